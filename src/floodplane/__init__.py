@@ -1,0 +1,1 @@
+"""Exact, fast flood fill for any grid."""
