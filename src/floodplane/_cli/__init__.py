@@ -1,0 +1,84 @@
+"""The `floodplane` command: it finds a subcommand, and turns every failure into one message."""
+
+import importlib
+import signal
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from .._formats.base import FileError
+from .messages import say
+
+# Each command is the object of that name (with _ for -) in its module, which loads on first use.
+COMMANDS = {
+    "capture": "boards",
+    "reveal": "boards",
+    "fill": "floods",
+    "flood": "floods",
+    "holes": "enclosed",
+    "clear-border": "enclosed",
+    "depressions": "enclosed",
+    "play": "play",
+}
+
+EXAMPLES = """\b
+Examples:
+  floodplane capture board.txt
+  floodplane fill drawing.png -o painted.png --xy 120,45 --value tomato
+  floodplane holes scan.nii.gz -o mask.nii.gz --above 100
+  floodplane flood dem.tif -o wet.tif --from nodata --high 1.5 --json
+
+Run 'floodplane COMMAND --help' for a command's options."""
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f".{COMMANDS[cmd_name]}", __name__)
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+
+@click.group(
+    cls=_LazyGroup, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="floodplane", message="floodplane %(version)s")
+def floodplane() -> None:
+    """Exact, fast flood fill for boards, pictures, volumes and maps."""
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status.
+
+    Commands report bad input by raising `FileError` or `click.ClickException`, and anything
+    else worth knowing by a warning.
+    """
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            status = floodplane.main(args, "floodplane", standalone_mode=False)
+        except click.exceptions.NoArgsIsHelpError as error:
+            error.show()
+        except click.UsageError as error:
+            see = f" (see '{error.ctx.command_path} --help')" if error.ctx else ""
+            say(f"floodplane: {error.format_message().rstrip('.')}{see}")
+        except click.ClickException as error:
+            say(f"floodplane: {error.format_message()}")
+        except FileError as error:
+            say(f"floodplane: {error}")
+        except click.Abort:
+            say("floodplane: interrupted")
+            return 128 + signal.SIGINT
+        else:
+            return status or 0
+    return 2
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    say(f"note: {message}")
