@@ -1,15 +1,17 @@
 """The `floodplane` command: it finds a subcommand, and turns every failure into one message."""
 
+import contextlib
 import importlib
 import signal
+import sys
+import threading
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import click
 
 from .._formats.base import FileError
-from .messages import say
+from .messages import say, word_warning
 
 # Each command is the object of that name (with _ for -) in its module, which loads on first use.
 COMMANDS = {
@@ -59,8 +61,8 @@ def main(args: Sequence[str] | None = None) -> int:
     Commands report bad input by raising `FileError` or `click.ClickException`, and anything
     else worth knowing by a warning.
     """
-    with warnings.catch_warnings():
-        warnings.showwarning = _show_warning
+    with warnings.catch_warnings(record=True) as caught, _stopping_cleanly():
+        warnings.simplefilter("always", UserWarning)
         try:
             status = floodplane.main(args, "floodplane", standalone_mode=False)
         except click.exceptions.NoArgsIsHelpError as error:
@@ -76,9 +78,21 @@ def main(args: Sequence[str] | None = None) -> int:
             say("floodplane: interrupted")
             return 128 + signal.SIGINT
         else:
+            # Only now, so that a failure is the one message of its run.
+            for line in dict.fromkeys(map(word_warning, caught)):
+                say(line)
             return status or 0
     return 2
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    say(f"note: {message}")
+@contextlib.contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Unwind on `kill`, as on Ctrl-C, so that no temporary file is left behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
