@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.20...3.31)
+project(floodplane LANGUAGES CXX)
+
+option(FLOODPLANE_WERROR "Treat compiler warnings as errors" OFF)
+option(FLOODPLANE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(CMAKE_CXX_BYTE_ORDER STREQUAL "BIG_ENDIAN" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "floodplane needs a 64-bit, little-endian processor")
+endif()
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp)
+
+# The core is built once for each instruction set, as modules of their own, so that the linker
+# cannot hand an AVX2 copy of an inline function to the portable code. Python picks one at import.
+function(add_core name)
+  nanobind_add_module(${name} NOMINSIZE ${sources})
+  target_compile_features(${name} PRIVATE cxx_std_17)
+  target_compile_definitions(${name} PRIVATE FLOODPLANE_MODULE=${name})
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  if(NOT MSVC)
+    target_compile_options(${name} PRIVATE -Wall -Wextra $<$<BOOL:${FLOODPLANE_WERROR}>:-Werror>)
+  endif()
+  if(FLOODPLANE_SANITIZE)
+    set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
+    target_compile_options(${name} PRIVATE ${sanitize} -O1 -g -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${name} PRIVATE ${sanitize})
+  endif()
+  install(TARGETS ${name} LIBRARY DESTINATION floodplane)
+endfunction()
+
+add_core(_core)
+
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles([[
+  #if !defined(__x86_64__) && !defined(_M_X64)
+  #error
+  #endif
+  int main() {}
+]] TARGET_IS_X86_64)
+if(TARGET_IS_X86_64 AND MSVC)
+  add_core(_core_avx2 /arch:AVX2)
+elseif(TARGET_IS_X86_64)
+  add_core(_core_avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+endif()

@@ -1,0 +1,23 @@
+// Union-find over an array of parents that the caller owns. A parent is never greater than its
+// child, so one ascending pass points every node at its root.
+#pragma once
+
+#include <algorithm>
+
+namespace floodplane {
+
+template <class Node>
+Node find_root(Node* parents, Node node) {
+  while (parents[node] != node) node = parents[node] = parents[parents[node]];
+  return node;
+}
+
+// Never writes to the parent of node 0, so threads with nodes of their own may all join that one.
+template <class Node>
+void join(Node* parents, Node a, Node b) {
+  a = find_root(parents, a);
+  b = find_root(parents, b);
+  if (a != b) parents[std::max(a, b)] = std::min(a, b);
+}
+
+}  // namespace floodplane

@@ -1,0 +1,71 @@
+#include "job.hpp"
+
+#include <future>
+#include <system_error>
+#include <vector>
+
+namespace floodplane {
+namespace {
+
+// Asking takes the interpreter's lock, which another thread may hold for milliseconds.
+constexpr std::chrono::milliseconds kQuestionInterval{100};
+
+std::atomic<int> running_jobs{0};
+
+}  // namespace
+
+Job::Job(int threads, bool shares_cpus, bool (*interrupted)()) : interrupted_(interrupted) {
+  const int jobs = ++running_jobs;
+  threads_ = std::max(1, shares_cpus ? threads / jobs : threads);
+}
+
+Job::~Job() { --running_jobs; }
+
+void Job::check() {
+  if (stopped_.load(std::memory_order_relaxed)) throw Interrupted{};
+  if (!interrupted_ || std::this_thread::get_id() != caller_) return;
+  const auto now = Clock::now();
+  if (now < next_question_) return;
+  const bool first_time = next_question_ == Clock::time_point{};
+  next_question_ = now + kQuestionInterval;
+  if (!first_time && interrupted_()) throw Interrupted{};
+}
+
+void Job::run(Index count, const std::function<void(Index)>& task) {
+  std::atomic<Index> next{0};
+  std::exception_ptr failure;
+  const auto guarded = [&](const auto& action) {
+    try {
+      action();
+    } catch (...) {
+      if (!stopped_.exchange(true)) failure = std::current_exception();
+    }
+  };
+  const auto work = [&] {
+    guarded([&] {
+      for (Index k = next++; k < count; k = next++) {
+        check();
+        task(k);
+      }
+    });
+  };
+
+  const Index helper_count = std::max<Index>(0, std::min<Index>(threads_, count) - 1);
+  std::vector<std::future<void>> helpers;
+  helpers.reserve(static_cast<std::size_t>(helper_count));
+  try {
+    for (Index k = 0; k < helper_count; ++k)
+      helpers.push_back(std::async(std::launch::async, work));
+  } catch (const std::system_error&) {
+    // The system has no more threads to give; those that did start take all the tasks.
+  }
+  work();
+  for (auto& helper : helpers) {
+    while (helper.wait_for(kQuestionInterval) != std::future_status::ready) {
+      guarded([&] { check(); });
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace floodplane

@@ -1,0 +1,73 @@
+// The threads of one call, and stopping it early.
+//
+// Threads are started for a parallel loop and joined at its end. That costs tens of microseconds,
+// but there is no pool to go stale in a forked child or to be shared between callers.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <thread>
+
+#include "bits.hpp"
+
+namespace floodplane {
+
+struct Interrupted {};
+
+class Job {
+ public:
+  // With `shares_cpus`, the threads are divided among the jobs that are running. `interrupted`,
+  // which may be null, is asked now and then, and only on the calling thread.
+  Job(int threads, bool shares_cpus, bool (*interrupted)());
+  ~Job();
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  int threads() const { return threads_; }
+
+  // Throws Interrupted if the job is to stop. Any of its threads may call this.
+  void check();
+
+  // Calls task(0) to task(count - 1), and rethrows the first exception.
+  void run(Index count, const std::function<void(Index)>& task);
+
+  // Calls task(begin, end) on ranges of at most `grain` that cover 0 to count.
+  template <class Task>
+  void run_ranges(Index count, Index grain, Task task) {
+    grain = std::max<Index>(1, std::min(grain, (count + threads_ - 1) / threads_));
+    run((count + grain - 1) / grain,
+        [&](Index k) { task(k * grain, std::min(count, (k + 1) * grain)); });
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  int threads_;
+  bool (*interrupted_)();
+  std::thread::id caller_ = std::this_thread::get_id();
+  Clock::time_point next_question_{};
+  std::atomic<bool> stopped_{false};
+};
+
+// Words to a task: a few tens of microseconds, so that threads finish together.
+constexpr Index kTaskWords = 8192;
+
+// Checks a job from inside a long loop, too rarely to cost anything.
+class Pulse {
+ public:
+  explicit Pulse(Job& job) : job_(job) {}
+
+  void add(Index work) {
+    if ((work_ += work) < kTaskWords) return;
+    work_ = 0;
+    job_.check();
+  }
+
+ private:
+  Job& job_;
+  Index work_ = 0;
+};
+
+}  // namespace floodplane

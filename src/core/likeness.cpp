@@ -1,0 +1,106 @@
+#include "likeness.hpp"
+
+#include "simd.hpp"
+
+namespace floodplane {
+namespace {
+
+template <class T>
+Word within(const Byte* left, const Byte* right, Kind kind, Word tolerance) {
+  const auto at = [](const Byte* values, int x) { return read<T>(values + x * sizeof(T)); };
+  if constexpr (sizeof(T) > 1) {
+    if (kind == Kind::kFloat) {
+      const double limit = read<double>(&tolerance);
+      constexpr double kLargest = std::numeric_limits<double>::max();
+      return word_where([&](int x) {
+        const double a = float_value(at(left, x));
+        const double b = float_value(at(right, x));
+        const bool finite = (std::fabs(a) <= kLargest) & (std::fabs(b) <= kLargest);
+        return (finite & (std::fabs(a - b) <= limit)) | (a == b) | ((a != a) & (b != b));
+      });
+    }
+  } else if (kind == Kind::kBool) {
+    if (tolerance) return kAllBits;
+    return word_where([&](int x) { return (left[x] == 0) == (right[x] == 0); });
+  }
+  // Flipping the sign bit puts signed values in unsigned order.
+  const T flip = static_cast<T>(kind == Kind::kSigned ? Word{1} << (8 * sizeof(T) - 1) : 0);
+  const T limit = static_cast<T>(tolerance);
+  return word_where([&](int x) {
+    const T a = at(left, x) ^ flip;
+    const T b = at(right, x) ^ flip;
+    return static_cast<T>(std::max(a, b) - std::min(a, b)) <= limit;
+  });
+}
+
+template <class T>
+class Comparer {
+ public:
+  Comparer(const Grid& grid, const Likeness& likeness)
+      : grid_(grid), likeness_(likeness), left_(likeness.view), right_(likeness.view) {}
+
+  // `row` and `other` point to the first cells of two rows.
+  Word alike(const Byte* row, Index i, const Byte* other, int dx) {
+    const Index begin = std::max<Index>(64 * i, -dx);
+    const Index end = std::min(64 * (i + 1), grid_.width - std::max(0, dx));
+    Word word =
+        begin < end ? compare(row, begin, other, begin + dx, end - begin) << (begin & 63) : 0;
+    const Index exit = grid_.exit_cell(dx);
+    if (dx != 0 && grid_.wraps_along_rows && exit >> 6 == i) {
+      word |= compare(row, exit, other, grid_.entry_cell(dx), 1) << (exit & 63);
+    }
+    return word;
+  }
+
+ private:
+  Word compare(const Byte* row, Index x, const Byte* other, Index other_x, Index count) {
+    const View& view = likeness_.view;
+    Word word = low_bits(count);
+    for (Index channel = 0; channel < view.channels; ++channel) {
+      const Index offset = channel * view.channel_stride;
+      word &= within<T>(left_.load(row + x * view.cell_stride + offset, count),
+                        right_.load(other + other_x * view.cell_stride + offset, count), view.kind,
+                        likeness_.tolerances[channel]);
+    }
+    return word;
+  }
+
+  const Grid& grid_;
+  const Likeness& likeness_;
+  Loader<T> left_;
+  Loader<T> right_;
+};
+
+}  // namespace
+
+Word Likeness::alike(const Grid& grid, Index row, Index i, Index other, int dx) const {
+  return with_unsigned(view.item_size, [&](auto type) {
+    return Comparer<decltype(type)>(grid, *this)
+        .alike(view.cell(row, 0), i, view.cell(other, 0), dx);
+  });
+}
+
+std::unique_ptr<Word[]> link_planes(const Grid& grid, const Likeness& likeness, Job& job) {
+  std::unique_ptr<Word[]> planes(new Word[grid.back.size() * grid.size()]);
+  with_unsigned(likeness.view.item_size, [&](auto type) {
+    job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
+      Comparer<decltype(type)> comparer(grid, likeness);
+      for_each_span(grid, begin, end, [&](Index row, Index first, Index stop) {
+        const Place place = grid.locate(row);
+        const Byte* cells = likeness.view.cell(row, 0);
+        for (std::size_t k = 0; k < grid.back.size(); ++k) {
+          const Index other = grid.neighbor(place, grid.back[k]);
+          if (other == kNoRow) continue;  // so these words are never read
+          const Byte* other_cells = likeness.view.cell(other, 0);
+          Word* links = planes.get() + k * grid.size() + row * grid.words;
+          for (Index i = first; i < stop; ++i) {
+            links[i] = comparer.alike(cells, i, other_cells, grid.back[k].dx);
+          }
+        }
+      });
+    });
+  });
+  return planes;
+}
+
+}  // namespace floodplane

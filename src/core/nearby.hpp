@@ -1,0 +1,23 @@
+// A flood that looks only at the words that it reaches, so a small region is as cheap in a huge
+// array as in a small one. Each word costs far more than in a pass over a whole plane, which is
+// why it has a budget.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "likeness.hpp"
+#include "paint.hpp"
+#include "select.hpp"
+
+namespace floodplane {
+
+// The region of the seeds, or nothing if finding it takes more than `budget` visits to words.
+// A seed is the position of its bit in a plane. `likeness` may be null.
+std::optional<std::vector<SparseWord>> flood_nearby(const Grid& grid,
+                                                    const std::vector<Condition>& conditions,
+                                                    const Likeness* likeness,
+                                                    const std::vector<Index>& seeds, Index budget,
+                                                    Job& job);
+
+}  // namespace floodplane

@@ -1,0 +1,80 @@
+#include "select.hpp"
+
+#include "simd.hpp"
+
+namespace floodplane {
+namespace {
+
+template <class T>
+Word inside(const Byte* values, Range range) {
+  const T first = static_cast<T>(range.first);
+  const T span = static_cast<T>(range.span);
+  return word_where(
+      [&](int x) { return static_cast<T>(read<T>(values + x * sizeof(T)) - first) <= span; });
+}
+
+// Clears the bits of the cells that `test(first cell)`, which looks at 64 cells, leaves out.
+template <class Test>
+void keep_passing(const Grid& grid, const Condition& condition, Index begin, Index end, Word* out,
+                  Test test) {
+  const Word flip = condition.negated ? kAllBits : 0;
+  const Index stride = condition.view.cell_stride;
+  const Index width = grid.width;
+  const Index whole_words = width / kWordBits;
+  for_each_span(grid, begin, end, [&](Index row, Index i, Index stop) {
+    const Byte* cells = condition.view.cell(row, 0);
+    for (; i < std::min(stop, whole_words); ++i) *out++ &= test(cells + 64 * i * stride) ^ flip;
+    if (i == stop) return;
+    // A short last word is read as the row's last 64 cells, so that it needs no copy either.
+    const Index x = std::max<Index>(0, width - kWordBits);
+    *out++ &= ((test(cells + x * stride) ^ flip) >> (64 * i - x)) & grid.cells_of_word(i);
+  });
+}
+
+template <class T>
+void apply(const Grid& grid, const Condition& condition, Index begin, Index end, Word* out) {
+  const View& view = condition.view;
+  const Range* ranges = condition.ranges.data();
+  const auto is_single = [&](Index channel) {
+    return std::memcmp(ranges + 2 * channel, ranges + 2 * channel + 1, sizeof(Range)) == 0;
+  };
+  const Index count = std::min(grid.width, kWordBits);
+  if (view.channels == 1 && view.has_packed_rows() && !view.swapped && count == kWordBits &&
+      is_single(0)) {
+    return keep_passing(grid, condition, begin, end, out,
+                        [range = *ranges](const Byte* cells) { return inside<T>(cells, range); });
+  }
+  Loader<T> loader(view);
+  keep_passing(grid, condition, begin, end, out, [&](const Byte* cells) {
+    Word word = kAllBits;
+    for (Index channel = 0; channel < view.channels && word; ++channel) {
+      const Byte* values = loader.load(cells + channel * view.channel_stride, count);
+      word &= inside<T>(values, ranges[2 * channel]) |
+              (is_single(channel) ? 0 : inside<T>(values, ranges[2 * channel + 1]));
+    }
+    return word;
+  });
+}
+
+}  // namespace
+
+void select_words(const Grid& grid, const std::vector<Condition>& conditions, Index begin,
+                  Index end, Word* out) {
+  std::fill(out, out + (end - begin), kAllBits);
+  for (const Condition& condition : conditions) {
+    with_unsigned(condition.view.item_size,
+                  [&](auto type) { apply<decltype(type)>(grid, condition, begin, end, out); });
+  }
+  if (!conditions.empty()) return;
+  for_each_span(grid, begin, end, [&](Index row, Index, Index stop) {
+    out[row * grid.words + stop - 1 - begin] = grid.cells_of_word(stop - 1);
+  });
+}
+
+void select(const Grid& grid, const std::vector<Condition>& conditions, Word* plane, Job& job) {
+  job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
+    select_words(grid, conditions, begin, end, plane + begin);
+  });
+}
+
+}  // namespace floodplane

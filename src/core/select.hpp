@@ -1,0 +1,33 @@
+// Select: from cell values to a bit plane.
+//
+// The core does not know the rules. Any set of values that a rule allows, in any dtype, is at most
+// two ranges of bit patterns (floats need one for each sign), and the caller works those out.
+#pragma once
+
+#include <vector>
+
+#include "job.hpp"
+#include "view.hpp"
+
+namespace floodplane {
+
+// Holds the patterns `first` to `first + span`, counted with wrap-around at the item's width.
+struct Range {
+  Word first;
+  Word span;
+};
+
+// Holds for a cell if every channel is in one of its two ranges; with `negated`, for the others.
+struct Condition {
+  View view;
+  std::vector<Range> ranges;
+  bool negated;
+};
+
+// Writes words `begin` to `end` of the plane of cells that meet every condition to `out`.
+void select_words(const Grid& grid, const std::vector<Condition>& conditions, Index begin,
+                  Index end, Word* out);
+
+void select(const Grid& grid, const std::vector<Condition>& conditions, Word* plane, Job& job);
+
+}  // namespace floodplane

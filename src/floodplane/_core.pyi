@@ -1,0 +1,59 @@
+"""The compiled loops. Arrays come arranged by the grid, with channels, if any, last."""
+
+from floodplane._types import Array, Condition, Layout, Likeness, Mask, Plane
+
+def cpu_has_avx2() -> bool: ...
+def select(layout: Layout, conditions: list[Condition], out: Plane, /) -> None:
+    """Write the cells that meet every condition."""
+
+def flood_nearby(
+    layout: Layout,
+    conditions: list[Condition],
+    likeness: Likeness | None,
+    seeds: list[int],
+    budget: int,
+    /,
+) -> bytes | None:
+    """The region as pairs of a word's position and bits, or None if it is over the budget."""
+
+def sweep(layout: Layout, open: Plane, reached: Plane, most: int, least_gain: int, /) -> bool:
+    """Grow `reached`. If that does not finish, return False and leave the rest for `unite`."""
+
+def unite(
+    layout: Layout, open: Plane, reached: Plane, likeness: Likeness | None, most_narrow: int, /
+) -> None:
+    """Add to `reached` the components of `open` that hold one of its cells."""
+
+def dilate(layout: Layout, cells: Plane, out: Plane, /) -> None:
+    """Write the cells and their neighbours."""
+
+def fill_depressions(
+    layout: Layout, surface: Array, outlets: Plane, voids: Plane, out: Array, most_narrow: int, /
+) -> bool:
+    """Write the filled surface, or return False if some cell has no way to an outlet."""
+
+def paint(layout: Layout, cells: Plane, value: bytes, out: Array, /) -> None: ...
+def paint_sparse(layout: Layout, cells: bytes, value: bytes, out: Array, /) -> None: ...
+def paint_copy(
+    layout: Layout,
+    cells: Plane,
+    value: bytes,
+    source: Array | None,
+    out: Array,
+    interruptible: bool,
+    /,
+) -> bool:
+    """Copy `source`, or zeros, and paint in one pass. Return False if the strides forbid it."""
+
+class Components:
+    def __init__(self, layout: Layout, open: Plane, likeness: Likeness | None, /) -> None: ...
+    @property
+    def count(self) -> int: ...
+    def look_up(self, positions: Array, /) -> None:
+        """Replace each bit position by its component, or -1."""
+
+    def measure(self, sizes: Array, /) -> None: ...
+    def find_holding(self, cells: Plane, found: Mask, /) -> None: ...
+    def select(self, chosen: Mask, out: Plane, /) -> None: ...
+    def survey(self, image: Array, values: Array, variety: Array, /) -> None: ...
+    def paint(self, chosen: Mask, values: Array, out: Array, /) -> None: ...

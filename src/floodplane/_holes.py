@@ -1,0 +1,238 @@
+"""What does and does not touch the border: `fill_holes`, `fill_label_holes`, `clear_border`."""
+
+from floodplane._cells import Cells
+from floodplane._grid import Border, whole_number
+from floodplane._numbers import per_channel
+from floodplane._planes import Components, dilate, plane_of, select, spread, unreached
+from floodplane._region import NOTHING, painted
+from floodplane._rules import NearNeighbor
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Plane, Scalar
+
+
+def fill_holes(
+    image: ArrayLike,
+    *,
+    background: Scalar = 0,
+    value: Scalar | None = None,
+    max_size: int | None = None,
+    border: Border | ArrayLike | None = None,
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Fill each connected set of background cells that touches no border.
+
+    Parameters
+    ----------
+    image : array_like
+        Bool, integers or floats, with any number of axes. Masked cells count as outside.
+    background : number
+        The value of the cells that can be holes.
+    value : number, optional
+        What to write. By default it is the image's one other value; several are an error.
+    max_size : int, optional
+        Holes of more cells than this stay open.
+    border : Border or bool array, optional
+        What counts as the edge. By default, both ends of every connected axis that does not wrap.
+    out : ndarray, optional
+        Where to write the result. It may be `image`.
+    connectivity, axes, wrap, workers
+        As for `flood`. The connectivity is the background's.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of the image's shape and dtype.
+
+    See Also
+    --------
+    fill_label_holes : Give each hole the label around it.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.fill_holes([[7, 7, 7, 0], [7, 0, 7, 0], [7, 7, 7, 0]])
+    array([[7, 7, 7, 0],
+           [7, 7, 7, 0],
+           [7, 7, 7, 0]])
+    """
+    cells = Cells(image, None, connectivity, axes, wrap, workers)
+    blank = check_background(cells, background)
+    paint = None if value is None else cells.encode("value", value)
+    max_size = check_max_size(max_size)
+    cells.check_out(out)
+    edge = cells.check_border(border)
+    grid = cells.grid
+    if not grid.words:
+        return painted(cells, NOTHING, b"", out)
+
+    empty = select(grid, [cells.equal_to(blank), *cells.unmasked()])
+    if paint is None:
+        others = other_values(cells, blank)
+        if len(others) > 1:
+            raise several_values_error(others)
+        paint = cells.encode("value", others[0]) if others else None
+    holes = unreached(grid, empty, outside(cells, edge))
+    if max_size is not None:
+        components = Components(grid, holes)
+        holes = components.plane(components.sizes() <= max_size)
+    if paint is None and holes.any():
+        raise no_value_error()
+    return painted(cells, NOTHING if paint is None else holes, paint or b"", out)
+
+
+def fill_label_holes(
+    labels: ArrayLike,
+    *,
+    background: Scalar = 0,
+    max_size: int | None = None,
+    border: Border | ArrayLike | None = None,
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Give each hole the label around it, if its neighbours carry exactly one label.
+
+    Only background cells change. A hole between two labels stays open, and so does one with an
+    island of another label in it.
+
+    Parameters
+    ----------
+    labels : array_like
+        Bool, integers or floats, with any number of axes. Masked cells count as outside.
+    background, max_size, border, out, connectivity, axes, wrap, workers
+        As for `fill_holes`.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of the labels' shape and dtype.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.fill_label_holes([[4, 4, 4, 4, 7, 7], [4, 0, 4, 0, 0, 7], [4, 4, 4, 4, 7, 7]])
+    array([[4, 4, 4, 4, 7, 7],
+           [4, 4, 4, 0, 0, 7],
+           [4, 4, 4, 4, 7, 7]])
+    """
+    cells = Cells(labels, None, connectivity, axes, wrap, workers)
+    blank = check_background(cells, background)
+    max_size = check_max_size(max_size)
+    cells.check_out(out)
+    edge = cells.check_border(border)
+    grid = cells.grid
+    if not grid.words:
+        return painted(cells, NOTHING, b"", out)
+
+    empty = select(grid, [cells.equal_to(blank), *cells.unmasked()])
+    holes = Components(grid, unreached(grid, empty, outside(cells, edge)))
+    around, variety = holes.surroundings(cells.view)
+    chosen = variety == 1
+    if max_size is not None:
+        chosen &= holes.sizes() <= max_size
+    result = cells.copy_to(out)
+    holes.paint(chosen, around, cells.arrange(result))
+    return cells.finish(result, out)
+
+
+def clear_border(
+    image: ArrayLike,
+    *,
+    background: Scalar = 0,
+    border: Border | ArrayLike | None = None,
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Set to the background each connected piece of equal value that touches a border.
+
+    Parameters
+    ----------
+    image : array_like
+        A mask or labels, with any number of axes. Masked cells count as outside.
+    background : number
+        What to write.
+    border, out
+        As for `fill_holes`.
+    connectivity, axes, wrap, workers
+        As for `flood`. The connectivity is the pieces'.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of the image's shape and dtype.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.clear_border([[0, 0, 0, 0], [3, 3, 5, 0], [0, 0, 0, 0]])
+    array([[0, 0, 0, 0],
+           [0, 0, 5, 0],
+           [0, 0, 0, 0]])
+    """
+    cells = Cells(image, None, connectivity, axes, wrap, workers)
+    blank = check_background(cells, background)
+    cells.check_out(out)
+    edge = cells.check_border(border)
+    grid = cells.grid
+    if not grid.words:
+        return painted(cells, NOTHING, b"", out)
+
+    solid = select(grid, [cells.equal_to(blank, negated=True), *cells.unmasked()])
+    is_mask = len(other_values(cells, blank)) <= 1
+    likeness = None if is_mask else NearNeighbor([0]).likeness(cells)
+    touching = spread(grid, solid, outside(cells, edge), likeness)
+    return painted(cells, touching, cells.encode("background", background), out)
+
+
+def check_background(cells: Cells, background: Scalar) -> list[float]:
+    cells.encode("background", background)
+    return per_channel("background", background, None)
+
+
+def check_max_size(max_size: int | None) -> int | None:
+    if max_size is None:
+        return None
+    if (size := whole_number("max_size", max_size)) < 0:
+        raise ValueError(f"max_size must be zero or more cells, not {max_size}")
+    return size
+
+
+def outside(cells: Cells, edge: Border | Mask) -> Plane:
+    """The cells that are on the border, or that are masked or next to a masked cell."""
+    grid = cells.grid
+    plane = plane_of(grid, edge)
+    for mask, ranges, _ in cells.unmasked():
+        plane |= dilate(grid, select(grid, [(mask, ranges, True)]))
+    return plane
+
+
+def other_values(cells: Cells, blank: list[float]) -> list[float]:
+    """Up to two of the values, besides the background, that unmasked cells have."""
+    if cells.array.dtype.kind == "b":
+        return [not blank[0]]
+    grid = cells.grid
+    found: list[float] = []
+    conditions = [cells.equal_to(blank, negated=True), *cells.unmasked()]
+    while len(found) < 2 and (index := grid.first_cell(select(grid, conditions))) is not None:
+        found += cells.value_at(index)
+        conditions.append(cells.equal_to(found[-1:], negated=True))
+    return found
+
+
+def several_values_error(others: list[float]) -> ValueError:
+    return ValueError(
+        f"the image has several values besides the background, such as {others[0]} and "
+        f"{others[1]}; give value= to fill every hole with one, or use fill_label_holes"
+    )
+
+
+def no_value_error() -> ValueError:
+    return ValueError("the image is all background, so there is nothing to fill with; give value=")

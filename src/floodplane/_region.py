@@ -1,0 +1,144 @@
+"""From seeds and a rule to the region that they select, and from a region to a result."""
+
+import numpy as np
+
+from floodplane import _engine
+from floodplane._cells import Cells
+from floodplane._grid import Grid
+from floodplane._planes import plane_at, plane_of, select, spread
+from floodplane._rules import NearNeighbor, NearSeed, Rule
+from floodplane._seeds import Listed, Seeds
+from floodplane._types import Array, Condition, Likeness, Mask, Plane
+
+# A flood first tries to look only at the words that it reaches. Each costs so much more than in a
+# whole-plane pass that a larger share than this would slow large regions noticeably.
+NEARBY_SHARE = 1 / 256
+
+# This many visits cost about as much as setting up whole planes, however small.
+NEARBY_LEAST = 256
+
+# A plane, or the core's list of the few words that hold cells.
+Region = Plane | bytes
+NOTHING = b""
+
+
+def find_region(cells: Cells, seeds: Seeds, rule: Rule, passable: list[Condition]) -> Region:
+    """The cells that the seeds reach under a rule, through cells that are `passable`."""
+    grid = cells.grid
+    if not grid.words:
+        return NOTHING
+    if isinstance(rule, NearNeighbor):
+        return _reach(grid, seeds, passable, rule.likeness(cells))
+    if not isinstance(rule, NearSeed):
+        return _reach(grid, seeds, [rule.condition(cells), *passable])
+    if isinstance(seeds, Listed):
+        return _reach_from_each(cells, seeds, rule, passable)
+    if isinstance(seeds, tuple):
+        return _reach(grid, seeds, [rule.condition(cells, cells.value_at(seeds)), *passable])
+
+    starts = plane_of(grid, seeds)
+    if passable:
+        starts &= select(grid, passable)
+    if (first := grid.first_cell(starts)) is None:
+        return NOTHING
+    value = cells.value_at(first)
+    other = grid.first_cell(starts & select(grid, [cells.equal_to(value, negated=True)]))
+    if other is None:
+        return spread(grid, select(grid, [rule.condition(cells, value), *passable]), starts)
+    if any(rule.tolerance):
+        raise mixed_seeds_error(value, cells.value_at(other))
+    return spread(grid, select(grid, passable), starts, NearNeighbor(*rule).likeness(cells))
+
+
+def mixed_seeds_error(one: list[float], other: list[float]) -> ValueError:
+    shown = [value[0] if len(value) == 1 else tuple(value) for value in (one, other)]
+    return ValueError(
+        f"the seeds have different values, such as {shown[0]} and {shown[1]}, so a tolerance has "
+        "no one value to start from; give low= and high=, or compare='neighbor'"
+    )
+
+
+def _reach_from_each(
+    cells: Cells, seeds: Listed, rule: NearSeed, passable: list[Condition]
+) -> Region:
+    """The union of the seeds' separate floods. Seeds of one value can flood together."""
+    grid = cells.grid
+    groups = group_by_value(seeds, cells.data[tuple(seeds.indices.T)])
+    if len(groups) > 1 and not any(rule.tolerance):
+        return _reach(grid, seeds, passable, NearNeighbor(*rule).likeness(cells))
+    union = grid.new_plane() if len(groups) > 1 else None
+    for value, group in groups:
+        region = _reach(grid, group, [rule.condition(cells, value), *passable])
+        if union is None:
+            return region
+        if isinstance(region, bytes):
+            positions, words = np.frombuffer(region, np.uint64).reshape(-1, 2).T
+            union.reshape(-1)[positions] |= words
+        else:
+            union |= region
+    return NOTHING if union is None else union
+
+
+def group_by_value(seeds: Listed, values: Array) -> list[tuple[list[float], Listed]]:
+    """Each distinct value, as a list of channels, and the seeds that have it."""
+    if not len(values):
+        return []
+    values = np.ascontiguousarray(values).reshape(len(values), -1)
+    keys = values.view(f"V{values[0].nbytes}").reshape(-1)
+    order = np.argsort(keys, kind="stable")
+    changes = np.flatnonzero(keys[order][1:] != keys[order][:-1]) + 1
+    return [
+        (values[group[0]].tolist(), Listed(seeds.indices[group]))
+        for group in np.split(order, changes)
+    ]
+
+
+def _reach(
+    grid: Grid, seeds: Seeds, conditions: list[Condition], likeness: Likeness | None = None
+) -> Region:
+    if not isinstance(seeds, tuple):
+        return spread(grid, select(grid, conditions), plane_of(grid, seeds), likeness)
+    budget = NEARBY_LEAST + int(grid.words * NEARBY_SHARE)
+    if isinstance(seeds, Listed):
+        positions = grid.position(seeds.indices.T)
+        few = positions.tolist() if len(positions) <= budget else None
+    else:
+        positions = few = [grid.position(seeds)]
+    if few is not None:
+        region = _engine.core.flood_nearby(grid.layout, conditions, likeness, few, budget)
+        if region is not None:
+            return region
+    return spread(grid, select(grid, conditions), plane_at(grid, np.asarray(positions)), likeness)
+
+
+def _paint(grid: Grid, region: Region, value: bytes, view: Array) -> None:
+    if not isinstance(region, bytes):
+        _engine.core.paint(grid.layout, region, value, view)
+    elif region:
+        _engine.core.paint_sparse(grid.layout, region, value, view)
+
+
+def as_bools(cells: Cells, region: Region) -> Mask:
+    """A region as a bool array, laid out in memory as the input is."""
+    grid = cells.grid
+    model = cells.data if cells.channels is None else cells.data[..., 0]
+    mask: Mask = np.empty_like(model, dtype=bool)
+    view = grid.arrange(mask)
+    if isinstance(region, bytes) or not _engine.core.paint_copy(
+        grid.layout, region, b"\1", None, view, True
+    ):
+        mask.fill(False)
+        _paint(grid, region, b"\1", view)
+    return mask
+
+
+def painted(cells: Cells, region: Region, value: bytes, out: Array | None) -> Array:
+    """The input with `value` in a region, as the function's result."""
+    if not isinstance(region, bytes) and (out is None or not np.may_share_memory(out, cells.array)):
+        result = np.empty_like(cells.array) if out is None else np.asarray(out)
+        view = cells.arrange(result)
+        if _engine.core.paint_copy(cells.grid.layout, region, value, cells.view, view, out is None):
+            return cells.finish(result, out)
+    result = cells.copy_to(out)
+    _paint(cells.grid, region, value, cells.arrange(result))
+    return cells.finish(result, out)

@@ -1,0 +1,187 @@
+"""Every function against the slow reference, on every build and through every stage."""
+
+import math
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from inputs import BUILDS, DTYPES, LAYOUTS, STAGES, dice, engine, laid_out, telling_values
+
+import floodplane as fp
+
+pytestmark = pytest.mark.filterwarnings("ignore:axis . has length 1")
+examples = settings(max_examples=300)
+
+
+def check_everywhere(dice, function, image, masked, expected, *arguments, **options):
+    """Calls a function that takes `out` with a random layout and destination on each path."""
+    for build in BUILDS:
+        for stages in STAGES:
+            given = laid_out(image, dice.pick(LAYOUTS))
+            out = dice.pick([None, "same", "other"])
+            if out == "other":
+                layout = dice.pick(["C", "F", "strided", "reversed"])
+                out = laid_out(np.ones(image.shape, given.dtype), layout)
+            if masked.any():
+                given = np.ma.MaskedArray(given, masked.copy())
+            if isinstance(out, str):
+                out = given if given.flags.writeable else None
+            with engine(build, stages):
+                result = function(given, *arguments, out=out, **options)
+            where = f"{build}, {stages}"
+            np.testing.assert_array_equal(np.asarray(result), expected, where)
+            assert result.dtype == given.dtype
+            assert out is None or result is out
+            if out is not given:
+                np.testing.assert_array_equal(np.asarray(given), image, where)
+            if out is None and masked.any():
+                np.testing.assert_array_equal(result.mask, masked)
+                assert not np.shares_memory(result.mask, given.mask)
+
+
+def draw_masked(dice, shape):
+    return dice.rng.random(shape) < dice.pick([0, 0, 0, 0.03])
+
+
+def draw_rule(dice, dtype, channels):
+    def each(choices):
+        if channels and dice.chance(0.5):
+            return [dice.pick(choices) for _ in range(channels)]
+        return dice.pick(choices)
+
+    tolerances = [0, 0.5, 1, 1, 2, 2.5, 0.9, 255, 2**63, 1e300, math.inf]
+    bounds = [v for v in telling_values(dtype) if v == v] + [0.1, 1.5, -300, 1e30, -math.inf]
+    return dice.pick(
+        [
+            {},
+            {"tolerance": each(tolerances)},
+            {"tolerance": each(tolerances), "compare": "neighbor"},
+            {"compare": "neighbor"},
+            dice.pick([{"low": each(bounds)}, {"high": each(bounds)}]),
+            {"low": each(bounds), "high": each(bounds)},
+            {"boundary": each([*telling_values(dtype), 0.1])},
+        ]
+    )
+
+
+def draw_seeds(dice, grid):
+    """A `seeds` argument, the cells that it stands for, and whether they are listed."""
+    form = dice.pick(["one", "one", "list", "area"])
+    if form == "area":
+        seeds, mask = dice.border(grid)
+        return seeds, reference.cells_of(mask), False
+    count = 1 if form == "one" else dice.pick([0, 2, 6])
+    shape = np.array(grid.shape)
+    indices = dice.rng.integers(-shape, shape, (count, len(shape)))
+    cells = [tuple(cell) for cell in (indices % shape).tolist()]
+    return tuple(indices[0].tolist()) if form == "one" else indices, cells, True
+
+
+@settings(max_examples=700)
+@given(dice)
+def test_flood_and_fill(dice):
+    shape, dtype = dice.shape(), dice.pick(DTYPES)
+    grid, options = dice.grid(shape)
+    channels = dice.pick([None, None, None, 1, 2, 3, 4, 5])
+    palette = dice.palette(dtype, 4 * (channels or 1)).reshape(4, -1)
+    pixels = palette[dice.pattern(shape, dice.pick([2, 4]))]
+    masked = draw_masked(dice, pixels.shape)
+    walls = masked.any(axis=-1)
+    if dice.chance(0.3):
+        options["where"] = dice.mask(shape, 0.9)
+        walls |= ~options["where"]
+    rule = draw_rule(dice, dtype, channels)
+    seeds, cells, listed = draw_seeds(dice, grid)
+    value = dice.palette(dtype, channels or 1)
+    if channels:
+        options["channel_axis"] = int(dice.rng.integers(-len(shape) - 1, len(shape) + 1))
+
+    def as_given(array):
+        return np.moveaxis(array, -1, options["channel_axis"]) if channels else array[..., 0]
+
+    image = as_given(pixels)
+    maybe_masked = np.ma.MaskedArray(image, as_given(masked)) if masked.any() else image
+    starts = [pixels[cell].tolist() for cell in cells if not walls[cell]]
+    mixed = any(not all(map(reference.same, start, starts[0])) for start in starts)
+    if mixed and not listed and "compare" not in rule and np.any(rule.get("tolerance", 0)):
+        with pytest.raises(ValueError, match="low= and high="):
+            fp.flood(maybe_masked, seeds, **rule, **options)
+        return
+
+    region = reference.flood(grid, pixels, cells, walls, **rule)
+    for build in BUILDS:
+        for stages in STAGES:
+            with engine(build, stages):
+                found = fp.flood(maybe_masked, seeds, **rule, **options)
+            np.testing.assert_array_equal(found, region, f"{build}, {stages}", strict=True)
+    expected = as_given(np.where(region[..., None], value, pixels))
+    value = value if channels else value[0]
+    check_everywhere(
+        dice, fp.fill, image, as_given(masked), expected, seeds, value, **rule, **options
+    )
+
+
+def draw_labels(dice):
+    shape, dtype = dice.shape(), dice.pick(DTYPES)
+    grid, options = dice.grid(shape)
+    palette = dice.palette(dtype, 4)
+    image = palette[dice.pattern(shape, dice.pick([2, 2, 4]))]
+    options["border"], border = dice.border(grid)
+    options["background"] = dice.pick(palette[:2].tolist())
+    return grid, image, border, draw_masked(dice, shape), options
+
+
+@examples
+@given(dice)
+def test_fill_holes(dice):
+    grid, image, border, masked, options = draw_labels(dice)
+    background = options["background"]
+    max_size = options["max_size"] = dice.pick([None, None, 0, 1, 3, 70])
+    others = np.unique(image[~reference.equal_to(image, background) & ~masked])
+    if len(others) > 1:
+        with pytest.raises(ValueError, match=r"value=.*fill_label_holes"):
+            fp.fill_holes(np.ma.MaskedArray(image, masked), **options)
+    if len(others) == 1 and dice.chance(0.7):
+        value = others[0]
+    else:
+        value = options["value"] = dice.palette(image.dtype, 1)[0]
+    expected = reference.fill_holes(grid, image, background, value, max_size, border, masked)
+    check_everywhere(dice, fp.fill_holes, image, masked, expected, **options)
+
+
+@examples
+@given(dice)
+def test_fill_label_holes(dice):
+    grid, image, border, masked, options = draw_labels(dice)
+    max_size = options["max_size"] = dice.pick([None, None, 1, 5])
+    background = options["background"]
+    expected = reference.fill_label_holes(grid, image, background, max_size, border, masked)
+    check_everywhere(dice, fp.fill_label_holes, image, masked, expected, **options)
+
+
+@examples
+@given(dice)
+def test_clear_border(dice):
+    grid, image, border, masked, options = draw_labels(dice)
+    expected = reference.clear_border(grid, image, options["background"], border, masked)
+    check_everywhere(dice, fp.clear_border, image, masked, expected, **options)
+
+
+@examples
+@given(dice)
+def test_fill_depressions(dice):
+    shape, dtype = dice.shape(), dice.pick(DTYPES)
+    grid, options = dice.grid(shape)
+    surface = dice.rng.integers(0, dice.pick([2, 5, 120]), shape).astype(dtype)
+    odd = dice.rng.random(shape) < dice.pick([0, 0.02, 0.6])
+    surface[odd] = dice.palette(dtype, 5)[dice.rng.integers(5, size=odd.sum())]
+    nodata = options["nodata"] = dice.pick([None, None, -9999, *telling_values(dtype)[:3]])
+    options["border"], border = dice.border(grid)
+    masked = draw_masked(dice, shape)
+    expected = reference.fill_depressions(grid, surface, nodata, border, masked)
+    if expected is None:
+        with pytest.raises(ValueError, match="nowhere to leave"):
+            fp.fill_depressions(np.ma.MaskedArray(surface, masked), **options)
+    else:
+        check_everywhere(dice, fp.fill_depressions, surface, masked, expected, **options)
