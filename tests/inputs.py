@@ -20,6 +20,7 @@ BUILDS = ["_core", "_core_avx2"] if _core.cpu_has_avx2() else ["_core"]
 WIDTHS = [1, 2, 3, 5, 9, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257, 330, 580]
 
 NO_NEARBY = {(_region, "NEARBY_LEAST"): 0, (_region, "NEARBY_SHARE"): 0}
+ONE_SWEEP = {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 1}
 
 # Thresholds that send a small input through the stages that normally only large ones reach.
 STAGES = {
@@ -27,7 +28,8 @@ STAGES = {
     "nearby only": {(_region, "NEARBY_LEAST"): 10**9},
     "nearby gives up": {(_region, "NEARBY_LEAST"): 3},
     "sweeps only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 255, (_planes, "LEAST_SWEEP_GAIN"): 0},
-    "one sweep, then union-find": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 1},
+    "one sweep, then the work list": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 1e9},
+    "the work list gives up": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 0.5},
     "union-find only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 0},
     "64-bit labels": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 0, (_planes, "MOST_NARROW"): -1},
 }

@@ -8,15 +8,16 @@
 #include <deque>
 #include <stdexcept>
 
+#include "advance.hpp"
 #include "components.hpp"
 #include "cpu.hpp"
 #include "depressions.hpp"
+#include "dilate.hpp"
 #include "likeness.hpp"
 #include "nearby.hpp"
 #include "paint.hpp"
 #include "select.hpp"
 #include "simd.hpp"
-#include "sweep.hpp"
 #include "unite.hpp"
 
 namespace nb = nanobind;
@@ -173,13 +174,19 @@ void bind_select_and_spread(nb::module_& module) {
       },
       nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
 
-  module.def("sweep", [](nb::tuple layout, nb::handle open_array, nb::handle reached_array,
-                         Index most_sweeps, Index least_gain) {
+  module.def("find_first", [](nb::tuple layout, nb::list given) {
     Call call(layout);
-    Word* open = call.out_plane(open_array);
+    const auto conditions = call.conditions(given);
+    return call.run([&](Job& job) { return find_first(call.grid, conditions, job); });
+  });
+
+  module.def("advance", [](nb::tuple layout, nb::handle open_array, nb::handle reached_array,
+                           int most_sweeps, double least_gain, double visits_per_gain) {
+    Call call(layout);
+    const Word* open = call.plane(open_array);
     Word* reached = call.out_plane(reached_array);
-    return call.run(
-        [&](Job& job) { return sweep(call.grid, open, reached, most_sweeps, least_gain, job); });
+    const Effort effort{most_sweeps, least_gain, visits_per_gain};
+    return call.run([&](Job& job) { return advance(call.grid, open, reached, effort, job); });
   });
 
   module.def(

@@ -54,6 +54,14 @@ void for_each_bit(Word word, Visit visit) {
   for (; word; word &= word - 1) visit(lowest_position(word));
 }
 
+// Calls visit(bits) with one low bit fewer each time, in whole batches: the last few may get zero.
+template <int kBatch, class Visit>
+void for_batches(Word bits, Visit visit) {
+  while (bits) {
+    for (int k = 0; k < kBatch; ++k, bits &= bits - 1) visit(bits);
+  }
+}
+
 template <class T>
 T swap_bytes(T value) {
   Word word = value;

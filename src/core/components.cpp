@@ -20,7 +20,7 @@ Word identity(const Byte* cell, const View& view) {
 Components::Components(Grid grid, const Word* open, const Word* links, Job& job)
     : grid_(std::move(grid)), open_(open, open + grid_.size()) {
   const Graph graph{grid_, open, links};
-  const std::vector<Strip> strips = cut_into_strips(graph, job);
+  const std::vector<CountedStrip> strips = count_pieces(graph, job);
   Labelling<Index> labelling(graph, strips, nullptr, job);
   // Each entry turns from a parent into a component's number, as its parent's has before it.
   Index* const numbers = labelling.parents();
@@ -35,7 +35,7 @@ Components::Components(Grid grid, const Word* open, const Word* links, Job& job)
     labels_.push_back(labelling.take_labels(s));
   }
   job.run(static_cast<Index>(strips.size()), [&](Index s) {
-    Index* const labels = labels_[s].get();
+    Index* const labels = labels_[s].get() + kSlack;
     for (Index k = 0; k < strips[s].pieces; ++k) labels[k] = numbers[labels[k]];
   });
 }

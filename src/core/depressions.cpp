@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "forest.hpp"
+#include "memory.hpp"
 #include "simd.hpp"
 
 namespace floodplane {
@@ -46,8 +47,8 @@ class Terrain {
       : grid_(grid),
         job_(job),
         cells_(grid.rows * grid.width),
-        heights_(new T[cells_ + kWordBits]),
-        basins_(new Id[cells_ + kWordBits]) {
+        heights_(scratch_array<T>(cells_ + kWordBits)),
+        basins_(scratch_array<Id>(cells_ + kWordBits)) {
     // Slack for reading whole words past the last row.
     std::fill_n(heights_.get() + cells_, kWordBits, T{0});
     std::fill_n(basins_.get() + cells_, kWordBits, Id{0});

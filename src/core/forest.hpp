@@ -12,12 +12,13 @@ Node find_root(Node* parents, Node node) {
   return node;
 }
 
-// Never writes to the parent of node 0, so threads with nodes of their own may all join that one.
+// Returns the greater of the two roots, which is the one that may have got a parent.
 template <class Node>
-void join(Node* parents, Node a, Node b) {
+Node join(Node* parents, Node a, Node b) {
   a = find_root(parents, a);
   b = find_root(parents, b);
-  if (a != b) parents[std::max(a, b)] = std::min(a, b);
+  parents[std::max(a, b)] = std::min(a, b);
+  return std::max(a, b);
 }
 
 }  // namespace floodplane

@@ -1,8 +1,8 @@
 #include "job.hpp"
 
-#include <future>
-#include <system_error>
-#include <vector>
+#include <exception>
+
+#include "helpers.hpp"
 
 namespace floodplane {
 namespace {
@@ -41,7 +41,7 @@ void Job::run(Index count, const std::function<void(Index)>& task) {
       if (!stopped_.exchange(true)) failure = std::current_exception();
     }
   };
-  const auto work = [&] {
+  const std::function<void()> work = [&] {
     guarded([&] {
       for (Index k = next++; k < count; k = next++) {
         check();
@@ -50,21 +50,10 @@ void Job::run(Index count, const std::function<void(Index)>& task) {
     });
   };
 
-  const Index helper_count = std::max<Index>(0, std::min<Index>(threads_, count) - 1);
-  std::vector<std::future<void>> helpers;
-  helpers.reserve(static_cast<std::size_t>(helper_count));
-  try {
-    for (Index k = 0; k < helper_count; ++k)
-      helpers.push_back(std::async(std::launch::async, work));
-  } catch (const std::system_error&) {
-    // The system has no more threads to give; those that did start take all the tasks.
-  }
+  const std::function<void()> keep_checking = [&] { guarded([&] { check(); }); };
+  Helpers helpers(static_cast<int>(std::clamp<Index>(count, 1, threads_)) - 1, work);
   work();
-  for (auto& helper : helpers) {
-    while (helper.wait_for(kQuestionInterval) != std::future_status::ready) {
-      guarded([&] { check(); });
-    }
-  }
+  helpers.finish(keep_checking);
   if (failure) std::rethrow_exception(failure);
 }
 

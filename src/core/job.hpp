@@ -1,7 +1,4 @@
 // The threads of one call, and stopping it early.
-//
-// Threads are started for a parallel loop and joined at its end. That costs tens of microseconds,
-// but there is no pool to go stale in a forked child or to be shared between callers.
 #pragma once
 
 #include <algorithm>

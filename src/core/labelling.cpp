@@ -1,6 +1,7 @@
 #include "labelling.hpp"
 
 #include "label_row.hpp"
+#include "memory.hpp"
 
 namespace floodplane {
 namespace {
@@ -10,40 +11,49 @@ constexpr Index kShelves = 3;
 
 }  // namespace
 
-std::vector<Strip> cut_into_strips(const Graph& graph, Job& job) {
+std::vector<CountedStrip> count_pieces(const Graph& graph, Job& job) {
   const Grid& grid = graph.grid;
-  const Index count = std::min<Index>(job.threads(), grid.layers);
-  const Index height = grid.rows_in_layer();
-  std::vector<Strip> strips(static_cast<std::size_t>(count));
-  job.run(count, [&](Index k) {
-    Strip strip{grid.layers * k / count * height, grid.layers * (k + 1) / count * height};
-    for (Index row = strip.first_row; row < strip.end_row; row += height) {
+  const Index layer_words = grid.rows_in_layer() * grid.words;
+  std::vector<CountedStrip> strips;
+  for (Strip strip : cut_into_strips(grid, job.threads())) strips.push_back({strip});
+  job.run(static_cast<Index>(strips.size()), [&](Index s) {
+    CountedStrip strip = strips[s];
+    for (Index w = strip.first_row * grid.words; w < strip.end_row * grid.words;) {
       Index pieces = 0;
-      for (Index w = row * grid.words; w < (row + height) * grid.words; ++w) {
+      for (const Index end = w + layer_words; w < end; ++w) {
         pieces += count_bits(graph.pieces(w).starts());
       }
       strip.pieces += pieces;
       strip.most_pieces_in_layer = std::max(strip.most_pieces_in_layer, pieces);
     }
-    strips[k] = strip;
+    strips[s] = strip;
   });
   return strips;
 }
 
 template <class Label>
-Labelling<Label>::Labelling(const Graph& graph, const std::vector<Strip>& strips, Word* marks,
-                            Job& job)
+Labelling<Label>::Labelling(const Graph& graph, const std::vector<CountedStrip>& strips,
+                            Word* marks, Job& job)
     : graph_(graph), strips_(strips), marks_(marks), stores_(strips.size()) {
-  Index labels = 1;
+  Index labels = 0;
   for (std::size_t s = 0; s < strips.size(); ++s) {
-    stores_[s].first_label = static_cast<Label>(labels);
-    labels += strips[s].pieces;
+    stores_[s].seed_label = static_cast<Label>(labels);
+    labels += 1 + strips[s].pieces + kSlack;  // as if every piece were a source
   }
-  // Room for every piece to be a source. Pages that stay unused take no memory.
-  parents_.reset(new Label[labels]);
-  parents_[0] = 0;
+  parents_ = scratch_array<Label>(labels);
   job.run(static_cast<Index>(strips.size()), [&](Index s) { label_strip(s, job); });
-  for (const Strip& strip : strips) stitch(strip.first_row, true, false, job);
+
+  // Every label now points at its strip's root, so only roots that are joined here need updating.
+  Label* const parents = parents_.get();
+  std::vector<Label> joined;
+  const auto join_strips = [&](Label a, Label b) {
+    if (parents[a] != parents[b]) joined.push_back(join(parents, a, b));
+  };
+  for (std::size_t s = 0; s < strips.size(); ++s) {
+    join_strips(stores_[s].seed_label, 0);
+    stitch(strips[s].first_row, true, false, job, join_strips);
+  }
+  for (Label label : joined) parents[label] = find_root(parents, label);
 }
 
 // Where among its strip's layers the labels of a layer are kept; `layer` counts from the strip's.
@@ -55,7 +65,7 @@ Index Labelling<Label>::shelf(Index layer) const {
 template <class Label>
 typename Labelling<Label>::Slot* Labelling<Label>::slots(Index row) const {
   const auto strip = std::partition_point(strips_.begin(), strips_.end(),
-                                          [&](const Strip& s) { return s.end_row <= row; });
+                                          [&](Strip s) { return s.end_row <= row; });
   const std::size_t s = strip - strips_.begin();
   const Index height = graph_.grid.rows_in_layer();
   const Index layer = (row - strip->first_row) / height;
@@ -65,45 +75,55 @@ typename Labelling<Label>::Slot* Labelling<Label>::slots(Index row) const {
 template <class Label>
 void Labelling<Label>::label_strip(std::size_t s, Job& job) {
   const Grid& grid = graph_.grid;
-  const Strip& strip = strips_[s];
+  const CountedStrip& strip = strips_[s];
   Store& store = stores_[s];
+  Label* const parents = parents_.get();
   const Index height = grid.rows_in_layer();
   const Index layers = (strip.end_row - strip.first_row) / height;
   const Index shelves = marks_ ? std::min(layers, kShelves) : layers;
-  store.slots.reset(new Slot[shelves * height * grid.words]);
-  store.labels.reset(new Label[marks_ ? shelves * strip.most_pieces_in_layer : strip.pieces]);
+  const Index shelf_size = strip.most_pieces_in_layer + kSlack;
+  const Index room = kSlack + (marks_ ? shelves * shelf_size : strip.pieces + kSlack);
+  store.slots = scratch_array<Slot>(shelves * height * grid.words);
+  store.labels = scratch_array<Label>(room);
 
-  RowLabeller<Label> labeller(graph_, marks_, parents_.get(), store.first_label);
+  RowLabeller<Label> labeller(graph_, marks_, parents, store.seed_label);
+  Steps earlier(grid, strip, grid.back, Steps::kInsideUnwrapped);
   Pulse pulse(job);
-  Label* labels = store.labels.get();
+  Label* labels = store.labels.get() + kSlack;
   Slot* last_layer = nullptr;
   for (Index layer = 0; layer < layers; ++layer) {
     const Index first_row = strip.first_row + layer * height;
     Slot* const this_layer = store.slots.get() + shelf(layer) * height * grid.words;
-    if (marks_) labels = store.labels.get() + shelf(layer) * strip.most_pieces_in_layer;
+    if (marks_) labels = store.labels.get() + kSlack + shelf(layer) * shelf_size;
     for (Index row = first_row; row < first_row + height; ++row) {
       labeller.contacts.clear();
-      for_each_earlier_row(grid, strip, row, [&](std::size_t k, Index other) {
-        const Slot* slots = other < first_row
-                                ? last_layer + (other + height - first_row) * grid.words
-                                : this_layer + (other - first_row) * grid.words;
-        labeller.contacts.push_back(
-            {graph_.open + other * grid.words, graph_.links_of(k, row), slots, grid.back[k].dx});
-      });
+      for (const Step& step : earlier.from(row)) {
+        const Index in_layer = row + step.rows - first_row;
+        const Slot* slots = in_layer < 0 ? last_layer + (in_layer + height) * grid.words
+                                         : this_layer + in_layer * grid.words;
+        labeller.contacts.push_back({graph_.open + (row + step.rows) * grid.words,
+                                     graph_.links_of(step.move, row), slots, step.dx});
+      }
       labels = labeller.label(row, this_layer + (row - first_row) * grid.words, labels);
       pulse.add(grid.words * static_cast<Index>(1 + labeller.contacts.size()));
     }
-    if (grid.wraps_along_rows || grid.wrapped_outer > 1) stitch(first_row, false, layer == 0, job);
+    if (grid.wraps_along_rows || grid.wrapped_outer > 1) {
+      stitch(first_row, false, layer == 0, job, [=](Label a, Label b) { join(parents, a, b); });
+    }
     last_layer = this_layer;
   }
-  store.end_label = labeller.next_label;
+  const Label end = store.end_label = labeller.next_label;
+  for (Label label = store.seed_label; label < end; ++label)
+    parents[label] = parents[parents[label]];
+  std::fill_n(parents + end, kSlack, Label{0});
 }
 
 // Makes the joins from one layer that labelling its rows left out: those round a wrap, and, with
 // `other_layer_only`, all those to the layer before it.
 template <class Label>
-void Labelling<Label>::stitch(Index first_row, bool other_layer_only, bool own_layer_only,
-                              Job& job) {
+template <class Join>
+void Labelling<Label>::stitch(Index first_row, bool other_layer_only, bool own_layer_only, Job& job,
+                              Join join) {
   const Grid& grid = graph_.grid;
   Pulse pulse(job);
   for (Index row = first_row; row < first_row + grid.rows_in_layer(); ++row) {
@@ -120,9 +140,9 @@ void Labelling<Label>::stitch(Index first_row, bool other_layer_only, bool own_l
       if (other_layer_only || place.edges_crossed(move)) {
         for (Index i = 0; i < grid.words; ++i) {
           const auto touch =
-              find_touch(contact, open, i, grid.words, graph_.pieces(row * grid.words + i));
+              find_touch<false>(contact, open, i, grid.words, graph_.pieces(row * grid.words + i));
           for (Word bits = touch.cells; bits; bits &= bits - 1) {
-            join(parents_.get(), own[i].at(lowest_position(bits)), touch.label(bits));
+            join(own[i].at(lowest_position(bits)), touch.label(bits));
           }
         }
         pulse.add(grid.words);
@@ -131,8 +151,7 @@ void Labelling<Label>::stitch(Index first_row, bool other_layer_only, bool own_l
       const Index entry = grid.entry_cell(move.dx);
       if (move.dx != 0 && grid.wraps_along_rows && bit_at(open, exit) &&
           bit_at(contact.open, entry) && (!contact.links || bit_at(contact.links, exit))) {
-        join(parents_.get(), own[exit >> 6].at(exit & 63),
-             contact.slots[entry >> 6].at(entry & 63));
+        join(own[exit >> 6].at(exit & 63), contact.slots[entry >> 6].at(entry & 63));
       }
     }
   }

@@ -1,5 +1,6 @@
 #include "likeness.hpp"
 
+#include "memory.hpp"
 #include "simd.hpp"
 
 namespace floodplane {
@@ -81,7 +82,7 @@ Word Likeness::alike(const Grid& grid, Index row, Index i, Index other, int dx) 
 }
 
 std::unique_ptr<Word[]> link_planes(const Grid& grid, const Likeness& likeness, Job& job) {
-  std::unique_ptr<Word[]> planes(new Word[grid.back.size() * grid.size()]);
+  auto planes = scratch_array<Word>(static_cast<Index>(grid.back.size()) * grid.size());
   with_unsigned(likeness.view.item_size, [&](auto type) {
     job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
       Comparer<decltype(type)> comparer(grid, likeness);

@@ -1,5 +1,7 @@
 #include "select.hpp"
 
+#include <numeric>
+
 #include "simd.hpp"
 
 namespace floodplane {
@@ -75,6 +77,25 @@ void select(const Grid& grid, const std::vector<Condition>& conditions, Word* pl
   job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
     select_words(grid, conditions, begin, end, plane + begin);
   });
+}
+
+Index find_first(const Grid& grid, const std::vector<Condition>& conditions, Job& job) {
+  constexpr Index kBlock = 256;  // words, whose cells stay in the nearest cache for each condition
+  constexpr Index kNone = std::numeric_limits<Index>::max();
+  std::atomic<Index> first{kNone};
+  job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
+    Word words[kBlock];
+    for (; begin < end && 64 * begin < first; begin += kBlock) {
+      const Index count = std::min(kBlock, end - begin);
+      select_words(grid, conditions, begin, begin + count, words);
+      if (!std::accumulate(words, words + count, Word{0}, std::bit_or<>())) continue;
+      const Word* word = std::find_if(words, words + count, [](Word cells) { return cells != 0; });
+      const Index found = 64 * (begin + (word - words)) + lowest_position(*word);
+      for (Index known = first; found < known && !first.compare_exchange_weak(known, found);) {
+      }
+    }
+  });
+  return first == kNone ? -1 : first.load();
 }
 
 }  // namespace floodplane

@@ -30,4 +30,7 @@ void select_words(const Grid& grid, const std::vector<Condition>& conditions, In
 
 void select(const Grid& grid, const std::vector<Condition>& conditions, Word* plane, Job& job);
 
+// The bit position of the first cell that meets every condition, or -1.
+Index find_first(const Grid& grid, const std::vector<Condition>& conditions, Job& job);
+
 }  // namespace floodplane

@@ -1,67 +1,77 @@
+// Every piece but a source touches an earlier one of its component. So once the sources are
+// decided, one forward pass decides the rest, and no label has to be kept for them.
 #include "unite.hpp"
+
+#include "sweep.hpp"
 
 namespace floodplane {
 namespace {
 
-// Every piece but a source touches an earlier one of its component. So once the sources are
-// decided, one pass decides the rest, and no label has to be kept for them.
+// Of the sources that are marked in a strip, keeps those that are joined to the seeds.
 template <class Label>
-void mark_strip(const Graph& graph, const Strip& strip, const Label* roots, Word* reached,
-                Job& job) {
-  struct Earlier {
-    const Word* reached;
-    const Word* links;
-    int dx;
-  };
+void keep_seeded_sources(const Label* parents, Label label, Word* marks, const Word* end) {
+  for (; marks < end; ++marks) {
+    if (!*marks) continue;
+    Word kept = 0;
+    const Label* parent = parents + label;
+    for_batches<4>(*marks, [&](Word bits) {
+      kept |= lowest_bit(bits) & (Word{0} - (parents[*parent++] == 0));
+    });
+    label += count_bits(*marks);
+    *marks = kept;
+  }
+}
+
+// What a forward sweep does, for a graph with links.
+void follow_links(const Graph& graph, Strip strip, Word* reached, Job& job) {
   const Grid& grid = graph.grid;
   const Index words = grid.words;
-  std::vector<Earlier> earlier;
+  Steps earlier(grid, strip, grid.back, Steps::kInsideUnwrapped);
   Pulse pulse(job);
   for (Index row = strip.first_row; row < strip.end_row; ++row) {
-    earlier.clear();
-    for_each_earlier_row(grid, strip, row, [&](std::size_t k, Index other) {
-      earlier.push_back({reached + other * words, graph.links_of(k, row), grid.back[k].dx});
-    });
+    Word* const cells = reached + row * words;
+    for (const Step& step : earlier.from(row)) {
+      const Word* const other = cells + step.rows * words;
+      const Word* const links = graph.links_of(step.move, row);
+      for (Index i = 0; i < words; ++i)
+        cells[i] |= shifted_word(other, i, words, step.dx) & links[i];
+    }
     Word left = 0;
     for (Index i = 0, w = row * words; i < words; ++i, ++w) {
       const Pieces pieces = graph.pieces(w);
-      Word seeds = left & graph.links_along(w);
-      left = 0;
-      if (!pieces.cells) continue;
-      for_each_bit(reached[w] & pieces.cells, [&](int x) { seeds |= Word{*roots++ == 0} << x; });
-      for (const Earlier& other : earlier) {
-        seeds |= shifted_word(other.reached, i, words, other.dx) &
-                 (other.links ? other.links[i] : kAllBits);
-      }
-      const Word region = pieces.holding(seeds & pieces.cells);
-      reached[w] = (reached[w] & ~pieces.cells) | region;
-      left = region >> 63;
+      const Word seeds = (cells[i] | (left & graph.links_along(w))) & pieces.cells;
+      cells[i] = seeds ? pieces.holding(seeds) : 0;
+      left = cells[i] >> 63;
     }
     pulse.add(words);
   }
 }
 
 template <class Label>
-void unite_with(const Graph& graph, const std::vector<Strip>& strips, Word* reached, Job& job) {
+void unite_with(const Graph& graph, const std::vector<CountedStrip>& strips, Word* reached,
+                Job& job) {
+  const Grid& grid = graph.grid;
   const Labelling<Label> labelling(graph, strips, reached, job);
-  Label* const parents = labelling.parents();
-  for (std::size_t s = 0; s < strips.size(); ++s) {
-    const Label end = labelling.end_label(s);
-    for (Label label = labelling.first_label(s); label < end; ++label) {
-      parents[label] = parents[parents[label]];
-    }
-  }
+  std::vector<Byte> changed_in(static_cast<std::size_t>(grid.rows));
   job.run(static_cast<Index>(strips.size()), [&](Index s) {
-    mark_strip(graph, strips[s], parents + labelling.first_label(s), reached, job);
+    const Strip strip = strips[s];
+    keep_seeded_sources(labelling.parents(), labelling.first_label(s),
+                        reached + strip.first_row * grid.words,
+                        reached + strip.end_row * grid.words);
+    if (graph.links) {
+      follow_links(graph, strip, reached, job);
+    } else {
+      Sweeper(grid, strip, graph.open, reached, changed_in.data()).sweep(1, true, job);
+    }
   });
 }
 
 }  // namespace
 
 void unite(const Graph& graph, Word* reached, Index most_narrow_labels, Job& job) {
-  const std::vector<Strip> strips = cut_into_strips(graph, job);
+  const std::vector<CountedStrip> strips = count_pieces(graph, job);
   Index pieces = 0;
-  for (const Strip& strip : strips) pieces += strip.pieces;
+  for (const CountedStrip& strip : strips) pieces += strip.pieces;
   const auto kernel = pieces <= most_narrow_labels ? unite_with<std::uint32_t> : unite_with<Index>;
   kernel(graph, strips, reached, job);
 }

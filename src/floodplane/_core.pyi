@@ -16,8 +16,19 @@ def flood_nearby(
 ) -> bytes | None:
     """The region as pairs of a word's position and bits, or None if it is over the budget."""
 
-def sweep(layout: Layout, open: Plane, reached: Plane, most: int, least_gain: int, /) -> bool:
-    """Grow `reached`. If that does not finish, return False and leave the rest for `unite`."""
+def find_first(layout: Layout, conditions: list[Condition], /) -> int:
+    """The bit position of the first cell that meets every condition, or -1."""
+
+def advance(
+    layout: Layout,
+    open: Plane,
+    reached: Plane,
+    most_sweeps: int,
+    least_gain: float,
+    visits_per_gain: float,
+    /,
+) -> bool:
+    """Grow `reached` by sweeps and a work list, and return whether that finished the region."""
 
 def unite(
     layout: Layout, open: Plane, reached: Plane, likeness: Likeness | None, most_narrow: int, /

@@ -125,15 +125,19 @@ class Grid:
             row = row * self.shape[axis] + index[axis]
         return row * self.plane_shape[-1] * 64 + index[self.order[-1]]
 
+    def index(self, position: int) -> tuple[int, ...]:
+        """The cell whose bit is at this place in a plane."""
+        index = [0] * len(self.shape)
+        row, index[self.order[-1]] = divmod(position, self.plane_shape[-1] * 64)
+        for axis in reversed(self.order[:-1]):
+            row, index[axis] = divmod(row, self.shape[axis])
+        return tuple(index)
+
     def first_cell(self, plane: Plane) -> tuple[int, ...] | None:
         """The index of some cell of a plane, or None if it is empty."""
-        word = int(np.argmax(plane.astype(bool)))
+        word = int(np.argmax(plane))
         bits = int(plane.flat[word])
-        if not bits:
-            return None
-        *outer, column = map(int, np.unravel_index(word, self.plane_shape))
-        arranged = (*outer, 64 * column + bits.bit_length() - 1)
-        return tuple(arranged[self.order.index(axis)] for axis in range(len(self.shape)))
+        return self.index(64 * word + bits.bit_length() - 1) if bits else None
 
     def edge_axes(self, border: Border) -> tuple[int, ...]:
         if border.axes is None:

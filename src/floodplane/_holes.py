@@ -3,7 +3,7 @@
 from floodplane._cells import Cells
 from floodplane._grid import Border, whole_number
 from floodplane._numbers import per_channel
-from floodplane._planes import Components, dilate, plane_of, select, spread, unreached
+from floodplane._planes import Components, dilate, find_first, plane_of, select, spread, unreached
 from floodplane._region import NOTHING, painted
 from floodplane._rules import NearNeighbor
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Plane, Scalar
@@ -221,7 +221,7 @@ def other_values(cells: Cells, blank: list[float]) -> list[float]:
     grid = cells.grid
     found: list[float] = []
     conditions = [cells.equal_to(blank, negated=True), *cells.unmasked()]
-    while len(found) < 2 and (index := grid.first_cell(select(grid, conditions))) is not None:
+    while len(found) < 2 and (index := find_first(grid, conditions)) is not None:
         found += cells.value_at(index)
         conditions.append(cells.equal_to(found[-1:], negated=True))
     return found

@@ -15,8 +15,12 @@ MOST_SWEEPS = 12
 # A sweep that gains in a smaller share of the words is following a thin front.
 LEAST_SWEEP_GAIN = 1 / 16
 
+# The work list's budget, in visits for each word that the sweeps gained in. Where they gained
+# little the region winds, and union-find is faster.
+VISITS_PER_GAIN = 4.0
+
 # Labels and cell numbers take half the memory while they fit 31 bits.
-MOST_NARROW = 2**31 - 1
+MOST_NARROW = 2**31 - 2**16
 
 
 def select(grid: Grid, conditions: list[Condition]) -> Plane:
@@ -24,6 +28,12 @@ def select(grid: Grid, conditions: list[Condition]) -> Plane:
     plane = np.empty(grid.plane_shape, np.uint64)
     _engine.core.select(grid.layout, conditions, plane)
     return plane
+
+
+def find_first(grid: Grid, conditions: list[Condition]) -> tuple[int, ...] | None:
+    """The index of the first cell in memory that meets every condition."""
+    position = _engine.core.find_first(grid.layout, conditions)
+    return None if position < 0 else grid.index(position)
 
 
 def plane_of(grid: Grid, cells: Border | Mask) -> Plane:
@@ -48,15 +58,11 @@ def dilate(grid: Grid, plane: Plane) -> Plane:
 
 
 def spread(grid: Grid, open_cells: Plane, seeds: Plane, likeness: Likeness | None = None) -> Plane:
-    """The open cells that are connected to an open seed.
-
-    To save memory the result takes the place of `seeds`, and reached cells may be taken out of
-    `open_cells`.
-    """
+    """The open cells that are connected to an open seed. They take the place of `seeds`."""
     core = _engine.core
     if likeness is None and MOST_SWEEPS:
-        least_gain = int(grid.words * LEAST_SWEEP_GAIN)
-        if core.sweep(grid.layout, open_cells, seeds, MOST_SWEEPS, least_gain):
+        effort = MOST_SWEEPS, LEAST_SWEEP_GAIN, VISITS_PER_GAIN
+        if core.advance(grid.layout, open_cells, seeds, *effort):
             return seeds
     else:
         seeds &= open_cells
@@ -66,8 +72,7 @@ def spread(grid: Grid, open_cells: Plane, seeds: Plane, likeness: Likeness | Non
 
 def unreached(grid: Grid, open_cells: Plane, seeds: Plane) -> Plane:
     """The open cells that are not connected to a seed. Uses up both planes."""
-    reached = spread(grid, open_cells, seeds)
-    open_cells &= np.invert(reached, out=reached)
+    open_cells ^= spread(grid, open_cells, seeds)
     return open_cells
 
 

@@ -1,0 +1,25 @@
+// One step of growth, without walls.
+#pragma once
+
+#include "gather.hpp"
+#include "job.hpp"
+
+namespace floodplane {
+
+// Writes the cells of `plane` and their neighbours to `out`.
+inline void dilate(const Grid& grid, const Word* plane, Word* out, Job& job) {
+  job.run_ranges(grid.rows, kTaskWords / grid.words, [&](Index begin, Index end) {
+    Gatherer gatherer(grid, {0, grid.rows}, kBothWays, Steps::kInside);
+    for (Index row = begin; row < end; ++row) {
+      const Word* own = plane + row * grid.words;
+      Arrivals near = gatherer.gather(plane, row, [](Index) { return true; });
+      if (grid.joins_along_rows) near = gatherer.add_widened(near, own);
+      if (!near) near = {own, own};
+      for (Index i = 0; i < grid.words; ++i) {
+        out[row * grid.words + i] = (near.one[i] | near.other[i] | own[i]) & grid.cells_of_word(i);
+      }
+    }
+  });
+}
+
+}  // namespace floodplane
