@@ -13,6 +13,7 @@
 #include "depressions.hpp"
 #include "likeness.hpp"
 #include "nearby.hpp"
+#include "offsets.hpp"
 #include "paint.hpp"
 #include "select.hpp"
 #include "simd.hpp"
@@ -196,6 +197,21 @@ void bind_select_and_spread(nb::module_& module) {
         });
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+
+  module.def("spread_by_offsets", [](nb::tuple layout, nb::list given, nb::handle open_array,
+                                     nb::handle reached_array) {
+    Call call(layout);
+    std::vector<Step> steps;
+    for (nb::handle item : given) {
+      const nb::object allowed = item[1];
+      steps.push_back({nb::cast<std::vector<Index>>(item[0]),
+                       allowed.is_none() ? nullptr : call.plane(allowed)});
+      require(steps.back().offset.size() == call.grid.outer.size() + 1, "an offset an axis");
+    }
+    const Word* open = call.plane(open_array);
+    Word* reached = call.out_plane(reached_array);
+    call.run([&](Job& job) { spread_by_offsets(call.grid, steps, open, reached, job); });
+  });
 
   module.def("dilate", [](nb::tuple layout, nb::handle cells, nb::handle out_array) {
     Call call(layout);

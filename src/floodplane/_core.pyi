@@ -24,6 +24,15 @@ def unite(
 ) -> None:
     """Add to `reached` the components of `open` that hold one of its cells."""
 
+def spread_by_offsets(
+    layout: Layout,
+    steps: list[tuple[tuple[int, ...], Plane | None]],
+    open: Plane,
+    reached: Plane,
+    /,
+) -> None:
+    """Grow `reached` by steps: each an offset and the cells that may take it, or None for all."""
+
 def dilate(layout: Layout, cells: Plane, out: Plane, /) -> None:
     """Write the cells and their neighbours."""
 
