@@ -42,7 +42,8 @@ def parse(
     shape = layout.shape()
     if max_bytes is not None and math.prod(shape) * _BYTES_PER_CELL > max_bytes:
         raise FormatError(
-            f"its {math.prod(shape):,} cells are over the limit of {max_bytes:,} bytes"
+            f"its {math.prod(shape):,} cells are over the limit of {max_bytes:,} bytes; "
+            "raise it with --max-bytes"
         )
     written = read_symbols(layout, shape[-1])
     symbols = None if written is None else upper_case(written)

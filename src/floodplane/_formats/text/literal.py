@@ -9,7 +9,7 @@ from .limits import MAX_NESTING, MAX_ROWS, TOO_LARGE
 _CLOSER = {"[": "]", "(": ")"}
 # A bracket alone is not enough: a packed grid may use it as a symbol, and a title may hold one.
 _START = re.compile(
-    r"""\[\s*+(?:[\[("']|(?:\#|//)[^\r\n]*+\s++[\[("'])"""
+    r"""\[\s*+(?:[\[("']|(?:\#|//)[^\r\n]{0,200}+\s++[\[("'])"""
     r"""|(?<![\w)])\(\s*+[\[(]"""
     r"""|(?:^|(?<==)|(?<== ))(?:\[\s*+[-+.\w]++(?:,|\ ++[-+.\d]|\]\s*+(?:\[|\Z))"""
     r"""|\(\s*+(?:["']|[-+.\d]++,)|\[\s*+\]\s*+\Z)""",

@@ -13,6 +13,7 @@ from ..base import FormatError, note
 from . import fields
 from .grid import TextGrid
 
+_CACHE_SIZE = 1 << 16
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
@@ -21,16 +22,14 @@ def rewrite(grid: TextGrid, cells: NDArray[Any]) -> bytes:
     layout = grid.layout
     changed = _changed(grid.cells, cells).reshape(len(layout.rows), -1)
     cells = cells.reshape(changed.shape)
-    respell = functools.lru_cache(1 << 16)(_Speller(grid).respell)
+    speller = _Speller(grid)
     pieces: list[str] = []
     done = 0
     for index in np.flatnonzero(changed.any(axis=1)).tolist():
         start, stop = layout.rows[index]
-        row = layout.split(layout.text[start:stop])
         columns = np.flatnonzero(changed[index])
-        for column, value in zip(columns.tolist(), cells[index, columns].tolist(), strict=True):
-            row[column] = respell(row[column], value)
-        pieces += layout.text[done:start], fields.join(row, layout.separator)
+        row = speller.respell_row(layout.text[start:stop], columns, cells[index, columns])
+        pieces += layout.text[done:start], row
         done = stop
     return grid.encoding.encode("".join([*pieces, layout.text[done:]]))
 
@@ -48,8 +47,8 @@ def suits(grid: TextGrid, suffix: str) -> bool:
 
 def compose(cells: NDArray[Any], suffix: str) -> bytes:
     """Cells that have no style of their own, in the plainest one for a file's ending."""
-    if cells.dtype.kind not in "biufU":
-        raise FormatError(f"a text grid cannot hold {cells.dtype} values; write a .npy file")
+    if cells.dtype.kind == "S":
+        cells = np.strings.decode(cells, "latin-1")
     if cells.dtype.kind == "b":
         cells = cells.astype(np.uint8)
     if suffix == ".json":
@@ -120,7 +119,28 @@ class _Speller:
             "  " in row and "\n" not in row for row in layout
         )
 
-    def respell(self, field: str, value: Any) -> str:
+        self.respell = functools.lru_cache(_CACHE_SIZE)(self._respell)
+        self.spell_bare = functools.lru_cache(_CACHE_SIZE)(functools.partial(self._respell, "0"))
+
+    def respell_row(self, row: str, columns: NDArray[np.intp], values: NDArray[Any]) -> str:
+        """The row with `values` in those `columns`."""
+        cells = self.layout.split(row)
+        if values.dtype.kind != "U" and self._is_bare(row):
+            # With no padding or quotes to keep, the many different old numbers do not matter.
+            spellings = list(map(self.spell_bare, values.tolist()))
+        else:
+            old = map(cells.__getitem__, columns.tolist())
+            spellings = list(map(self.respell, old, values.tolist()))
+        for column, spelling in zip(columns.tolist(), spellings, strict=True):
+            cells[column] = spelling
+        return fields.join(cells, self.layout.separator)
+
+    def _is_bare(self, row: str) -> bool:
+        separator = self.layout.separator
+        padding = " \t\r\n\"'".replace(separator, "")
+        return separator != fields.SPACES and not any(char in row for char in padding)
+
+    def _respell(self, field: str, value: Any) -> str:
         """The field that holds `value`, with the padding and quotes of the one it replaces."""
         is_packed = self.layout.separator == fields.PACKED
         old = field if is_packed else field.strip()

@@ -1,0 +1,103 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from floodplane._cli import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, board=None):
+        if board is not None:
+            Path(command.split()[1]).write_bytes(board.encode())
+        status = main([word.replace("examples", str(EXAMPLES)) for word in command.split()])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("command", "board", "expected"),
+    [
+        ("capture b.txt", "XXXX\nXOOX\nXXOX\nXOXX\n", "XXXX\nXXXX\nXXXX\nXOXX\n"),
+        ("capture b.py", "b = ['xxx', 'xox', 'xxx']", "b = ['xxx', 'xxx', 'xxx']"),
+        ("capture b.txt", "XOX", "XOX"),
+        ("reveal b.txt --at 3,0", "EEEEE\nEEMEE\nEEEEE\nEEEEE\n", "B1E1B\nB1M1B\nB111B\nBBBBB\n"),
+        ("reveal b.csv --at 0,0 --at 0,-1", "Game 1\r\ne;e;m\r\n", "Game 1\r\nb;1;x\r\n"),
+        ("reveal b.txt --at 0,0", "11\n11\n", "11\n11\n"),
+        ("fill b.txt --at 0,0 --value X", "o o x\nx o x\n", "x x x\nx x x\n"),
+        ("fill b.txt --at 1,1 --value 2", "111\n110\n101\n", "222\n220\n201\n"),
+        ("fill b.csv --at 0,0 --value 0.5", "1;1\n2,5;1\n", "0,5;0,5\n2,5;0,5\n"),
+        ("holes b.txt --background o", "XXX\nXOX\nXXX\n", "XXX\nXXX\nXXX\n"),
+        ("flood b.txt --at 0,0", "aab\nbab\n", "110\n010\n"),
+    ],
+)
+def test_the_result_is_printed_in_the_boards_style(run, command, board, expected):
+    assert run(command, board)[:2] == (0, expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "cells"),
+    [
+        ("capture examples/board.txt", 6),
+        ("reveal examples/mines.txt --at 5,0", 37),
+        ("depressions examples/heights.csv", 4),
+    ],
+)
+def test_the_shipped_examples(run, command, cells):
+    assert json.loads(run(f"{command} --json")[1])["cells"] == cells
+
+
+def test_a_board_may_be_its_own_output(run):
+    assert run("capture b.txt -o b.txt", "XXX\nXOX\nXXX") == (
+        0,
+        "",
+        "captured 1 cell; wrote b.txt\n",
+    )
+    assert Path("b.txt").read_text() == "XXX\nXXX\nXXX"
+
+
+def test_a_board_in_an_npy_file(run):
+    np.save("b.npy", np.array([list("EEM")], "S1"))
+    assert run("reveal b.npy --at 0,0")[:2] == (0, "B1M\n")
+
+
+@pytest.mark.parametrize(
+    ("command", "board", "message"),
+    [
+        ("capture b.txt", None, "b.txt: no such file"),
+        ("capture b.txt -o b.txt", "XX\nX0\n", "b.txt: line 2, column 2: '0' is not one of X, O"),
+        ("capture b.txt", '[[["X"]]]', "3-D"),
+        ("capture b.txt -o b.png", "XO\n", "PNG holds numbers"),
+        ("reveal b.txt --at 2,0", "EE\nEE\n", "b.txt: cell (2, 0) is outside the 2x2 board"),
+        ("reveal b.txt --at 1", "EE\nEE\n", "a row and a column"),
+    ],
+)
+def test_bad_input_gets_one_message(run, command, board, message):
+    status, out, err = run(command, board)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert [path.read_text() for path in Path().iterdir()] == [board] * bool(board)
+
+
+def test_a_piped_board_keeps_its_encoding_and_loads_no_heavy_library():
+    script = (
+        "import sys; from floodplane._cli import main; main(['capture', '-']);"
+        "assert not {'PIL', 'tifffile', 'textual', 'rich', 'scipy', 'numpy.ma'} & set(sys.modules)"
+    )
+    board = "xxx\r\nxox\r\nxxx\r\n"
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        input=board.encode("utf-16"),
+        capture_output=True,
+        check=True,
+    )
+    assert done.stdout == board.replace("o", "x").encode("utf-16")
