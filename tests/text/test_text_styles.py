@@ -129,12 +129,23 @@ def test_numbers_survive_a_round_trip(style, grids, frame):
         ("The maze\n### \n#  #\n ###\n", [list("### "), list("#  #"), list(" ###")]),
         ("AAAA\nBBCC\n", [list("AAAA"), list("BBCC")]),
         ("X\n", [["X"]]),
+        ("Maze\n####\n#..#\n", [list("####"), list("#..#")]),
+        ("1E1\n1E1\n", [list("1E1")] * 2),
+        ("E,E\n1,1\n1,2\n", [list("EE"), list("11"), list("12")]),
     ],
 )
 def test_reading(source, cells):
     grid = parse(source.encode())
     np.testing.assert_array_equal(grid.cells, np.array(cells), strict=True)
     assert rewrite(grid, grid.cells.copy()) == source.encode()
+
+
+@pytest.mark.parametrize(
+    "title", ["Box", "Board", "Map 1", "[Level 1]", "2026-01-31", "# 1", "2 5", "Board\n====="]
+)
+def test_titles_above_a_board(title):
+    grid = parse(f"{title}\nXXXXX\nXOOOX\n".encode(), alphabet="XO")
+    assert grid.cells.tolist() == [list("XXXXX"), list("XOOOX")]
 
 
 def test_a_table_of_one_column_is_not_packed():

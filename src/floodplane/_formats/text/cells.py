@@ -143,7 +143,7 @@ def _may_group_thousands(rows: list[str], mark: str) -> bool:
 def _explain(
     layout: Layout, real: Callable[[str], float], truth: Callable[[str], bool]
 ) -> FormatError:
-    """Blame the first cell that is not of the kind that most of the first row is."""
+    """Blame the first cell that is not of the kind that most of the first and last rows are."""
 
     def accepts(convert: Callable[[str], Any]) -> Callable[[str], bool]:
         def is_sound(cell: str) -> bool:
@@ -160,8 +160,9 @@ def _explain(
         (lambda cell: len(cell) == 1, f"is not one symbol; {_WHAT_CELLS_ARE}"),
         (accepts(truth), "is neither true nor false, as the other cells are"),
     ]
-    first = [layout.content(field) for field in layout.split(next(iter(layout)))[:1000]]
-    is_sound, cause = max(kinds, key=lambda kind: sum(map(kind[0], first)))
-    if not any(map(is_sound, first)):
+    ends = [layout.text[slice(*layout.rows[index])] for index in (0, -1)]
+    sample = [layout.content(field) for row in ends for field in layout.split(row)[:1000]]
+    is_sound, cause = max(kinds, key=lambda kind: sum(map(kind[0], sample)))
+    if not any(map(is_sound, sample)):
         cause = f"is no cell; {_WHAT_CELLS_ARE}"
     return first_fault(layout, is_sound, cause)

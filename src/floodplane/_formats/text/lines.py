@@ -68,12 +68,11 @@ def _separator(sample: list[str]) -> str:
     """The separator that makes the best sense of the last lines."""
     votes = Counter(_best_separator(line) for line in reversed(sample))
     separator = votes.most_common(1)[0][0]
-    if separator == PACKED:
-        # Rows of words are no grid, but must not pass for packed symbols either.
-        for delimiter in _DELIMITERS:
-            counts = {line.count(delimiter) for line in sample}
-            if len(counts) == 1 and counts != {0}:
-                return delimiter
+    # Rows of words are no grid, but must not pass for packed symbols either.
+    if separator == PACKED and all(map(has_word, sample)):
+        for candidate in (*_DELIMITERS, SPACES):
+            if all(candidate in line for line in sample):
+                return candidate
     return separator
 
 
@@ -91,7 +90,7 @@ def _is_column_of_numbers(sample: list[str], is_table: bool) -> bool:
     """Lines of digits alone are packed rows, unless a table's name says otherwise."""
     if all(line.isdecimal() for line in sample):
         return is_table and not any(re.match(r"0\d", line) for line in sample)
-    number = r"-?\d+(\.\d+)?([eE][-+]?\d+)?|(?i:nan)|\".+\""
+    number = r"-?\d+(\.\d+)?([eE][-+]\d+)?|(?i:nan)|\".+\""
     return all(re.fullmatch(number, line) for line in sample)
 
 

@@ -1,7 +1,7 @@
 """Tell the title lines above a grid from its first row.
 
 Taking a faulty first row for a title would be silently wrong, so a line is a title only if it
-reads as words that the grid has no use for. Any other line is a row, and its fault is an error.
+is made of what the grid has no use for. Any other line is a row, and its fault is an error.
 """
 
 import re
@@ -28,8 +28,8 @@ def count_titles(layout: Layout, alphabet: str | None) -> int:
     titles = 0
     while titles < min(len(layout.rows) - 1, _MAX_TITLES) and _is_title(layout, titles, alphabet):
         titles += 1
-    # With the symbols known, a title is beyond doubt.
-    if titles and alphabet is None:
+    # Words above a board whose symbols are known are beyond doubt.
+    if titles and (alphabet is None or not has_word(layout.text[: layout.rows[titles][0]])):
         note(f"the first {f'{titles} lines are' if titles > 1 else 'line is'} taken as a title")
     return titles
 
@@ -43,24 +43,33 @@ def _is_title(layout: Layout, index: int, alphabet: str | None) -> bool:
     fits = fields.count(line, separator) == width
     if not fits and _is_announcement(line, {len(layout.rows) - index - 1, width}):
         return True
+    if index and (alphabet or not fits) and re.fullmatch(r"-{3,}|={3,}", line.strip()):
+        return True  # the rule under a title
     rows = [row for row in below if fields.count(row, separator) == width]
     rows = [row for row in rows if not has_word(row)] or rows
     grid = [cell for row in rows for cell in _cells(layout, row)]
     if alphabet is None and separator != fields.PACKED and _holds_numbers(grid, own):
         return _is_title_of_numbers(own, separator != fields.SPACES and len(own) == width)
     known = set((alphabet or "".join(grid)).upper())
-    strangers = {char for char in "".join(own).upper() if char.isalpha()} - known
+    chars = "".join(own).replace(" ", "").upper()
+    strangers = {char for char in chars if char.isalpha()} - known
+    is_heading = bool(re.search(r"[A-Z][a-z]{2}", line))
     if not fits or any(len(cell) > 1 for cell in own):
-        return len(strangers) > 1
-    if alphabet is not None or len(strangers) < 3:
-        return len(strangers) > 2
-    if 2 * len(known) <= len(grid) and len(strangers) >= len(known):
-        cause = (
-            "this line may be a title or a row; delete it or end it with ':' if it is a title, "
-            'or else write the grid as a list, as in ["ab", "cd"]'
-        )
-        raise error_at(text, layout.rows[index][0], cause)
-    return False
+        is_foreign = alphabet is not None and 2 * sum(char in known for char in chars) < len(chars)
+        return is_foreign or len(strangers) + is_heading > 1
+    if len(strangers) + is_heading < 3:
+        return False
+    if alphabet is not None:
+        return True
+    if 2 * len(known) > len(grid) or len(strangers) < len(known):
+        return False  # a grid of many symbols has room for a few more
+    if is_heading:
+        return True
+    cause = (
+        "this line may be a title or a row; delete it or end it with ':' if it is a title, "
+        'or else write the grid as a list, as in ["ab", "cd"]'
+    )
+    raise error_at(text, layout.rows[index][0], cause)
 
 
 def _cells(layout: Layout, line: str) -> list[str]:
@@ -88,6 +97,6 @@ def _is_title_of_numbers(cells: list[str], is_full_row: bool) -> bool:
     numbers = sum(map(fields.is_value, cells))
     pieces = [piece for cell in cells for piece in re.split(r"[\s,;]+", cell)]
     words = [piece for piece in pieces if not fields.is_value(piece)]
-    if is_full_row and numbers:
+    if numbers and (is_full_row or not has_word(" ".join(cells))):
         return False
     return 2 * numbers <= len(cells) and any(char.isalpha() for char in "".join(words))
