@@ -130,7 +130,9 @@ def _label_holes(
 
 
 def _clear_border(raster: Raster, background: str | None, grid: Grid) -> Outcome:
-    (canvas, sample), _, outside = _background(raster, background)
+    (canvas, sample), empty, outside = _background(raster, background)
+    if not empty.any():
+        hint("no cell held the background; if it is another value, name it with --background")
     before = as_codes(as_seen(canvas))
     after = fp.clear_border(
         _masked(before, outside),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import _formats as formats
 from .._formats import pixels
 from .._formats.base import STDIO, Raster, shape_text
-from .._formats.kinds import TEXT, kind_of
+from .._formats.kinds import GEOTIFF, PICTURES, TEXT, kind_of
 from .messages import count, in_flags, say
 from .options import take
 from .progress import Progress
@@ -87,7 +87,10 @@ def run(options: dict[str, Any], work: Callable[[Raster, Grid], Outcome]) -> Non
     if files.as_json:
         with formats.blaming(Path("standard output")):
             click.echo(report.to_json())
-    say(report.summary(outcome.verb) + (f"; wrote {output}" if output not in (None, STDIO) else ""))
+    ending = {None: "; without -o, no result is written", STDIO: ""}.get(
+        output, f"; wrote {output}"
+    )
+    say(report.summary(outcome.verb) + ending)
 
 
 def _choose_output(files: Files) -> Path | None:
@@ -125,7 +128,7 @@ def _with_channels(raster: Raster, axis: int | None) -> Raster:
     if raster.channel_axis is None:
         if raster.colors and raster.colors.palette is not None:
             raise ValueError("its colours come from a palette; leave out --channel-axis")
-        if ndim == 2 and (raster.colors or raster.locate):
+        if ndim == 2 and raster.origin in {*PICTURES, GEOTIFF.name}:
             raise ValueError("it has one channel; leave out --channel-axis")
         in_space = axis not in raster.separate_axes and raster.measure is not None
         return replace(

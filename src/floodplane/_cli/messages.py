@@ -36,8 +36,8 @@ def in_flags(message: str) -> str:
     message = re.sub(
         r"(?<==)\((-?\d+(?:, -?\d+)*),?\)", lambda found: found[1].replace(" ", ""), message
     )
-    message = _KEYWORD.sub(lambda found: f"--{found[1].replace('_', '-')}=", message)
-    return re.sub(r"(--[\w-]+)=(?![\w'\"-])", r"\1", message)
+    message = _KEYWORD.sub(lambda found: f"--{found[1].replace('_', '-')} ", message)
+    return re.sub(r"(?<=\S)  ", " ", message)
 
 
 def count(number: int, noun: str) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._formats import pixels
 from .._formats.base import Colors, Raster, note
-from .._formats.kinds import TEXT
+from .._formats.kinds import PICTURES, TEXT
 from .._formats.pixels import Color
 from .._symbols import upper_case
 from .messages import count
@@ -88,7 +88,7 @@ def _parse_color(raster: Raster, text: str) -> Color:
 
 def _store_color(raster: Raster, color: Color) -> tuple[Raster, NDArray[Any]]:
     # A map's bands and a set of labels keep their layout; only a plain picture may be widened.
-    if raster.colors and not raster.colors.labels and not raster.x_first and not raster.locate:
+    if raster.colors and not raster.colors.labels and raster.origin in PICTURES:
         raster = pixels.make_room(raster, color)
     colors = pixels.guess_colors(raster)
     assert colors is not None

@@ -39,7 +39,7 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = Path(folder, path.name)
         yield draft
         if beside is None:
-            with draft.open("rb") as source, target.open("wb") as stream:
+            with draft.open("rb") as source, target.open("ab") as stream:
                 shutil.copyfileobj(source, stream)
             return
         with draft.open("rb+") as file:
@@ -50,6 +50,8 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _follow_links(path: Path) -> Path:
+    if _is_stream(path):
+        return path
     target = Path(os.path.realpath(path))
     if target.is_symlink():
         raise OSError(errno.ELOOP, "it is a loop of symbolic links")
@@ -58,7 +60,8 @@ def _follow_links(path: Path) -> Path:
 
 def _is_stream(path: Path) -> bool:
     """Pipes and devices are written to, never renamed over."""
-    return path.is_fifo() or path.is_char_device()
+    already_open = path == Path("/dev/stdout") or path.parent == Path("/dev/fd")
+    return already_open or path.is_fifo() or path.is_char_device()
 
 
 def _copy_permissions(source: Path, target: Path) -> None:

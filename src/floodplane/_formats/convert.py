@@ -20,8 +20,11 @@ def convert(raster: Raster, kind: Kind) -> Raster:
         lost.append("nodata mask")
     if raster.scaling:
         lost.append("scaling (it was applied)")
-    raster = pixels.turn_upright(unscale(raster))
-    if not kind.pictures:
+    raster = unscale(raster)
+    if kind.pictures:
+        raster = pixels.turn_upright(raster)
+    else:
+        lost += ["rotation (rows are as stored)"] * (raster.orientation != 1)
         lost += ["ICC profile"] * bool(raster.icc_profile) + ["resolution"] * bool(raster.dpi)
         if colors := raster.colors:
             if colors.palette is not None:

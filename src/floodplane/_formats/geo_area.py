@@ -21,7 +21,7 @@ def measure_area(crs: Any, transform: Any, region: NDArray[np.bool_]) -> Size:
     per_row = np.array([np.count_nonzero(row) for row in region])
     rows = np.flatnonzero(per_row)
     if not crs.is_geographic:
-        if crs.is_projected and len(rows):
+        if len(rows):
             row = rows[len(rows) // 2]
             _note_distortion(crs, transform, row, int(region[row].argmax()), cell)
         return Size("area", cell * int(per_row.sum()), "m^2")

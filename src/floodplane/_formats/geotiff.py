@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -39,21 +40,21 @@ def read(path: Path, max_bytes: int) -> Raster:
         check_size(shape, np.dtype(source.dtypes[0]).itemsize, max_bytes)
         bands = source.read()
         record = _record(source)
-        placed = not source.transform.is_identity
+        placed, crs = not source.transform.is_identity, source.crs
         return Raster(
             bands[0] if source.count == 1 else np.moveaxis(bands, 0, -1),
             channel_axis=None if source.count == 1 else -1,
             native=record,
             origin="GeoTIFF",
-            extras=("map position",),
+            extras=("map position", *["colour table"] * bool(record.colormap)),
             colors=_colors(source),
             nodata=source.nodata,
             missing=_missing(bands, source.nodata, record.mask),
             scaling=_scaling(source),
             locate=partial(_locate, source.transform) if placed else None,
             measure=(
-                partial(measure_area, source.crs, source.transform)
-                if placed and source.crs
+                partial(measure_area, crs, source.transform)
+                if placed and crs and (crs.is_geographic or crs.is_projected)
                 else None
             ),
         )
@@ -77,7 +78,7 @@ def write(raster: Raster, path: Path) -> None:
         note("the output keeps the tiles and overviews, but not the cloud-optimised order")
 
 
-def _quietly() -> warnings.catch_warnings[None]:
+def _quietly() -> AbstractContextManager[object]:
     """A TIFF may have nodata or control points but no transform."""
     return warnings.catch_warnings(
         action="ignore", category=rasterio.errors.NotGeoreferencedWarning

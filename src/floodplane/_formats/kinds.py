@@ -32,6 +32,7 @@ class Kind:
 
 
 TEXT = Kind("text", "text", (".txt", ".csv", ".tsv", ".json", ".text", ".grid", ".board", ".dat"))
+PNG = Kind("PNG", "png", (".png",), (b"\x89PNG\r\n\x1a\n",), pictures=True)
 JPEG = Kind("JPEG", "jpeg", (".jpg", ".jpeg"), (b"\xff\xd8\xff",), pictures=True)
 TIFF = Kind(
     "TIFF", "tiff", (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), pictures=True
@@ -41,11 +42,14 @@ GEOTIFF = Kind("GeoTIFF", "geotiff", extra="geo")
 KINDS = (
     TEXT,
     Kind("NPY", "npy", (".npy",), (b"\x93NUMPY",)),
-    Kind("PNG", "png", (".png",), (b"\x89PNG\r\n\x1a\n",), pictures=True),
+    PNG,
     JPEG,
     TIFF,
     Kind("NIfTI", "nifti", (".nii", ".nii.gz"), extra="nifti"),
 )
+
+
+PICTURES = {kind.name for kind in KINDS if kind.pictures}
 
 
 def kind_of(path: Path) -> Kind:
@@ -66,8 +70,7 @@ def check_signature(path: Path, kind: Kind) -> None:
     with path.open("rb") as file:
         start = file.read(8)
     actual = next((other for other in KINDS if start.startswith(other.signatures)), None)
-    if actual not in (None, kind):
-        assert actual is not None
+    if actual and actual is not kind:
         raise FormatError(
             f"it is {actual.name}, not {kind.name}; rename it to end in {actual.suffixes[0]}"
         )

@@ -131,8 +131,8 @@ def _as_png(raster: Raster) -> Raster:
     """The same cells in a layout that PNG has."""
     if len(raster.shape) != 2 or pixels.samples_of(raster).shape[-1] > 4:
         raise FormatError(
-            f"PNG holds one picture of up to 4 channels, not {shape_text(raster.data.shape)} values;"
-            " write .tif or .npy, or name the colour axis with --channel-axis"
+            f"PNG holds one picture of up to 4 channels, not {shape_text(raster.data.shape)} "
+            "values; write .tif or .npy, or name the colour axis with --channel-axis"
         )
     colors = raster.colors
     if colors is None:
@@ -174,7 +174,10 @@ def _from_numbers(raster: Raster) -> Raster:
         data = data.astype(np.uint8 if high < 256 else np.uint16)
         if raster.origin != "text":
             note(f"PNG has no {raster.data.dtype.name}, so the numbers are stored as {data.dtype}")
-    return replace(raster, data=data, colors=pixels.guess_colors(Raster(data, raster.channel_axis)))
+    colors = pixels.guess_colors(Raster(data, raster.channel_axis))
+    if colors and colors.alpha:
+        note("PNG takes the last of two or four channels for alpha")
+    return replace(raster, data=data, colors=colors)
 
 
 def _metadata(raster: Raster, colors: Colors) -> list[_Chunk]:

@@ -87,7 +87,8 @@ def _read_plain(file: Any, pages: list[Any], max_bytes: int) -> Raster:
     data, axes = _read_series(series), series.axes
     if first.photometric == 3 and first.samplesperpixel > 1:
         raise FormatError("it has a palette and extra samples; save it as RGBA")
-    colors = _colors(first)
+    # To ImageJ a palette is only a way to display measurements.
+    colors = None if file.is_imagej and first.photometric == 3 else _colors(first)
     channel = axes.find("S") if "S" in axes else axes.find("C")
     if "S" in axes:
         data, axes, channel = (
@@ -98,8 +99,15 @@ def _read_plain(file: Any, pages: list[Any], max_bytes: int) -> Raster:
     elif channel >= 0:
         colors = None
     layout = _layout(first)
+    if series.kind == "shaped":  # tifffile's own description, which it will write afresh
+        details = {
+            k: v for k, v in file.shaped_metadata[0].items() if k not in ("shape", "truncated")
+        }
+        layout = replace(layout, description=None, metadata=details)
+    elif not in_order:
+        layout = replace(layout, description=None, metadata={})
     record = Record(
-        layout if in_order else replace(layout, description=None),
+        layout,
         data.shape,
         colors,
         file.byteorder,
@@ -107,7 +115,7 @@ def _read_plain(file: Any, pages: list[Any], max_bytes: int) -> Raster:
         [(_layout(page), _read_page(page)) for page in others],
         _unwritable(pages, first, smaller_copies=len(rest) > len(others), in_order=in_order),
     )
-    described = first.description or _TEXT_TAGS & set(first.tags.keys())
+    described = layout.description or layout.metadata or _TEXT_TAGS & set(first.tags.keys())
     orientation = first.tags.valueof(274)
     return Raster(
         data,
@@ -170,6 +178,7 @@ def _colors(page: Any) -> Colors | None:
 
 def _layout(page: Any) -> Layout:
     tags = page.tags
+    copied = _TEXT_TAGS | _PLAIN_TAGS | (set() if page.photometric == 3 else {320})  # ImageJ's LUT
     return Layout(
         photometric=tiff_writer.photometric_as_read(page),
         extrasamples=tuple(page.extrasamples),
@@ -184,10 +193,17 @@ def _layout(page: Any) -> Layout:
         resolution_unit=page.resolutionunit,
         icc_profile=page.iccprofile,
         description=page.description.encode() or None,
-        self_describing=page.is_imagej or page.is_ome or page.is_shaped,
+        self_describing=page.is_imagej or page.is_ome,
         software=page.software.encode() or None,
-        tags=[tag.astuple() for tag in tags if tag.code in _TEXT_TAGS | _PLAIN_TAGS],
+        tags=[_copy_of(tag) for tag in tags if tag.code in copied],
     )
+
+
+def _copy_of(tag: Any) -> tuple[Any, ...]:
+    # tifffile miscounts fractions that it is given as bytes.
+    value = tag.value if tag.dtype in (5, 10) else tag.astuple()[3]
+    first_page_only = tag.code in _TEXT_TAGS or tag.name == "PageNumber"
+    return tag.code, tag.dtype, tag.count, value, first_page_only
 
 
 def _unwritable(pages: list[Any], first: Any, smaller_copies: bool, in_order: bool) -> list[str]:

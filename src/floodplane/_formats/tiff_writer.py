@@ -39,6 +39,8 @@ class Layout:
     description: bytes | None = None
     self_describing: bool = False
     """The description gives the stack's shape and type, so it is void once they change."""
+    metadata: dict[str, Any] | None = None
+    """If given, tifffile describes the shape: pages alone cannot, beyond three axes."""
     software: bytes | None = None
     tags: list[Any] = field(default_factory=list)
 
@@ -68,7 +70,9 @@ def write(raster: Raster, path: Path) -> None:
         raise FormatError("TIFF holds two axes or more, and this has one; write .npy")
     record = raster.native
     if not isinstance(record, Record):
-        layout = Layout(resolution=raster.dpi, resolution_unit=2 if raster.dpi else None)
+        layout = Layout(
+            resolution=raster.dpi, resolution_unit=2 if raster.dpi else None, metadata={}
+        )
         record = Record(layout, (), None, None, False, [], [])
     if record.unwritable and not raster.is_mask:
         note(f"not kept: the input's {', '.join(record.unwritable)}")
@@ -81,8 +85,8 @@ def write(raster: Raster, path: Path) -> None:
     big = record.bigtiff or sum(part.nbytes for _, part in parts) > _CLASSIC_BYTES
     with tifffile.TiffWriter(path, byteorder=record.byteorder, bigtiff=big, ome=False) as file:
         for layout, data in parts:
-            _write_pages(file, layout, data, alone=len(parts) == 1)
-    if any(layout.colormap is not None and layout.bits not in (8, 16) for layout, _ in parts):
+            _write_pages(file, layout, data)
+    if any(layout.photometric == 3 and layout.bits not in (8, 16) for layout, _ in parts):
         _trim_colormaps(path)
 
 
@@ -104,10 +108,9 @@ def _lay_out(raster: Raster, record: Record) -> tuple[Layout, NDArray[Any]]:
         ]
         extra = (1 if colors.premultiplied else 2,) * colors.alpha
     data = raster.channels_last if count > 1 else raster.data.reshape(raster.shape)
-    stale = layout.self_describing and (
-        data.shape != record.shape or b"<OME" in (layout.description or b"")
-    )
-    if stale and not (layout.description or b"{").startswith(b"{"):
+    reshaped = data.shape != record.shape
+    stale = layout.self_describing and (reshaped or b"<OME" in (layout.description or b""))
+    if stale:
         note("the ImageJ or OME description no longer fits the cells, and is not kept")
     return replace(
         layout,
@@ -121,7 +124,10 @@ def _lay_out(raster: Raster, record: Record) -> tuple[Layout, NDArray[Any]]:
         predictor=1 if raster.is_mask else layout.predictor,
         icc_profile=raster.icc_profile,
         description=None if stale else layout.description,
-        tags=[tag for tag in layout.tags if not (stale and tag[0] in (50838, 50839))],
+        metadata={} if stale or (reshaped and layout.metadata) else layout.metadata,
+        tags=[
+            tag for tag in layout.tags if tag[0] not in ((320, 50838, 50839) if stale else (320,))
+        ],
     ), data
 
 
@@ -137,7 +143,7 @@ def _colormap(colors: Colors | None) -> NDArray[np.uint16]:
     return table * np.uint16(257 if colors.palette.itemsize == 1 else 1)
 
 
-def _write_pages(file: Any, layout: Layout, data: NDArray[Any], alone: bool) -> None:
+def _write_pages(file: Any, layout: Layout, data: NDArray[Any]) -> None:
     compression = _compression(layout.compression)
     bits = 1 if data.dtype == bool else layout.bits or 8 * data.itemsize
     predictor = layout.predictor == 2 and data.dtype.kind in "iu" and bits >= 8
@@ -162,10 +168,7 @@ def _write_pages(file: Any, layout: Layout, data: NDArray[Any], alone: bool) -> 
         iccprofile=layout.icc_profile,
         description=layout.description,
         software=layout.software or False,
-        # Pages alone say nothing of more than three axes; tifffile's own description does.
-        metadata={}
-        if alone and not layout.description and data.ndim > 3 + layout.channels
-        else None,
+        metadata=layout.metadata,
         extratags=layout.tags,
         colormap=_padded_colormap(layout, data),
     )

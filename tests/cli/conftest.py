@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from floodplane._cli import main
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+
+class Cli:
+    """Runs command lines in an empty folder. Strings are split at spaces; paths are not."""
+
+    def __init__(self, capfd):
+        self.capfd = capfd
+
+    @staticmethod
+    def words(args):
+        return [word for a in args for word in (a.split() if isinstance(a, str) else [str(a)])]
+
+    def run(self, *args):
+        self.capfd.readouterr()
+        return Run(main(self.words(args)), *self.capfd.readouterr())
+
+    def __call__(self, *args):
+        run = self.run(*args)
+        assert run.status == 0, run.err
+        return run
+
+    def report(self, *args):
+        return json.loads(self(*args, "--json").out)
+
+    def cells(self, *args):
+        return self.report(*args)["cells"]
+
+    def refusal(self, *args):
+        run = self.run(*args)
+        assert (run.status, run.out, run.err.count("\n")) == (2, "", 1), run
+        return run.err
+
+    def process(self, *args, before="", **options):
+        """In a new interpreter, after the statements in `before`."""
+        code = f"import sys\n{before}\nfrom floodplane._cli import main\nsys.exit(main())"
+        command = [sys.executable, "-c", code, *self.words(args)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        return Run(done.returncode, done.stdout, done.stderr)
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Cli(capfd)

@@ -1,0 +1,163 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from floodplane import _formats as formats
+from floodplane._formats import tiff_codecs
+from floodplane._formats.base import FileError, FormatError, Note, Raster
+
+
+def noise(shape, dtype):
+    return np.random.default_rng(1).uniform(0, 127, shape).astype(dtype)
+
+
+def decode_without_imagecodecs(path):
+    with tifffile.TiffFile(path) as file:
+        return tiff_codecs.decode(file.pages[0])
+
+
+@given(
+    dtype=st.sampled_from(["u1", "i1", "u2", "i4", "u8", "f4", "f8"]),
+    compression=st.sampled_from(["lzw", "packbits", "zlib", "zstd"]),
+    predictor=st.booleans(),
+    tile=st.sampled_from([None, (16, 32)]),
+    planes=st.sampled_from([None, "contig", "separate"]),
+    order=st.sampled_from("<>"),
+)
+def test_libtiff_as_a_codec(tmp_path, dtype, compression, predictor, tile, planes, order):
+    data = noise({None: (21, 37), "contig": (21, 37, 3), "separate": (3, 21, 37)}[planes], dtype)
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        data,
+        photometric="rgb" if planes else "minisblack",
+        planarconfig=planes,
+        compression=compression,
+        predictor=predictor and dtype != "u8",
+        tile=tile,
+        rowsperstrip=8,
+        byteorder=order,
+    )
+    assert np.array_equal(decode_without_imagecodecs(tmp_path / "a.tif"), data)
+
+
+@pytest.mark.parametrize("compression", ["group3", "group4", "tiff_ccitt", "tiff_lzw"])
+@pytest.mark.parametrize("tags", [{}, {266: 2}])
+def test_fax_pages(tmp_path, compression, tags):
+    ink = noise((30, 45), "u1") > 90
+    Image.fromarray(ink).save(tmp_path / "a.tif", compression=compression, tiffinfo=tags)
+    assert np.array_equal(decode_without_imagecodecs(tmp_path / "a.tif"), ink)
+
+
+def test_a_rare_codec_names_its_extra(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise((16, 16, 3), "u1"), compression="webp")
+    with pytest.raises(FormatError, match=r"floodplane\[codecs\]"):
+        decode_without_imagecodecs(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("bits", [2, 4, 12])
+def test_odd_depths_are_kept(tmp_path, bits):
+    data = noise((5, 7), "u1" if bits < 8 else "u2") % (1 << bits)
+    tifffile.imwrite(tmp_path / "a.tif", data, bitspersample=bits)
+    assert np.array_equal(decode_without_imagecodecs(tmp_path / "a.tif"), data)
+    formats.write(formats.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        assert file.pages[0].bitspersample == bits
+        assert np.array_equal(file.asarray(), data)
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((40, 50), {"tile": (16, 16), "compression": "lzw", "predictor": 2}),
+        ((3, 9, 8), {"photometric": "rgb", "planarconfig": "separate", "byteorder": ">"}),
+        ((9, 8, 4), {"photometric": "rgb", "extrasamples": [1], "bigtiff": True}),
+        ((9, 8, 4), {"photometric": "separated"}),
+        ((9, 8, 6), {"photometric": "minisblack", "planarconfig": "contig"}),
+        ((3, 9, 4), {"photometric": "miniswhite", "metadata": None}),
+        ((1, 9, 1), {"photometric": "minisblack"}),
+        ((2, 5, 2, 9, 8), {"imagej": True, "metadata": {"axes": "TZCYX", "Info": "kept"}}),
+        ((5, 2, 9, 8), {"ome": True, "metadata": {"axes": "ZCYX"}}),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_layouts_are_written_back(tmp_path, shape, options):
+    def summary(name):
+        with tifffile.TiffFile(tmp_path / name) as file:
+            page, series = file.pages[0], file.series[0]
+            names = "photometric compression predictor planarconfig tilewidth extrasamples"
+            kept = [getattr(page, name) for name in names.split()]
+            whole = [file.byteorder, file.is_bigtiff, file.imagej_metadata, file.ome_metadata]
+            return kept, whole, series.axes, series.asarray().tolist()
+
+    tifffile.imwrite(tmp_path / "a.tif", noise(shape, "u2"), **options)
+    formats.write(formats.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    assert summary("b.tif") == summary("a.tif")
+
+
+def test_a_hyperstack_has_channels_a_series_and_a_scale(tmp_path):
+    details = {"axes": "TZCYX", "unit": "micron", "spacing": 3}
+    data = noise((2, 5, 2, 9, 8), "u1")
+    tifffile.imwrite(tmp_path / "a.tif", data, imagej=True, resolution=(2, 2), metadata=details)
+    raster = formats.read(tmp_path / "a.tif")
+    assert (raster.shape, raster.series_axes) == ((2, 5, 9, 8), (0,))
+    assert raster.measure(np.ones(4, bool)) == ("volume", 3, "um^3")
+
+
+def test_a_mask_of_a_stack_keeps_its_scale(tmp_path):
+    details = {"axes": "ZYX", "unit": "um", "spacing": 3}
+    data = noise((5, 9, 8), "f4")
+    tifffile.imwrite(tmp_path / "a.tif", data, imagej=True, resolution=(2, 2), metadata=details)
+    formats.write(formats.read(tmp_path / "a.tif").as_mask(data > 50), tmp_path / "b.tif")
+    mask = formats.read(tmp_path / "b.tif")
+    assert np.array_equal(mask.data, data > 50)
+    assert mask.measure(np.ones(4, bool)).amount == 3
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 3), (4, 1), (2, 3, 5, 4), (1, 6, 5)])
+def test_plain_arrays_are_not_taken_for_colour(tmp_path, shape):
+    data = noise(shape, "u1")
+    formats.write(Raster(data), tmp_path / "a.tif")
+    raster = formats.read(tmp_path / "a.tif")
+    assert raster.channel_axis is None
+    assert np.array_equal(raster.data, data)
+
+
+def test_jpeg_compression_is_not_applied_twice(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", noise((32, 32, 3), "u1"), compression="jpeg")
+    with pytest.warns(Note, match="instead of JPEG"):
+        formats.write(formats.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    assert np.array_equal(Image.open(tmp_path / "b.tif"), tifffile.imread(tmp_path / "a.tif"))
+
+
+def test_other_pages_stay_and_stale_thumbnails_go(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(noise((8, 8), "u1"), metadata=None)
+        file.write(noise((4, 4), "u1"), metadata=None, subfiletype=1)
+        file.write(noise((5, 7), "f4"), metadata=None)
+    with pytest.warns(Note, match="only the first image"):
+        raster = formats.read(tmp_path / "a.tif")
+    with pytest.warns(Note, match="thumbnails"):
+        formats.write(replace(raster, data=raster.data + 1), tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        first, other = (page.asarray() for page in file.pages)
+    assert np.array_equal(first, noise((8, 8), "u1") + 1)
+    assert np.array_equal(other, noise((5, 7), "f4"))
+
+
+@pytest.mark.parametrize("options", [{"metadata": None}, {"imagej": True}, {"compression": "zlib"}])
+def test_a_stack_cut_anywhere_is_never_a_shorter_stack(tmp_path, options):
+    data = noise((5, 6, 7), "u1")
+    tifffile.imwrite(tmp_path / "a.tif", data, **options)
+    whole = (tmp_path / "a.tif").read_bytes()
+    for end in range(0, len(whole), 7):
+        (tmp_path / "cut.tif").write_bytes(whole[:end])
+        try:
+            raster = formats.read(tmp_path / "cut.tif")
+        except FileError:
+            continue
+        assert np.array_equal(raster.data, data)
