@@ -1,5 +1,6 @@
 """The checks on a call's arrays, and the making of its result."""
 
+import sys
 import warnings
 from typing import Any
 
@@ -17,6 +18,27 @@ def as_array(name: str, value: ArrayLike) -> Array:
         raise ValueError(f"{name} is not a regular array; are its rows equally long?") from error
 
 
+def as_dask(value: object) -> Any:
+    """The Dask array that an argument is, or wraps as xarray does, or else None."""
+    if not hasattr(value, "__dask_graph__") or "dask.array" not in sys.modules:
+        return None
+    array = getattr(value, "data", value)
+    return array if isinstance(array, sys.modules["dask.array"].Array) else None
+
+
+def _check_sizes_known(name: str, array: Any) -> None:
+    if any(length != length for length in array.shape):
+        raise ValueError(
+            f"{name} is a Dask array with unknown chunk sizes; call its compute_chunk_sizes() first"
+        )
+
+
+def _lazy_mask(name: str, mask: Any, shape: tuple[int, ...]) -> Any:
+    _check_sizes_known(name, mask)
+    check_mask(name, mask, shape)
+    return mask
+
+
 def check_mask(name: str, mask: Any, shape: tuple[int, ...]) -> None:
     if mask.dtype != np.bool:
         raise TypeError(
@@ -29,6 +51,8 @@ def check_mask(name: str, mask: Any, shape: tuple[int, ...]) -> None:
 
 def as_mask(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Mask:
     """A bool mask of exactly this shape. Entries that are themselves masked count as False."""
+    if (lazy := as_dask(value)) is not None:
+        value = _lazy_mask(name, lazy, shape).compute()  # no larger than the image, which is here
     mask = as_array(name, value.filled(False) if _is_masked(value) else value)
     if mask.size == 0 and not isinstance(value, np.ndarray):
         mask = mask.astype(bool)  # empty lists have no dtype to go by
@@ -120,12 +144,15 @@ class Cells:
             return []
         return [(self.arrange(np.asarray(mask)), (0, 0, 0, 0) * (self.channels or 1), False)]
 
+    def check_mask(self, name: str, value: ArrayLike) -> Mask:
+        return as_mask(name, value, self.grid.shape)
+
     def check_border(self, border: Border | ArrayLike | None) -> Border | Mask:
         """Must be called straight from a public function, for the warning's sake."""
         if border is None:
             border = Border()
         if not isinstance(border, Border):
-            return as_mask("border", border, self.grid.shape)
+            return self.check_mask("border", border)
         flat = [axis for axis in self.grid.edge_axes(border) if self.grid.shape[axis] == 1]
         if flat and self.grid.words:
             others = tuple(axis for axis in self.grid.axes if self.grid.shape[axis] != 1)
@@ -180,6 +207,45 @@ class Cells:
         if isinstance(out, np.ma.MaskedArray) and out is not self.masked:
             out.unshare_mask().mask = mask
         return out
+
+
+class LazyCells(Cells):
+    """A checked Dask array. The checks see a stand-in of its shape and dtype, not its values."""
+
+    __slots__ = ("source", "workers")
+
+    def __init__(self, source: Any, *options: Any, workers: int | None) -> None:
+        _check_sizes_known("the image", source)
+        self.source = source
+        self.workers = 1 if workers is None else workers  # Dask runs the chunks side by side
+        stand_in = np.broadcast_to(np.zeros((), source.dtype), source.shape)
+        super().__init__(stand_in, *options, self.workers)  # type: ignore[call-arg]
+
+    def check_mask(self, name: str, value: ArrayLike) -> Any:
+        if (lazy := as_dask(value)) is None:
+            return super().check_mask(name, value)
+        return _lazy_mask(name, lazy, self.grid.shape)
+
+    def check_out(self, out: Array | None) -> None:
+        if out is not None:
+            raise TypeError(
+                "out cannot be used with a Dask array, whose result is lazy; "
+                "write the result with its store() or to_zarr()"
+            )
+
+
+def cells_of(
+    image: ArrayLike,
+    channel_axis: int | None,
+    connectivity: Connectivity,
+    axes: Axes | None,
+    wrap: Axes | None,
+    workers: int | None,
+) -> Cells:
+    """The checked input of a function that also takes Dask arrays."""
+    if type(image) is np.ndarray or (source := as_dask(image)) is None:
+        return Cells(image, channel_axis, connectivity, axes, wrap, workers)
+    return LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
 
 
 def _repeats_cells(array: Array) -> bool:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from floodplane import _engine, _planes
-from floodplane._cells import Cells
+from floodplane._cells import Cells, as_dask
 from floodplane._grid import Border
 from floodplane._numbers import per_channel
 from floodplane._planes import plane_of, select
@@ -30,7 +30,7 @@ def fill_depressions(
     Parameters
     ----------
     surface : array_like
-        Heights, with any number of axes.
+        Heights, with any number of axes. A Dask array is refused.
     nodata : number, optional
         The value of cells that have no height.
     border, out
@@ -56,6 +56,11 @@ def fill_depressions(
            [9, 5, 5, 5],
            [9, 9, 9, 9]])
     """
+    if as_dask(surface) is not None:
+        raise TypeError(
+            "fill_depressions needs the whole surface in memory, and does not load a Dask array; "
+            "if it fits, pass surface.compute()"
+        )
     cells = Cells(surface, None, connectivity, axes, wrap, workers)
     missing = [] if nodata is None else per_channel("nodata", nodata, None)
     cells.check_out(out)

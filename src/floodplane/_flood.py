@@ -1,6 +1,8 @@
 """Floods from seeds: `flood` and `fill`."""
 
-from floodplane._cells import Cells, as_mask, mask_is
+from typing import Any
+
+from floodplane._cells import Cells, LazyCells, as_mask, cells_of, mask_is
 from floodplane._region import as_bools, find_region, painted
 from floodplane._rules import check_rule
 from floodplane._seeds import check_seeds
@@ -40,7 +42,8 @@ def flood(
     Parameters
     ----------
     image : array_like
-        Bool, integers or floats, with any number of axes. Masked cells are walls.
+        Bool, integers or floats, with any number of axes. Masked cells are walls. A Dask array
+        gives a lazy Dask array with the same chunks, and its masks may be Dask arrays too.
     seeds : index, list of indices, bool array or Border
         Where to start. Indices are in array order. A seed that may not be entered starts nothing.
     tolerance : number, optional
@@ -62,7 +65,8 @@ def flood(
     wrap : int or sequence of int
         Connected axes whose two ends are joined.
     workers : int, optional
-        Threads. The result does not depend on it.
+        Threads. For a Dask array they are per chunk, and one by default. The result does not
+        depend on it.
 
     Returns
     -------
@@ -80,8 +84,10 @@ def flood(
     array([[ True,  True, False],
            [ True, False, False]])
     """
-    cells = Cells(image, channel_axis, connectivity, axes, wrap, workers)
+    cells = cells_of(image, channel_axis, connectivity, axes, wrap, workers)
     rule = check_rule(cells.channels, tolerance, compare, low, high, boundary)
+    if type(cells) is LazyCells:
+        return _lazily(cells, seeds, rule, where, None)
     region = find_region(cells, check_seeds(seeds, cells.grid), rule, _passable(cells, where))
     return as_bools(cells, region)
 
@@ -116,7 +122,7 @@ def fill(
         As for `flood`.
     out : ndarray, optional
         Where to write the result. With ``out=image`` and listed seeds, the cost follows the size
-        of the region and not that of the image.
+        of the region and not that of the image. Not for Dask arrays.
     connectivity, axes, wrap, workers
         As for `flood`.
 
@@ -133,12 +139,21 @@ def fill(
            [2, 2, 0],
            [2, 0, 1]])
     """
-    cells = Cells(image, channel_axis, connectivity, axes, wrap, workers)
+    cells = cells_of(image, channel_axis, connectivity, axes, wrap, workers)
     rule = check_rule(cells.channels, tolerance, compare, low, high, boundary)
     paint = cells.encode("value", value)
     cells.check_out(out)
+    if type(cells) is LazyCells:
+        return _lazily(cells, seeds, rule, where, paint)
     region = find_region(cells, check_seeds(seeds, cells.grid), rule, _passable(cells, where))
     return painted(cells, region, paint, out)
+
+
+def _lazily(cells: LazyCells, *arguments: Any) -> Array:
+    from floodplane import _chunked
+
+    result: Array = _chunked.flood(cells, *arguments)
+    return result
 
 
 def _passable(cells: Cells, where: ArrayLike | None) -> list[Condition]:

@@ -1,12 +1,14 @@
 """What does and does not touch the border: `fill_holes`, `fill_label_holes`, `clear_border`."""
 
-from floodplane._cells import Cells
+from typing import Any
+
+from floodplane._cells import Cells, LazyCells, cells_of
 from floodplane._grid import Border, whole_number
 from floodplane._numbers import per_channel
 from floodplane._planes import Components, dilate, plane_of, select, spread, unreached
 from floodplane._region import NOTHING, painted
 from floodplane._rules import NearNeighbor
-from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Plane, Scalar
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Likeness, Mask, Plane, Scalar
 
 
 def fill_holes(
@@ -28,6 +30,7 @@ def fill_holes(
     ----------
     image : array_like
         Bool, integers or floats, with any number of axes. Masked cells count as outside.
+        A Dask array gives a lazy Dask array with the same chunks.
     background : number
         The value of the cells that can be holes.
     value : number, optional
@@ -37,7 +40,7 @@ def fill_holes(
     border : Border or bool array, optional
         What counts as the edge. By default, both ends of every connected axis that does not wrap.
     out : ndarray, optional
-        Where to write the result. It may be `image`.
+        Where to write the result. It may be `image`. Not for Dask arrays.
     connectivity, axes, wrap, workers
         As for `flood`. The connectivity is the background's.
 
@@ -58,12 +61,14 @@ def fill_holes(
            [7, 7, 7, 0],
            [7, 7, 7, 0]])
     """
-    cells = Cells(image, None, connectivity, axes, wrap, workers)
+    cells = cells_of(image, None, connectivity, axes, wrap, workers)
     blank = check_background(cells, background)
     paint = None if value is None else cells.encode("value", value)
     max_size = check_max_size(max_size)
     cells.check_out(out)
     edge = cells.check_border(border)
+    if type(cells) is LazyCells:
+        return _lazily("FillHoles", cells, edge, blank, max_size, value)
     grid = cells.grid
     if not grid.words:
         return painted(cells, NOTHING, b"", out)
@@ -104,6 +109,7 @@ def fill_label_holes(
     ----------
     labels : array_like
         Bool, integers or floats, with any number of axes. Masked cells count as outside.
+        A Dask array gives a lazy Dask array with the same chunks.
     background, max_size, border, out, connectivity, axes, wrap, workers
         As for `fill_holes`.
 
@@ -120,11 +126,13 @@ def fill_label_holes(
            [4, 4, 4, 0, 0, 7],
            [4, 4, 4, 4, 7, 7]])
     """
-    cells = Cells(labels, None, connectivity, axes, wrap, workers)
+    cells = cells_of(labels, None, connectivity, axes, wrap, workers)
     blank = check_background(cells, background)
     max_size = check_max_size(max_size)
     cells.check_out(out)
     edge = cells.check_border(border)
+    if type(cells) is LazyCells:
+        return _lazily("FillLabelHoles", cells, edge, blank, max_size)
     grid = cells.grid
     if not grid.words:
         return painted(cells, NOTHING, b"", out)
@@ -132,12 +140,7 @@ def fill_label_holes(
     empty = select(grid, [cells.equal_to(blank), *cells.unmasked()])
     holes = Components(grid, unreached(grid, empty, outside(cells, edge)))
     around, variety = holes.surroundings(cells.view)
-    chosen = variety == 1
-    if max_size is not None:
-        chosen &= holes.sizes() <= max_size
-    result = cells.copy_to(out)
-    holes.paint(chosen, around, cells.arrange(result))
-    return cells.finish(result, out)
+    return paint_labels(cells, holes, around, variety == 1, max_size, out)
 
 
 def clear_border(
@@ -157,6 +160,7 @@ def clear_border(
     ----------
     image : array_like
         A mask or labels, with any number of axes. Masked cells count as outside.
+        A Dask array gives a lazy Dask array with the same chunks.
     background : number
         What to write.
     border, out
@@ -177,19 +181,49 @@ def clear_border(
            [0, 0, 5, 0],
            [0, 0, 0, 0]])
     """
-    cells = Cells(image, None, connectivity, axes, wrap, workers)
+    cells = cells_of(image, None, connectivity, axes, wrap, workers)
     blank = check_background(cells, background)
     cells.check_out(out)
     edge = cells.check_border(border)
+    if type(cells) is LazyCells:
+        return _lazily("ClearBorder", cells, edge, blank)
     grid = cells.grid
     if not grid.words:
         return painted(cells, NOTHING, b"", out)
 
-    solid = select(grid, [cells.equal_to(blank, negated=True), *cells.unmasked()])
-    is_mask = len(other_values(cells, blank)) <= 1
-    likeness = None if is_mask else NearNeighbor([0]).likeness(cells)
+    solid, likeness = equal_pieces(cells, blank)
     touching = spread(grid, solid, outside(cells, edge), likeness)
     return painted(cells, touching, cells.encode("background", background), out)
+
+
+def _lazily(job: str, cells: LazyCells, *arguments: Any) -> Array:
+    from floodplane import _chunked
+
+    result: Array = _chunked.from_border(getattr(_chunked, job), cells, *arguments)
+    return result
+
+
+def paint_labels(
+    cells: Cells,
+    holes: Components,
+    around: Array,
+    chosen: Mask,
+    max_size: int | None,
+    out: Array | None,
+) -> Array:
+    """The result, with the label around it in each chosen hole that is small enough."""
+    if max_size is not None:
+        chosen &= holes.sizes() <= max_size
+    result = cells.copy_to(out)
+    holes.paint(chosen, around, cells.arrange(result))
+    return cells.finish(result, out)
+
+
+def equal_pieces(cells: Cells, blank: list[float]) -> tuple[Plane, Likeness | None]:
+    """The cells that are not background, and what keeps those of different values apart."""
+    solid = select(cells.grid, [cells.equal_to(blank, negated=True), *cells.unmasked()])
+    is_mask = len(other_values(cells, blank)) <= 1
+    return solid, None if is_mask else NearNeighbor([0]).likeness(cells)
 
 
 def check_background(cells: Cells, background: Scalar) -> list[float]:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from floodplane._cells import as_array, as_mask
+from floodplane._cells import as_array, as_dask, as_mask
 from floodplane._grid import Border, Grid
 from floodplane._types import Array, ArrayLike, Mask
 
@@ -32,6 +32,8 @@ def check_seeds(seeds: ArrayLike, grid: Grid) -> Seeds:
             "seeds is a tuple of arrays, as np.nonzero gives; "
             "pass np.argwhere(mask) or the mask itself"
         )
+    if as_dask(seeds) is not None:
+        return as_mask("seeds", seeds, grid.shape)
     array = as_array("seeds", seeds)
     if array.dtype == np.bool:
         return as_mask("seeds", seeds, grid.shape)

@@ -1,0 +1,114 @@
+"""Reading the input afresh in each pass.
+
+Dask keeps a chunk until its last use, so two passes over the same keys would hold the whole array
+between them. Each pass therefore gets its own copy of the tasks that make the input. Those that
+serve one chunk run inside the task that needs it, and the rest wait until the pass may begin.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import dask.core
+from dask._task_spec import DataNode, GraphNode, Task, TaskRef, convert_legacy_graph
+from dask.highlevelgraph import HighLevelGraph
+from dask.tokenize import tokenize
+from dask.typing import Key
+
+from floodplane._chunked.tiling import Place
+
+# Keys whose names start so hold little and cost a whole pass, so a later call does not copy them.
+DECIDED = "floodplane-verdict"
+
+# More steps than this are worth running side by side.
+MOST_INLINED = 256
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """A small graph that runs within one task."""
+
+    steps: dict[Key, GraphNode]
+    needs: tuple[Key, ...]
+    wanted: dict[str, Key]
+
+    def all(self, *values: Any) -> dict[str, Any]:
+        given = {key: DataNode(key, value) for key, value in zip(self.needs, values, strict=False)}
+        results = dask.core.get(self.steps | given, list(self.wanted.values()))
+        return dict(zip(self.wanted, results, strict=True))
+
+    def one(self, *values: Any) -> Any:
+        (result,) = self.all(*values).values()
+        return result
+
+
+class Inputs:
+    """The graph behind some arrays, split by the chunk that each task serves."""
+
+    def __init__(self, graph: HighLevelGraph, wanted: Mapping[Place, dict[str, Key]]) -> None:
+        self._tasks: dict[Key, GraphNode] = convert_legacy_graph(dict(graph))
+        for key in _not_to_copy(graph, self._tasks):
+            self._tasks.pop(key, None)
+        served = self._served(wanted)
+        private = defaultdict(list)
+        for key, place in served.items():
+            private[place].append(key)
+        shared = private.pop(None, [])
+        for place in [place for place, keys in private.items() if len(keys) > MOST_INLINED]:
+            shared += private.pop(place)
+        self._shared = {key: self._recipe([key], {"": key}) for key in shared}
+        self._chunks = {place: self._recipe(private[place], keys) for place, keys in wanted.items()}
+
+    def _served(self, wanted: Mapping[Place, dict[str, Key]]) -> dict[Key, Place | None]:
+        """The one chunk that needs each task, or None if several do."""
+        served: dict[Key, Place | None] = {}
+        for place, keys in wanted.items():
+            stack = list(keys.values())
+            while stack:
+                key = stack.pop()
+                if key in self._tasks and served.get(key, ()) not in (place, None):
+                    served[key] = None if key in served else place
+                    stack += self._tasks[key].dependencies
+        return served
+
+    def _recipe(self, keys: Collection[Key], wanted: dict[str, Key]) -> _Recipe:
+        steps = {key: self._tasks[key] for key in sorted(keys, key=str)}
+        needs = set(wanted.values()).union(*(step.dependencies for step in steps.values()))
+        return _Recipe(steps, tuple(sorted(needs - steps.keys(), key=str)), wanted)
+
+    def read(self, tasks: dict[Key, Any], name: str, gate: Key) -> dict[Place, Task]:
+        """Add a pass's shared tasks, and give an argument that yields each chunk's blocks."""
+        suffix = tokenize(name)
+        renamed = {key: _renamed(key, suffix) for key in self._shared}
+
+        def references(recipe: _Recipe) -> list[TaskRef]:
+            return [TaskRef(renamed.get(key, key)) for key in recipe.needs]
+
+        for key, recipe in self._shared.items():
+            waits = [] if any(need in renamed for need in recipe.needs) else [TaskRef(gate)]
+            tasks[renamed[key]] = Task(renamed[key], recipe.one, *references(recipe), *waits)
+        return {place: Task(None, r.all, *references(r)) for place, r in self._chunks.items()}
+
+
+def _not_to_copy(graph: HighLevelGraph, tasks: dict[Key, GraphNode]) -> set[Key]:
+    """Data, decisions, and the tasks that work only where and as the scheduler runs them."""
+    # A peer-to-peer shuffle hands out each chunk once, on a worker of its own choice.
+    barriers = {key for key, task in tasks.items() if task.block_fusion}
+    keys = {
+        key
+        for key, task in tasks.items()
+        if isinstance(task, DataNode)
+        or not barriers.isdisjoint(task.dependencies)
+        or str(key[0] if isinstance(key, tuple) else key).startswith(DECIDED)
+    }
+    for layer in graph.layers.values():
+        if {"resources", "workers", "executor"} & set(layer.annotations or ()):
+            keys.update(layer.get_output_keys())
+    return keys
+
+
+def _renamed(key: Key, suffix: str) -> Key:
+    if isinstance(key, tuple):
+        return (f"{key[0]!s}-{suffix}", *key[1:])
+    return f"{key!s}-{suffix}"
