@@ -151,11 +151,12 @@ std::unique_ptr<Word[]> links_or_null(const Grid& grid, const std::optional<Like
 }
 
 void bind_select_and_spread(nb::module_& module) {
-  module.def("select", [](nb::tuple layout, nb::list given, nb::handle out) {
+  module.def("select", [](nb::tuple layout, nb::list given, nb::list given_strays, nb::handle out) {
     Call call(layout);
     const auto conditions = call.conditions(given);
+    const auto strays = call.conditions(given_strays);
     Word* plane = call.out_plane(out);
-    call.run([&](Job& job) { select(call.grid, conditions, plane, job); });
+    return call.run([&](Job& job) { return select(call.grid, conditions, strays, plane, job); });
   });
 
   module.def(
@@ -266,23 +267,30 @@ void bind_paint(nb::module_& module) {
     }
   });
 
-  module.def(
-      "paint_copy",
-      [](nb::tuple layout, nb::handle cells, nb::bytes given, nb::handle source_array,
-         nb::handle out_array, bool interruptible) {
-        Call call(layout);
-        const Word* plane = call.plane(cells);
-        const View out = call.out_view(out_array);
-        const View source = source_array.is_none() ? out : call.view(source_array);
-        if (!out.has_packed_rows() || !source.has_packed_rows()) return false;
-        require(source.cell_size() == out.cell_size(), "arrays of one dtype");
-        const Byte* value = call.items<const Byte>(given, out.cell_size());
-        const View* from = source_array.is_none() ? nullptr : &source;
-        call.run([&](Job& job) { paint_copy(call.grid, plane, value, from, out, job); },
-                 interruptible);
-        return true;
-      },
-      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("paint_copy", [](nb::tuple layout, nb::handle cells, nb::bytes given,
+                              nb::handle source_array, nb::handle out_array, bool interruptible) {
+    Call call(layout);
+    const Word* plane = call.plane(cells);
+    const View source = call.view(source_array);
+    const View out = call.out_view(out_array);
+    if (!out.has_packed_rows() || !source.has_packed_rows()) return false;
+    require(source.cell_size() == out.cell_size(), "arrays of one dtype");
+    const Byte* value = call.items<const Byte>(given, out.cell_size());
+    call.run([&](Job& job) { paint_copy(call.grid, plane, value, source, out, job); }, interruptible);
+    return true;
+  });
+
+  module.def("paint_both", [](nb::tuple layout, nb::handle cells, nb::bytes given,
+                              nb::bytes given_rest, nb::handle out_array) {
+    Call call(layout);
+    const Word* plane = call.plane(cells);
+    const View out = call.out_view(out_array);
+    if (!out.has_packed_rows()) return false;
+    const Byte* value = call.items<const Byte>(given, out.cell_size());
+    const Byte* rest = call.items<const Byte>(given_rest, out.cell_size());
+    call.run([&](Job& job) { paint_both(call.grid, plane, value, rest, out, job); }, false);
+    return true;
+  });
 }
 
 // Both builds can be loaded at once, and nanobind wants a type of its own from each.

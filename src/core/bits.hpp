@@ -8,6 +8,13 @@
 #include <intrin.h>
 #endif
 
+// For helpers of hot loops, whose state must stay in registers whatever the compiler's size limits.
+#ifdef _MSC_VER
+#define FLOODPLANE_INLINE __forceinline
+#else
+#define FLOODPLANE_INLINE [[gnu::always_inline]] inline
+#endif
+
 namespace floodplane {
 
 using Word = std::uint64_t;
@@ -56,7 +63,7 @@ void for_each_bit(Word word, Visit visit) {
 
 // Calls visit(bits) with one low bit fewer each time, in whole batches: the last few may get zero.
 template <int kBatch, class Visit>
-void for_batches(Word bits, Visit visit) {
+FLOODPLANE_INLINE void for_batches(Word bits, Visit visit) {
   while (bits) {
     for (int k = 0; k < kBatch; ++k, bits &= bits - 1) visit(bits);
   }

@@ -9,7 +9,7 @@ namespace floodplane {
 // Writes the cells of `plane` and their neighbours to `out`.
 inline void dilate(const Grid& grid, const Word* plane, Word* out, Job& job) {
   job.run_ranges(grid.rows, kTaskWords / grid.words, [&](Index begin, Index end) {
-    Gatherer gatherer(grid, {0, grid.rows}, kBothWays, Steps::kInside);
+    Gatherer gatherer(grid, {0, grid.rows}, kBothWays, RowSteps::kInside);
     for (Index row = begin; row < end; ++row) {
       const Word* own = plane + row * grid.words;
       Arrivals near = gatherer.gather(plane, row, [](Index) { return true; });

@@ -24,17 +24,17 @@ struct Arrivals {
 
 class Gatherer {
  public:
-  Gatherer(const Grid& grid, Strip strip, Direction direction, Steps::Reach reach)
+  Gatherer(const Grid& grid, Strip strip, Direction direction, RowSteps::Reach reach)
       : grid_(grid),
         steps_(grid, strip, moves_across_rows(grid, direction), reach),
         buffer_(2 * static_cast<std::size_t>(grid.words) + 2) {}
 
   // Looks only at the rows for which wanted(row) holds. Valid until the next call.
   template <class Wanted>
-  Arrivals gather(const Word* plane, Index row, Wanted wanted) {
+  FLOODPLANE_INLINE Arrivals gather(const Word* plane, Index row, Wanted wanted) {
     Arrivals straight;
     const Word* slanted = nullptr;
-    for (const Step& step : steps_.from(row)) {
+    for (const RowStep& step : steps_.from(row)) {
       if (!wanted(row + step.rows)) continue;
       const Word* words = plane + (row + step.rows) * grid_.words;
       if (step.has_diagonals) {
@@ -92,7 +92,7 @@ class Gatherer {
   }
 
   const Grid& grid_;
-  Steps steps_;
+  RowSteps steps_;
   std::vector<Word> buffer_;
 };
 

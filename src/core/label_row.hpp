@@ -4,8 +4,11 @@
 // with harmless work for those that are not there, and unions are collected and made together.
 #pragma once
 
-#include <numeric>
-
+#ifndef BI
+#define BI 6
+#define BS 4
+#define BE 4
+#endif
 #include "forest.hpp"
 #include "labelling.hpp"
 
@@ -61,6 +64,7 @@ class RowLabeller {
         marks_(marks),
         parents_(parents),
         seed_label_(seed_label),
+        spare_marks_(marks ? 0 : static_cast<std::size_t>(graph.grid.words)),
         touches_(graph.grid.back.size() + 1),
         pairs_(kPairsToCollect + (kWordBits + kSlack) * (graph.grid.back.size() + 2)) {
     parents[seed_label] = seed_label;
@@ -84,7 +88,14 @@ class RowLabeller {
     Label b;
   };
 
-  // kPlain is the commonest case, for which the compiler can drop most of this: one straight
+  // Where the next label, new label and pair go.
+  struct Cursor {
+    Label* labels;
+    Label next_label;
+    Pair* pair;
+  };
+
+  // kPlain is the commonest case, for which the compiler can drop most of the work: one straight
   // contact without links.
   template <bool kPlain>
   Label* label_words(Index row, Slot* slots, Label* labels) {
@@ -92,85 +103,89 @@ class RowLabeller {
     const Word* const open = graph_.open + row * words;
     const Word joins = graph_.grid.links_along_rows();
     const Word* const links = kPlain || !joins ? nullptr : graph_.links_of(0, row);
-    Word* const marks = marks_ ? marks_ + row * words : nullptr;
+    Word* const marks = marks_ ? marks_ + row * words : spare_marks_.data();
     const std::size_t count = kPlain ? 1 : contacts.size();
-    const Contact<Label> only_contact = kPlain ? contacts[0] : Contact<Label>{};
+    const Contact<Label> above = kPlain ? contacts[0] : Contact<Label>{};
     Touch<Label> only_touch{};
     Touch<Label>* const touches = kPlain ? &only_touch : touches_.data();
-    Label* const parents = parents_;
-    Label next = next_label;
-    Pair* pair = pairs_.data();
-    const Pair* const enough_pairs = pair + kPairsToCollect;
+    const Pair* const enough_pairs = pairs_.data() + kPairsToCollect;
+    Cursor at{labels, next_label, pairs_.data()};
 
-    Word before = 0;
-    for (Index i = 0; i < words; before = open[i++]) {
+    for (Index i = 0; i < words; ++i) {
       const Word along = links ? links[i] : joins;
+      const Word left = i ? (open[i - 1] >> 63) & open[i] & along : 0;
+      if (kPlain && open[i] == above.open[i] && !marks[i] && (!left || above.open[i - 1] >> 63)) {
+        i = repeat_words(above, open, marks, i, slots, at) - 1;
+        continue;
+      }
       const Pieces pieces(open[i], along);
-      const Word starts = pieces.starts();
-      slots[i] = {starts, labels};
-      if (!starts) continue;
-      const Touch<Label> own{0, starts, labels};
-      const auto collect = [&](Word bits, Label other) {
-        const Label label = own.label(bits);
-        *pair = {label, other};
-        pair += (bits != 0) & (label != other);
-      };
-      const Word left = (before >> 63) & starts & along;
-      Word touching = left;
+      slots[i] = {pieces.starts(), at.labels};
+      if (!pieces.cells) continue;
       for (std::size_t k = 0; k < count; ++k) {
-        touches[k] =
-            find_touch<kPlain>(kPlain ? only_contact : contacts[k], open, i, words, pieces);
-        touching |= touches[k].cells;
+        touches[k] = find_touch<kPlain>(kPlain ? above : contacts[k], open, i, words, pieces);
       }
-
-      Word sources = 0;
-      if (count && touches[0].cells == starts && touches[0].starts == starts) {
-        // Each piece carries on the one before it, as all along corridors and in open space.
-        for (Index j = 0; j < count_bits(starts); j += 8) {
-          std::memmove(labels + j, touches[0].labels + j, 8 * sizeof(Label));
-        }
-        touches[0].cells = 0;
-      } else {
-        Word firsts = pieces.first_or_end(touching);
-        sources = firsts & ~touching;
-        // Every piece takes a label from the first contact, and those that should not are put
-        // right.
-        Label* label = labels;
-        if (count) for_batches<6>(firsts, [&](Word bits) { *label++ = touches[0].label(bits); });
-        const Word ends = pieces.ends();
-        const auto set = [&](Word bits, Label value) {
-          labels[count_bits(ends & (bits - 1) & ~bits)] = value;
-        };
-        Label fresh = next;
-        for_batches<4>(sources, [&](Word bits) { set(bits, parents[fresh] = fresh), ++fresh; });
-        next += count_bits(sources);
-        for (std::size_t k = 0; k < count; ++k) {
-          const Word inherited = firsts & touches[k].cells;
-          if (k > 0)
-            for_batches<2>(inherited, [&](Word bits) { set(bits, touches[k].label(bits)); });
-          firsts ^= inherited;
-          touches[k].cells ^= inherited;
-        }
-        set(firsts & left, labels[-1]);
-      }
-
-      collect(left, labels[-1]);
-      for (std::size_t k = 0; k < count; ++k) {
-        for_batches<4>(touches[k].cells, [&](Word bits) { collect(bits, touches[k].label(bits)); });
-      }
-      if (marks) {
-        if (const Word seeds = marks[i]) {
-          for_batches<1>(pieces.first_or_end(seeds) & seeds,
-                         [&](Word bits) { collect(bits, seed_label_); });
-        }
-        marks[i] = sources;
-      }
-      labels += count_bits(starts);
-      if (pair >= enough_pairs) pair = join_pairs(pair);
+      const Word sources = label_word(pieces, left, marks[i], touches, count, at);
+      if (marks_) marks[i] = sources;
+      if (at.pair >= enough_pairs) at.pair = join_pairs(at.pair);
     }
-    join_pairs(pair);
-    next_label = next;
-    return labels;
+    join_pairs(at.pair);
+    next_label = at.next_label;
+    return at.labels;
+  }
+
+  // Words that equal those above them, as all along corridors and in open space, have their labels
+  // too. Copies them from word i on, and returns the first word that differs or holds a seed.
+  FLOODPLANE_INLINE Index repeat_words(const Contact<Label>& above, const Word* open,
+                                       const Word* seeds, Index i, Slot* slots, Cursor& at) const {
+    const Index words = graph_.grid.words;
+    const Label* const first = above.slots[i].labels;
+    do {
+      slots[i] = {above.slots[i].starts, at.labels + (above.slots[i].labels - first)};
+    } while (++i < words && open[i] == above.open[i] && !seeds[i]);
+    const Index count = slots[i - 1].labels + count_bits(slots[i - 1].starts) - at.labels;
+    at.labels = std::copy_n(first, count, at.labels);
+    return i;
+  }
+
+  // `left` is bit 0 if that is joined to the word before. Returns the sources' last cells.
+  FLOODPLANE_INLINE Word label_word(Pieces pieces, Word left, Word seeds, Touch<Label>* touches,
+                                    std::size_t count, Cursor& at) const {
+    Label* const labels = at.labels;
+    Word touching = left;
+    for (std::size_t k = 0; k < count; ++k) touching |= touches[k].cells;
+    Word firsts = pieces.first_or_end(touching);
+    const Word sources = firsts & ~touching;
+    const Word ends = pieces.ends();
+    // The label of the piece that holds the lowest of `bits`; with none, the spare one after them.
+    const auto own = [=](Word bits) -> Label& { return labels[count_bits(ends & (bits - 1) & ~bits)]; };
+
+    // Every piece takes a label from the first contact; those that should not are then put right.
+    if (count) for_batches<BI>(firsts, [&](Word bits) { *at.labels++ = touches[0].label(bits); });
+    at.labels = labels + count_bits(ends);
+    Label fresh = at.next_label;
+    for_batches<BS>(sources, [&](Word bits) { own(bits) = parents_[fresh] = fresh, ++fresh; });
+    at.next_label += count_bits(sources);
+    for (std::size_t k = 0; k < count; ++k) {
+      const Word inherited = firsts & touches[k].cells;
+      for_batches<2>(k ? inherited : 0, [&](Word bits) { own(bits) = touches[k].label(bits); });
+      firsts ^= inherited;
+      touches[k].cells ^= inherited;
+    }
+    own(firsts & left) = labels[-1];
+
+    const auto collect = [&](Word bits, Label other) {
+      const Label label = own(bits);
+      *at.pair = {label, other};
+      at.pair += (bits != 0) & (label != other);
+    };
+    collect(left, labels[-1]);
+    for (std::size_t k = 0; k < count; ++k) {
+      for_batches<BE>(touches[k].cells, [&](Word bits) { collect(bits, touches[k].label(bits)); });
+    }
+    if (seeds) {
+      for_batches<1>(pieces.first_or_end(seeds) & seeds, [&](Word bits) { collect(bits, seed_label_); });
+    }
+    return sources;
   }
 
   // Most labels are at most two steps from their root, and are left one step from it.
@@ -194,6 +209,7 @@ class RowLabeller {
   Word* marks_;
   Label* parents_;
   Label seed_label_;
+  std::vector<Word> spare_marks_;  // zeros, to stand in for a row of `marks_`
   std::vector<Touch<Label>> touches_;
   std::vector<Pair> pairs_;
 };

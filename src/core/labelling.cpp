@@ -87,7 +87,7 @@ void Labelling<Label>::label_strip(std::size_t s, Job& job) {
   store.labels = scratch_array<Label>(room);
 
   RowLabeller<Label> labeller(graph_, marks_, parents, store.seed_label);
-  Steps earlier(grid, strip, grid.back, Steps::kInsideUnwrapped);
+  RowSteps earlier(grid, strip, grid.back, RowSteps::kInsideUnwrapped);
   Pulse pulse(job);
   Label* labels = store.labels.get() + kSlack;
   Slot* last_layer = nullptr;
@@ -97,7 +97,7 @@ void Labelling<Label>::label_strip(std::size_t s, Job& job) {
     if (marks_) labels = store.labels.get() + kSlack + shelf(layer) * shelf_size;
     for (Index row = first_row; row < first_row + height; ++row) {
       labeller.contacts.clear();
-      for (const Step& step : earlier.from(row)) {
+      for (const RowStep& step : earlier.from(row)) {
         const Index in_layer = row + step.rows - first_row;
         const Slot* slots = in_layer < 0 ? last_layer + (in_layer + height) * grid.words
                                          : this_layer + in_layer * grid.words;

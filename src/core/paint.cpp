@@ -9,17 +9,18 @@ namespace {
 // With these tables one loop serves every dtype and number of channels.
 class Stencil {
  public:
-  Stencil(const Byte* value, Index cell_size) : size_(kWordBits * cell_size), tables_(4 * size_) {
+  Stencil(const Byte* value, const Byte* rest, Index cell_size) : size_(kWordBits * cell_size), tables_(4 * size_) {
     for (Index j = 0; j < size_; ++j) {
       const Index cell = j / cell_size;
       tables_[j] = static_cast<Byte>(cell / 8);
       tables_[size_ + j] = static_cast<Byte>(1 << (cell % 8));
       tables_[2 * size_ + j] = value[j % cell_size];
+      tables_[3 * size_ + j] = rest[j % cell_size];
     }
   }
 
   const Byte* tables() const { return tables_.data(); }
-  const Byte* zeros() const { return tables_.data() + 3 * size_; }
+  const Byte* rest() const { return tables_.data() + 3 * size_; }
 
  private:
   Index size_;
@@ -39,7 +40,7 @@ void blend_words(const Grid& grid, const Word* plane, const Stencil& stencil, co
   for_each_span(grid, begin, end, [&](Index row, Index i, Index stop) {
     const Word* words = plane + row * grid.words;
     Byte* const to_row = out.cell(row, 0);
-    const Byte* const from_row = source ? source->cell(row, 0) : stencil.zeros();
+    const Byte* const from_row = source ? source->cell(row, 0) : stencil.rest();
     const Index from_stride = source ? cell_size : 0;
     const auto blend_at = [=](Index x, Word word) {
       if (in_place && !word) return;
@@ -58,10 +59,11 @@ void blend_words(const Grid& grid, const Word* plane, const Stencil& stencil, co
   });
 }
 
-void paint_all(const Grid& grid, const Word* plane, const Byte* value, const View* source,
+// The other cells come from `source`, which may be `out` itself, or if that is null are `rest`.
+void paint_all(const Grid& grid, const Word* plane, const Byte* value, const View* source, const Byte* rest,
                const View& out, Job& job) {
+  const Stencil stencil(value, rest, out.cell_size());
   if (out.has_packed_rows() && grid.width >= kWordBits) {
-    const Stencil stencil(value, out.cell_size());
     const auto kernel = out.cell_size() == 1 ? blend_words<1> : blend_words<0>;
     return job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
       kernel(grid, plane, stencil, source, out, begin, end);
@@ -71,7 +73,7 @@ void paint_all(const Grid& grid, const Word* plane, const Byte* value, const Vie
     const auto row_size = static_cast<std::size_t>(grid.width * out.cell_size());
     for (Index row = begin; row < end; ++row) {
       if (!source) {
-        std::memset(out.cell(row, 0), 0, row_size);
+        std::memcpy(out.cell(row, 0), stencil.rest(), row_size);
       } else if (source != &out) {
         std::memcpy(out.cell(row, 0), source->cell(row, 0), row_size);
       }
@@ -107,12 +109,17 @@ void paint_word(const View& out, Index row, Index i, Word cells, const Byte* val
 }
 
 void paint(const Grid& grid, const Word* plane, const Byte* value, const View& out, Job& job) {
-  paint_all(grid, plane, value, &out, out, job);
+  paint_all(grid, plane, value, &out, value, out, job);
 }
 
-void paint_copy(const Grid& grid, const Word* plane, const Byte* value, const View* source,
+void paint_copy(const Grid& grid, const Word* plane, const Byte* value, const View& source,
                 const View& out, Job& job) {
-  paint_all(grid, plane, value, source, out, job);
+  paint_all(grid, plane, value, &source, value, out, job);
+}
+
+void paint_both(const Grid& grid, const Word* plane, const Byte* value, const Byte* rest,
+                const View& out, Job& job) {
+  paint_all(grid, plane, value, nullptr, rest, out, job);
 }
 
 }  // namespace floodplane

@@ -20,9 +20,11 @@ void paint_word(const View& out, Index row, Index i, Word cells, const Byte* val
 // Writes `value` to the plane's cells and leaves the others.
 void paint(const Grid& grid, const Word* plane, const Byte* value, const View& out, Job& job);
 
-// Writes every cell: `value` to the plane's, and to the others those of `source`, or zero if that
-// is null. Requires packed rows in both arrays, and that they do not overlap.
-void paint_copy(const Grid& grid, const Word* plane, const Byte* value, const View* source,
+// These two write every cell: `value` to the plane's, and to the others those of `source`, or
+// `rest`. They require packed rows, and arrays that do not overlap.
+void paint_copy(const Grid& grid, const Word* plane, const Byte* value, const View& source,
+                const View& out, Job& job);
+void paint_both(const Grid& grid, const Word* plane, const Byte* value, const Byte* rest,
                 const View& out, Job& job);
 
 }  // namespace floodplane

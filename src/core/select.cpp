@@ -7,6 +7,9 @@
 namespace floodplane {
 namespace {
 
+// Words whose cells stay in the nearest caches while one condition after another reads them.
+constexpr Index kBlock = 256;
+
 template <class T>
 Word inside(const Byte* values, Range range) {
   const T first = static_cast<T>(range.first);
@@ -73,14 +76,25 @@ void select_words(const Grid& grid, const std::vector<Condition>& conditions, In
   });
 }
 
-void select(const Grid& grid, const std::vector<Condition>& conditions, Word* plane, Job& job) {
+bool select(const Grid& grid, const std::vector<Condition>& conditions,
+            const std::vector<Condition>& strays, Word* plane, Job& job) {
+  std::atomic<bool> found{false};
   job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
-    select_words(grid, conditions, begin, end, plane + begin);
+    Word suspects[kBlock];
+    Word seen = 0;
+    for (; begin < end; begin += kBlock) {
+      const Index count = std::min(kBlock, end - begin);
+      select_words(grid, conditions, begin, begin + count, plane + begin);
+      if (strays.empty()) continue;
+      select_words(grid, strays, begin, begin + count, suspects);
+      for (Index w = 0; w < count; ++w) seen |= suspects[w] & ~plane[begin + w];
+    }
+    if (seen) found = true;
   });
+  return found;
 }
 
 Index find_first(const Grid& grid, const std::vector<Condition>& conditions, Job& job) {
-  constexpr Index kBlock = 256;  // words, whose cells stay in the nearest cache for each condition
   constexpr Index kNone = std::numeric_limits<Index>::max();
   std::atomic<Index> first{kNone};
   job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {

@@ -28,7 +28,10 @@ struct Condition {
 void select_words(const Grid& grid, const std::vector<Condition>& conditions, Index begin,
                   Index end, Word* out);
 
-void select(const Grid& grid, const std::vector<Condition>& conditions, Word* plane, Job& job);
+// Writes the plane of cells that meet every condition. Returns whether any other cell meets all of
+// `strays`, unless that is empty; finding that out here saves a second pass through memory.
+bool select(const Grid& grid, const std::vector<Condition>& conditions,
+            const std::vector<Condition>& strays, Word* plane, Job& job);
 
 // The bit position of the first cell that meets every condition, or -1.
 Index find_first(const Grid& grid, const std::vector<Condition>& conditions, Job& job);

@@ -99,7 +99,7 @@ using Lanes = OneLane;
 
 // Calls visit(lanes, i) over a row of words, where the type of `lanes` says how many to take.
 template <class Visit>
-void for_lanes(Index words, Visit visit) {
+FLOODPLANE_INLINE void for_lanes(Index words, Visit visit) {
   Index i = 0;
   for (; i + Lanes::kWords <= words; i += Lanes::kWords) visit(Lanes::zero(), i);
   for (; i < words; ++i) visit(OneLane::zero(), i);
@@ -107,10 +107,18 @@ void for_lanes(Index words, Visit visit) {
 
 // The same groups of words as `for_lanes`, last first.
 template <class Visit>
-void for_lanes_backwards(Index words, Visit visit) {
+FLOODPLANE_INLINE void for_lanes_backwards(Index words, Visit visit) {
   Index i = words;
   while (i % Lanes::kWords) visit(OneLane::zero(), --i);
   while (i > 0) visit(Lanes::zero(), i -= Lanes::kWords);
+}
+
+// Asks for the memory this many words on, which need not exist.
+inline void prefetch([[maybe_unused]] const Word* words, [[maybe_unused]] Index distance) {
+#ifdef __GNUC__
+  const auto address = reinterpret_cast<std::intptr_t>(words) + distance * Index{sizeof(Word)};
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
+#endif
 }
 
 // The word whose bit x is test(x). The compiler vectorises the tests; only packing needs help.

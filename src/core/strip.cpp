@@ -2,7 +2,7 @@
 
 namespace floodplane {
 
-void Steps::work_out(Index row) {
+void RowSteps::work_out(Index row) {
   const Place place = grid_.locate(row);
   steps_.clear();
   for (std::size_t k = 0; k < moves_.size(); ++k) {

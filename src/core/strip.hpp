@@ -26,7 +26,7 @@ inline std::vector<Strip> cut_into_strips(const Grid& grid, Index threads) {
 }
 
 // A move as it turns out from one particular row.
-struct Step {
+struct RowStep {
   Index rows;  // to the other row
   int dx;
   bool has_diagonals;
@@ -35,14 +35,14 @@ struct Step {
 
 // The steps that some moves give from each row of a strip. Away from edges they are the same for
 // one row after another, and are then not worked out again.
-class Steps {
+class RowSteps {
  public:
   enum Reach { kInsideUnwrapped, kInside, kOutside };
 
-  Steps(const Grid& grid, Strip strip, std::vector<Move> moves, Reach reach)
+  RowSteps(const Grid& grid, Strip strip, std::vector<Move> moves, Reach reach)
       : grid_(grid), strip_(strip), moves_(std::move(moves)), reach_(reach) {}
 
-  const std::vector<Step>& from(Index row) {
+  const std::vector<RowStep>& from(Index row) {
     if (!same_rows_.holds(row)) work_out(row);
     return steps_;
   }
@@ -54,7 +54,7 @@ class Steps {
   Strip strip_;
   std::vector<Move> moves_;
   Reach reach_;
-  std::vector<Step> steps_;
+  std::vector<RowStep> steps_;
   Strip same_rows_{0, 0};
 };
 

@@ -20,13 +20,16 @@ Sweeper::Sweeper(const Grid& grid, Strip strip, const Word* open, Word* reached,
       upper_parts_(static_cast<std::size_t>(grid.words)),
       seeds_(upper_parts_.size()) {}
 
-inline Index Sweeper::add_runs(const Word* open, Word* reached, Arrivals arriving) {
+FLOODPLANE_INLINE Index Sweeper::add_runs(const Word* open, Word* reached, Arrivals arriving) {
   Word* const upper_parts = upper_parts_.data();
   const Index words = grid_.words;
   const bool along = grid_.joins_along_rows;
+  const Index lookahead = lookahead_;
   unsigned carry = 0;
   bool found = false;
   for_lanes(words, [&](auto lanes, Index i) {
+    prefetch(open + i, lookahead);
+    prefetch(reached + i, lookahead);
     const auto free = lanes.load(open + i).without(lanes.load(reached + i));
     auto cells = arriving.load(lanes, i) & free;
     if (cells.any() || carry) {
@@ -52,7 +55,7 @@ inline Index Sweeper::add_runs(const Word* open, Word* reached, Arrivals arrivin
   return gain;
 }
 
-inline Index Sweeper::grow(Index row, Arrivals arriving) {
+FLOODPLANE_INLINE Index Sweeper::grow(Index row, Arrivals arriving) {
   const Word* const open = open_ + row * grid_.words;
   Word* const reached = reached_ + row * grid_.words;
   Index gain = add_runs(open, reached, arriving);
@@ -66,10 +69,12 @@ inline Index Sweeper::grow(Index row, Arrivals arriving) {
 }
 
 Index Sweeper::sweep(int number, bool forwards, Job& job) {
-  Gatherer gatherer(grid_, strip_, forwards ? kBack : kAhead, Steps::kInside);
+  Gatherer gatherer(grid_, strip_, forwards ? kBack : kAhead, RowSteps::kInside);
   const int oldest = oldest_news(number);
   const auto is_news = [&](Index row) { return changed_in_[row] >= oldest; };
   const Index words = grid_.words;
+  // Going up through memory inside rows and down between them defeats the processor's own guess.
+  lookahead_ = (forwards ? 1 : -1) * std::max<Index>(2 * words, 128);
   Pulse pulse(job);
   Index gain = 0;
   for (Index k = strip_.first_row; k < strip_.end_row; ++k) {
@@ -96,7 +101,7 @@ Index Sweeper::sweep(int number, bool forwards, Job& job) {
 }
 
 Index Sweeper::cross_seams(int number) {
-  Gatherer gatherer(grid_, strip_, kBothWays, Steps::kOutside);
+  Gatherer gatherer(grid_, strip_, kBothWays, RowSteps::kOutside);
   const auto is_news = [&](Index row) { return changed_in_[row] >= number; };
   Index gain = 0;
   for_each_seam_row(grid_, strip_, [&](Index row) {

@@ -41,6 +41,7 @@ class Sweeper {
   Word* reached_;
   Byte* changed_in_;
   int last_change_ = 0;
+  Index lookahead_ = 0;
   std::vector<Word> upper_parts_;
   std::vector<Word> seeds_;
 };

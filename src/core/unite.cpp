@@ -26,11 +26,11 @@ void keep_seeded_sources(const Label* parents, Label label, Word* marks, const W
 void follow_links(const Graph& graph, Strip strip, Word* reached, Job& job) {
   const Grid& grid = graph.grid;
   const Index words = grid.words;
-  Steps earlier(grid, strip, grid.back, Steps::kInsideUnwrapped);
+  RowSteps earlier(grid, strip, grid.back, RowSteps::kInsideUnwrapped);
   Pulse pulse(job);
   for (Index row = strip.first_row; row < strip.end_row; ++row) {
     Word* const cells = reached + row * words;
-    for (const Step& step : earlier.from(row)) {
+    for (const RowStep& step : earlier.from(row)) {
       const Word* const other = cells + step.rows * words;
       const Word* const links = graph.links_of(step.move, row);
       for (Index i = 0; i < words; ++i)

@@ -8,6 +8,9 @@ namespace {
 // Entries to collect before spreading: enough to keep the processor busy, few enough to stay near.
 constexpr std::size_t kBatch = 256;
 
+// Generations wait for one another, for about the time of this many visits.
+constexpr Index kGenerationCost = 8;
+
 // The longest list, as a share of the strip's words, that keeps memory small beside the planes'.
 constexpr Index kWordsPerEntry = 16;
 
@@ -26,7 +29,7 @@ WorkList::WorkList(const Grid& grid, Strip strip, const Word* open, Word* reache
       reached_(reached),
       budget_(budget),
       is_inner_(static_cast<std::size_t>(strip.end_row - strip.first_row)),
-      steps_(grid, strip, all_moves(grid), Steps::kInside) {
+      steps_(grid, strip, all_moves(grid), RowSteps::kInside) {
   for (const Move& move : all_moves(grid)) {
     if (!move.stays_in_row()) inner_steps_.push_back({move.rows, move.dx, false, 0});
   }
@@ -50,11 +53,11 @@ void WorkList::list(Index row, Arrivals arriving) {
 }
 
 bool WorkList::spread_from_news(const Byte* changed_in, int oldest, Job& job) {
-  Steps unwrapped(grid_, strip_, all_moves(grid_), Steps::kInsideUnwrapped);
+  RowSteps unwrapped(grid_, strip_, all_moves(grid_), RowSteps::kInsideUnwrapped);
   for (Index row = strip_.first_row; row < strip_.end_row; ++row) {
     is_inner_[row - strip_.first_row] = unwrapped.from(row).size() == inner_steps_.size();
   }
-  Gatherer gatherer(grid_, strip_, kBothWays, Steps::kInside);
+  Gatherer gatherer(grid_, strip_, kBothWays, RowSteps::kInside);
   const auto is_news = [=](Index row) { return changed_in[row] >= oldest; };
   Pulse pulse(job);
   for (Index row = strip_.first_row; row < strip_.end_row; ++row) {
@@ -66,7 +69,7 @@ bool WorkList::spread_from_news(const Byte* changed_in, int oldest, Job& job) {
 }
 
 bool WorkList::list_seams() {
-  Gatherer gatherer(grid_, strip_, kBothWays, Steps::kOutside);
+  Gatherer gatherer(grid_, strip_, kBothWays, RowSteps::kOutside);
   for_each_seam_row(grid_, strip_, [&](Index row) {
     if (const Arrivals arriving = gatherer.gather(reached_, row, [](Index) { return true; })) {
       list(row, arriving);
@@ -88,7 +91,8 @@ bool WorkList::spread(Job& job) {
   const std::size_t longest = 16 * kBatch + is_inner_.size() * words / kWordsPerEntry;
   Pulse pulse(job);
   while (count_ > 0) {
-    if ((budget_ -= static_cast<Index>(count_)) < 0 || count_ > longest) return false;
+    budget_ -= static_cast<Index>(count_) + kGenerationCost;
+    if (budget_ < 0 || count_ > longest) return false;
     pulse.add(static_cast<Index>(count_ * most_landings));
     Entry* next = next_.data();
     const Entry* room = next;
@@ -122,7 +126,7 @@ bool WorkList::spread(Job& job) {
         enter(row, i - has_left, (fresh & along & has_left) << 63);
         enter(row, i + has_right, (fresh >> 63) & along & has_right);
       }
-      for (const Step& step : is_inner_[row - strip_.first_row] ? inner_steps_ : steps_.from(row)) {
+      for (const RowStep& step : is_inner_[row - strip_.first_row] ? inner_steps_ : steps_.from(row)) {
         step_to(row + step.rows, step.dx);
       }
     }

@@ -39,8 +39,8 @@ class WorkList {
   std::vector<Entry> next_;
   std::size_t count_ = 0;
   std::vector<Byte> is_inner_;     // for each row, whether no move meets an edge or a seam
-  std::vector<Step> inner_steps_;  // the steps from those rows
-  Steps steps_;
+  std::vector<RowStep> inner_steps_;  // the steps from those rows
+  RowSteps steps_;
 };
 
 }  // namespace floodplane

@@ -158,7 +158,7 @@ class Cells:
             others = tuple(axis for axis in self.grid.axes if self.grid.shape[axis] != 1)
             warnings.warn(
                 f"axis {flat[0]} has length 1, so every cell is on the border; "
-                + (f"pass axes={others}" if others else "only axes= of other lengths can be used")
+                + (f"pass axes={others}" if others else "use axes= or border=")
                 + " to leave it out",
                 stacklevel=3,
             )

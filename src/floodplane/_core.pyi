@@ -3,8 +3,10 @@
 from floodplane._types import Array, Condition, Layout, Likeness, Mask, Plane
 
 def cpu_has_avx2() -> bool: ...
-def select(layout: Layout, conditions: list[Condition], out: Plane, /) -> None:
-    """Write the cells that meet every condition."""
+def select(
+    layout: Layout, conditions: list[Condition], strays: list[Condition], out: Plane, /
+) -> bool:
+    """Write the cells that meet every condition; return whether another meets all `strays`."""
 
 def flood_nearby(
     layout: Layout,
@@ -55,15 +57,12 @@ def fill_depressions(
 def paint(layout: Layout, cells: Plane, value: bytes, out: Array, /) -> None: ...
 def paint_sparse(layout: Layout, cells: bytes, value: bytes, out: Array, /) -> None: ...
 def paint_copy(
-    layout: Layout,
-    cells: Plane,
-    value: bytes,
-    source: Array | None,
-    out: Array,
-    interruptible: bool,
-    /,
+    layout: Layout, cells: Plane, value: bytes, source: Array, out: Array, interruptible: bool, /
 ) -> bool:
-    """Copy `source`, or zeros, and paint in one pass. Return False if the strides forbid it."""
+    """Copy `source` and paint in one pass. Return False if the strides forbid it."""
+
+def paint_both(layout: Layout, cells: Plane, value: bytes, rest: bytes, out: Array, /) -> bool:
+    """Write `value` to the cells and `rest` to all others, or return False as above."""
 
 class Components:
     def __init__(self, layout: Layout, open: Plane, likeness: Likeness | None, /) -> None: ...

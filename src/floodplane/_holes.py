@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from floodplane._cells import Cells, LazyCells, cells_of
 from floodplane._grid import Border, whole_number
 from floodplane._numbers import per_channel
-from floodplane._planes import Components, dilate, find_first, plane_of, select, spread, unreached
-from floodplane._region import NOTHING, painted
+from floodplane._planes import Components, dilate, find_first, plane_of, select, select_and_check, spread, unreached
+from floodplane._region import NOTHING, painted, two_tone
 from floodplane._rules import NearNeighbor
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Likeness, Mask, Plane, Scalar
 
@@ -73,19 +75,37 @@ def fill_holes(
     if not grid.words:
         return painted(cells, NOTHING, b"", out)
 
-    empty = select(grid, [cells.equal_to(blank), *cells.unmasked()])
-    if paint is None:
-        others = other_values(cells, blank)
-        if len(others) > 1:
-            raise several_values_error(others)
-        paint = cells.encode("value", others[0]) if others else None
-    holes = unreached(grid, empty, outside(cells, edge))
-    if max_size is not None:
-        components = Components(grid, holes)
-        holes = components.plane(components.sizes() <= max_size)
-    if paint is None and holes.any():
-        raise no_value_error()
-    return painted(cells, NOTHING if paint is None else holes, paint or b"", out)
+    is_blank = [cells.equal_to(blank), *cells.unmasked()]
+    other = other_values(cells, blank, 1) if paint is None else []
+    if paint is None and not other:
+        has_edge = isinstance(edge, Border) and set(grid.edge_axes(edge)) & set(grid.axes)
+        if not has_edge and _holes(cells, select(grid, is_blank), edge, max_size).any():
+            raise no_value_error()
+        return painted(cells, NOTHING, b"", out)
+
+    # A bool array cannot have a third value, and with `value` given one does no harm.
+    may_stray = other and cells.array.dtype.kind != "b"
+    strays = [cells.equal_to(other, negated=True), *cells.unmasked()] if may_stray else []
+    empty, has_strays = select_and_check(grid, is_blank, strays)
+    if has_strays:
+        raise several_values_error(other_values(cells, blank))
+    paint = paint or cells.encode("value", other[0])
+    # Equal floats can differ in their bits, which must be kept.
+    is_two_tone = other and cells.masked is None and cells.array.dtype.kind != "f"
+    if is_two_tone and max_size is None and out is None:
+        # The result follows from the plane alone, so the image need not be read again.
+        stays = spread(grid, empty, outside(cells, edge))
+        rest = cells.encode("background", background)
+        return two_tone(grid, stays, rest, paint, np.empty_like(cells.array))
+    return painted(cells, _holes(cells, empty, edge, max_size), paint, out)
+
+
+def _holes(cells: Cells, empty: Plane, edge: Border | Mask, max_size: int | None) -> Plane:
+    holes = unreached(cells.grid, empty, outside(cells, edge))
+    if max_size is None:
+        return holes
+    components = Components(cells.grid, holes)
+    return components.plane(components.sizes() <= max_size)
 
 
 def fill_label_holes(
@@ -248,14 +268,14 @@ def outside(cells: Cells, edge: Border | Mask) -> Plane:
     return plane
 
 
-def other_values(cells: Cells, blank: list[float]) -> list[float]:
-    """Up to two of the values, besides the background, that unmasked cells have."""
+def other_values(cells: Cells, blank: list[float], most: int = 2) -> list[float]:
+    """The first few of the values, besides the background, that unmasked cells have."""
     if cells.array.dtype.kind == "b":
         return [not blank[0]]
     grid = cells.grid
     found: list[float] = []
     conditions = [cells.equal_to(blank, negated=True), *cells.unmasked()]
-    while len(found) < 2 and (index := find_first(grid, conditions)) is not None:
+    while len(found) < most and (index := find_first(grid, conditions)) is not None:
         found += cells.value_at(index)
         conditions.append(cells.equal_to(found[-1:], negated=True))
     return found

@@ -25,9 +25,15 @@ MOST_NARROW = 2**31 - 2**16
 
 def select(grid: Grid, conditions: list[Condition]) -> Plane:
     """The cells that meet every condition."""
+    return select_and_check(grid, conditions, [])[0]
+
+
+def select_and_check(
+    grid: Grid, conditions: list[Condition], strays: list[Condition]
+) -> tuple[Plane, bool]:
+    """As `select`; and in the same pass, whether another cell meets all of `strays`, if any."""
     plane = np.empty(grid.plane_shape, np.uint64)
-    _engine.core.select(grid.layout, conditions, plane)
-    return plane
+    return plane, _engine.core.select(grid.layout, conditions, strays, plane)
 
 
 def find_first(grid: Grid, conditions: list[Condition]) -> tuple[int, ...] | None:

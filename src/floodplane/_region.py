@@ -120,16 +120,17 @@ def _paint(grid: Grid, region: Region, value: bytes, view: Array) -> None:
 
 def as_bools(cells: Cells, region: Region) -> Mask:
     """A region as a bool array, laid out in memory as the input is."""
-    grid = cells.grid
     model = cells.data if cells.channels is None else cells.data[..., 0]
-    mask: Mask = np.empty_like(model, dtype=bool)
-    view = grid.arrange(mask)
-    if isinstance(region, bytes) or not _engine.core.paint_copy(
-        grid.layout, region, b"\1", None, view, True
-    ):
-        mask.fill(False)
-        _paint(grid, region, b"\1", view)
-    return mask
+    return two_tone(cells.grid, region, b"\1", b"\0", np.empty_like(model, dtype=bool))
+
+
+def two_tone(grid: Grid, region: Region, value: bytes, rest: bytes, out: Array) -> Array:
+    """An array without channels, once `value` is in a region and `rest` everywhere else."""
+    view = grid.arrange(out)
+    if isinstance(region, bytes) or not _engine.core.paint_both(grid.layout, region, value, rest, view):
+        out.fill(np.frombuffer(rest, out.dtype)[0])
+        _paint(grid, region, value, view)
+    return out
 
 
 def painted(cells: Cells, region: Region, value: bytes, out: Array | None) -> Array:

@@ -1,0 +1,110 @@
+"""`fill` and `fill_holes` against the fastest peer on each workload, and how they grow."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import floodplane as fp
+import peers
+import workloads
+from timing import duration, in_turns, seconds, table
+from workloads import Array, Workload
+
+# After one run of every peer, this many of the fastest go on to be timed properly.
+FINALISTS = 2
+
+
+def _fill(work: Workload, workers: int | None = None) -> Array:
+    return fp.fill(work.grid, work.seed, peers.PAINT, connectivity=work.connectivity, workers=workers)
+
+
+def _fill_holes(work: Workload, workers: int | None = None) -> Array:
+    return fp.fill_holes(work.grid, connectivity=work.connectivity, workers=workers)
+
+
+OPERATIONS = {"fill": (_fill, peers.fillers), "fill_holes": (_fill_holes, peers.hole_fillers)}
+
+
+@dataclass
+class Race:
+    workload: str
+    peer: str
+    theirs: float
+    ours: float
+    one_thread: float
+    copy: float
+
+
+def _race(work: Workload, ours: Callable[..., Array], rivals: dict[str, peers.Call]) -> Race:
+    result = ours(work)
+    assert np.array_equal(result, rivals["SciPy label"]()), f"wrong result on {work.name}"
+    assert np.array_equal(result, ours(work, workers=1)), f"wrong result on {work.name}"
+    for name, call in rivals.items():
+        if wrong := np.count_nonzero(call() != result):
+            print(f"note: {name} differs from SciPy and floodplane in {wrong} cells of {work.name}")
+    finalists = sorted(rivals, key=lambda name: seconds(rivals[name]))[:FINALISTS]
+    # A peer runs before each of ours, so that neither finds the caches as it left them.
+    first, both, second, one_thread, copy = in_turns(
+        rivals[finalists[0]],
+        partial(ours, work),
+        rivals[finalists[1]],
+        partial(ours, work, workers=1),
+        work.grid.copy,
+    )
+    theirs, peer = min(zip((first, second), finalists, strict=True))
+    return Race(work.name, peer, theirs, both, one_thread, copy)
+
+
+def _race_table(races: list[Race]) -> str:
+    header = ["Workload", "Fastest peer", "Its time", "floodplane", "Speed-up"]
+    header += ["On one thread", "In copies"]
+    columns = [[r.theirs / r.ours, r.theirs / r.one_thread, r.ours / r.copy] for r in races]
+    rows = [
+        [r.workload, r.peer, duration(r.theirs), duration(r.ours), f"{a:.1f}x", f"{b:.1f}x", f"{c:.1f}"]
+        for r, (a, b, c) in zip(races, columns, strict=True)
+    ]
+    a, b, c = map(statistics.geometric_mean, zip(*columns, strict=True))
+    mean = ["**Geometric mean**", "", "", "", f"**{a:.1f}x**", f"**{b:.1f}x**", f"**{c:.1f}**"]
+    return table(header, [*rows, mean])
+
+
+def _draw(races: dict[str, list[Race]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 4.4), layout="constrained")
+    for axes, (name, results) in zip(figure.subplots(1, 2, sharey=True), races.items(), strict=True):
+        ratios = [race.theirs / race.ours for race in results]
+        bars = axes.barh([race.workload for race in results], ratios, color="#2a78b5", height=0.65)
+        axes.bar_label(bars, fmt="%.1fx", padding=3)
+        axes.set(xscale="log", xlim=(1, 2 * max(ratios)), ylim=(len(ratios) - 0.5, -0.5))
+        axes.set_xticks([1, 2, 5, 10, 20, 50], ["1", "2", "5", "10", "20", "50"])
+        axes.set_xlabel("times as fast as the fastest peer")
+        axes.set_title(f"{name}: geometric mean {statistics.geometric_mean(ratios):.1f}x")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.minorticks_off()
+    figure.savefig(path, dpi=100)
+
+
+def speed(chart: Path) -> str:
+    races: dict[str, list[Race]] = {name: [] for name in OPERATIONS}
+    for work in map(workloads.workload, workloads.NAMES):
+        for name, (ours, rivals) in OPERATIONS.items():
+            races[name].append(_race(work, ours, rivals(work)))
+    _draw(races, chart)
+    return "\n\n".join(f"### `{name}`\n\n{_race_table(results)}" for name, results in races.items())
+
+
+def growth() -> str:
+    rows = []
+    for name in workloads.NAMES:
+        small, large = (workloads.workload(name, scale * workloads.CELLS) for scale in (1, 10))
+        row = [name]
+        for job in (_fill, _fill_holes, lambda work: work.grid.copy()):
+            before, after = in_turns(partial(job, small), partial(job, large), rounds=7)
+            row.append(f"{after / before:.1f}x")
+        rows.append(row)
+    return table(["Workload", "`fill`", "`fill_holes`", "`copy()`"], rows)

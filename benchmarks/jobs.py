@@ -1,0 +1,145 @@
+"""The other jobs against their peers, and the costs that are compared with floodplane's own."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+import cv2
+import diplib
+import fastmorph
+import nibabel
+import numpy as np
+import SimpleITK
+
+import floodplane as fp
+import workloads
+from timing import duration, in_turns, table
+from workloads import Array
+
+
+def _row(job: str, peer: str, theirs: float, ours: float) -> list[str]:
+    return [job, peer, duration(theirs), duration(ours), f"{theirs / ours:.1f}x"]
+
+
+def _tolerance_fill(name: str, image: Array, tolerance: float, compare: str) -> list[str]:
+    value = (255, 0, 255) if image.ndim == 3 else 255
+    options = {"tolerance": tolerance, "compare": compare}
+    options["channel_axis"] = -1 if image.ndim == 3 else None
+    # The seed of the largest region among a few, so that there is real work to do.
+    seeds = [(row, column) for row in range(100, 2000, 400) for column in range(100, 2000, 400)]
+    share, seed = max((fp.flood(image, seed, **options).mean(), seed) for seed in seeds)
+    limits = (tolerance,) * 3
+    flags = 4 | (cv2.FLOODFILL_FIXED_RANGE if compare == "seed" else 0)
+
+    def theirs() -> Array:
+        return cv2.floodFill(image.copy(), None, seed[::-1], value, limits, limits, flags)[1]
+
+    ours = partial(fp.fill, image, seed, value, **options)
+    assert np.array_equal(ours(), theirs()), f"wrong result on {name}"
+    job = f"Photograph, {name} ({share:.0%} filled)"
+    return _row(job, "cv2.floodFill", *in_turns(theirs, ours))
+
+
+def _photographs() -> Iterator[list[str]]:
+    color = workloads.photograph()
+    grey = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
+    yield _tolerance_fill("grey, tolerance 40", grey, 40, "seed")
+    yield _tolerance_fill("RGB, tolerance 40", color, 40, "seed")
+    yield _tolerance_fill("float32, tolerance 40", grey.astype(np.float32), 40, "seed")
+    yield _tolerance_fill("grey, 4 from the neighbour", grey, 4, "neighbor")
+    yield _tolerance_fill("RGB, 4 from the neighbour", color, 4, "neighbor")
+    yield _tolerance_fill("float32, 4 from the neighbour", grey.astype(np.float32), 4, "neighbor")
+
+
+def _label_holes() -> Iterator[list[str]]:
+    if (path := workloads.data_file("labels/AllenAtlas.nii.gz")) is None:
+        return
+    atlas = np.asarray(nibabel.load(path).dataobj)
+    rivals = {
+        "fastmorph.fill_holes": lambda: fastmorph.fill_holes(atlas, remove_enclosed=True),
+        "fastmorph.fill_holes_v2": lambda: fastmorph.fill_holes_v2(atlas)[0],
+    }
+    # fastmorph also paints over enclosed labels, so only the cells that we fill can be compared.
+    result = fp.fill_label_holes(atlas)
+    changed = result != atlas
+    assert changed.any()
+    assert rivals["fastmorph.fill_holes"]()[changed].all(), "wrong result on the atlas"
+    *theirs, ours = in_turns(*rivals.values(), partial(fp.fill_label_holes, atlas), rounds=3)
+    best, peer = min(zip(theirs, rivals, strict=True))
+    yield _row("`fill_label_holes`, Allen atlas", peer, best, ours)
+
+
+def _depressions() -> Iterator[list[str]]:
+    terrain = workloads.terrain()
+
+    def by_reconstruction() -> Array:
+        marker = terrain.copy()
+        marker[1:-1, 1:-1] = terrain.max()
+        return np.asarray(diplib.MorphologicalReconstruction(marker, terrain, 2, "erosion"))
+
+    def by_fillhole() -> Array:
+        image = SimpleITK.GetImageFromArray(terrain)
+        return SimpleITK.GetArrayFromImage(SimpleITK.GrayscaleFillhole(image, fullyConnected=True))
+
+    rivals = {"DIPlib": by_reconstruction, "SimpleITK": by_fillhole}
+    ours = partial(fp.fill_depressions, terrain)
+    for call in rivals.values():
+        assert np.array_equal(call(), ours()), "wrong result on the terrain"
+    *theirs, our_time = in_turns(*rivals.values(), ours, rounds=5)
+    best, peer = min(zip(theirs, rivals, strict=True))
+    yield _row("`fill_depressions`, 2048x2048 float32", peer, best, our_time)
+
+
+def _small_fills() -> Iterator[list[str]]:
+    grids = {"all open": np.zeros((50, 50), np.uint8), "20% walls": workloads.noise((50, 50), 0.2)}
+    for name, grid in grids.items():
+        seed = workloads.Workload(name, grid, 4).seed
+
+        def theirs(grid: Array = grid, point: tuple[int, ...] = seed[::-1]) -> Array:
+            return cv2.floodFill(grid.copy(), None, point, 2)[1]
+
+        def ours(grid: Array = grid, seed: tuple[int, ...] = seed) -> Array:
+            return fp.fill(grid, seed, 2)
+
+        assert np.array_equal(ours(), theirs())
+        yield _row(f"50x50 `fill`, {name}", "cv2.floodFill", *in_turns(theirs, ours, repeats=2000))
+
+
+def other_jobs() -> str:
+    rows = [*_photographs(), *_label_holes(), *_depressions(), *_small_fills()]
+    return table(["Job", "Fastest peer", "Its time", "floodplane", "Speed-up"], rows)
+
+
+def _patch_filler(side: int) -> partial[Array]:
+    grid = np.ones((side, side), np.uint8)
+    grid[240:270, 240:270] = 0
+    assert np.count_nonzero(fp.fill(grid, (250, 250), 2, high=0) == 2) == 900
+    return partial(fp.fill, grid, (250, 250), 0, out=grid)
+
+
+def own_costs() -> str:
+    rows = []
+
+    def add(job: str, yardstick: str, times: list[float]) -> None:
+        rows.append([job, duration(times[0]), yardstick, duration(times[1]), f"{times[0] / times[1]:.2f}"])
+
+    patches = in_turns(_patch_filler(16384), _patch_filler(512), repeats=1000)
+    add("30x30 cells in place, in 16384x16384", "in 512x512", patches)
+
+    volume = workloads.workload("3-D blobs")
+    orders = np.asfortranarray(volume.grid), volume.grid
+    for name, job in {
+        "fill": partial(fp.fill, seeds=volume.seed, value=2),
+        "fill_holes": fp.fill_holes,
+    }.items():
+        assert np.array_equal(*map(job, orders))
+        times = in_turns(*(partial(job, grid) for grid in orders), rounds=41)
+        add(f"`{name}` on 3-D blobs in Fortran order", "in C order", times)
+
+    def importing(module: str) -> partial[object]:
+        return partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True)
+
+    imports = in_turns(importing("floodplane"), importing("numpy"), rounds=31)
+    add("A process that imports floodplane", "only NumPy", imports)
+    return table(["Job", "Time", "Compared with", "Time", "Ratio"], rows)

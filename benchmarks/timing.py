@@ -1,0 +1,35 @@
+"""Timing and tables, for all the benchmarks."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+
+Job = Callable[[], object]
+
+
+def seconds(job: Job, repeats: int = 1) -> float:
+    """The time of one call, with the allocation and the release of its result."""
+    start = time.perf_counter()
+    for _ in range(repeats):
+        job()
+    return (time.perf_counter() - start) / repeats
+
+
+def in_turns(*jobs: Job, rounds: int = 15, repeats: int = 1) -> list[float]:
+    """Each job's median time in seconds. Taking turns shares any drift of the machine evenly."""
+    times = [[seconds(job, repeats) for job in jobs] for _ in range(rounds + 1)]
+    return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+
+
+def duration(time_in_seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if time_in_seconds >= size or unit == "µs":
+            count = time_in_seconds / size
+            return f"{count:.{0 if count >= 100 else 1 if count >= 10 else 2}f} {unit}"
+    raise AssertionError
+
+
+def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    header = list(header)
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
