@@ -84,8 +84,8 @@ def _depressions() -> Iterator[list[str]]:
 
     rivals = {"DIPlib": by_reconstruction, "SimpleITK": by_fillhole}
     ours = partial(fp.fill_depressions, terrain)
-    for call in rivals.values():
-        assert np.array_equal(call(), ours()), "wrong result on the terrain"
+    # SimpleITK differs from DIPlib, and from scikit-image, in a few cells.
+    assert np.array_equal(by_reconstruction(), ours()), "wrong result on the terrain"
     *theirs, our_time = in_turns(*rivals.values(), ours, rounds=5)
     best, peer = min(zip(theirs, rivals, strict=True))
     yield _row("`fill_depressions`, 2048x2048 float32", peer, best, our_time)

@@ -19,7 +19,7 @@ BUILDS = ["_core", "_core_avx2"] if _core.cpu_has_avx2() else ["_core"]
 # Around the ends of a word, and of a vector of four words.
 WIDTHS = [1, 2, 3, 5, 9, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257, 330, 580]
 
-NO_NEARBY = {(_region, "NEARBY_LEAST"): 0, (_region, "NEARBY_SHARE"): 0}
+NO_NEARBY = {(_region, "NEARBY_LEAST"): -(10**9)}
 ONE_SWEEP = {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 1}
 
 # Thresholds that send a small input through the stages that normally only large ones reach.

@@ -102,7 +102,7 @@ class Terrain {
     for (Index row = begin; row < end; ++row) {
       for (Index i = 0; i < grid_.words; ++i) {
         const Index count = std::min(kWordBits, grid_.width - 64 * i);
-        const Byte* values = loader.load(surface.cell(row, 64 * i), count);
+        const Byte* values = loader.load(surface.cell(row, 64 * i), 0, count);
         T* const heights = &heights_[row * grid_.width + 64 * i];
         for (Index x = 0; x < count; ++x) heights[x] = convert.of(read<T>(values + x * sizeof(T)));
         for_each_bit(voids[row * grid_.words + i], [=](int x) { heights[x] = 0; });
@@ -132,10 +132,14 @@ class Terrain {
 
   static void keep_lower(T* __restrict lowest, Id* __restrict next, const T* __restrict heights,
                          Id cell, Index count) {
+    // Written with copies and masks, the only form that GCC vectorises.
     for (Index x = 0; x < count; ++x, ++cell) {
-      const bool lower = (heights[x] < lowest[x]) | ((heights[x] == lowest[x]) & (cell < next[x]));
-      next[x] ^= (next[x] ^ cell) & (Id{0} - lower);
-      lowest[x] = std::min(lowest[x], heights[x]);
+      const T height = heights[x];
+      const T best = lowest[x];
+      const Id known = next[x];
+      const Id lower = (height < best ? ~Id{0} : 0) | ((height == best ? ~Id{0} : 0) & (cell < known ? ~Id{0} : 0));
+      next[x] = (cell & lower) | (known & ~lower);
+      lowest[x] = height < best ? height : best;
     }
   }
 

@@ -36,19 +36,19 @@ struct Touch {
   }
 };
 
-// kPlain promises that the contact has neither links nor a shift.
-template <bool kPlain, class Label>
+// kStraight promises that the contact has no shift.
+template <bool kStraight, class Label>
 Touch<Label> find_touch(const Contact<Label>& contact, const Word* open, Index i, Index words,
                         const Pieces& pieces) {
   Touch<Label> touch{contact.open[i], contact.slots[i].starts, contact.slots[i].labels};
-  if (!kPlain && contact.dx != 0) {
+  if (!kStraight && contact.dx != 0) {
     // A diagonal adds nothing where an open cell is on the way round its corner.
     const Word corners = contact.links ? 0 : touch.cells | shifted_word(open, i, words, contact.dx);
     touch.cells = shifted_word(contact.open, i, words, contact.dx) & ~corners;
     if (contact.dx > 0) touch.labels += touch.starts & 1;
     touch.starts = contact.dx < 0 ? touch.starts << 1 : (touch.starts >> 1) | kTopBit;
   }
-  touch.cells &= !kPlain && contact.links ? pieces.cells & contact.links[i] : pieces.cells;
+  touch.cells &= contact.links ? pieces.cells & contact.links[i] : pieces.cells;
   touch.cells &= ~((touch.cells << 1) & pieces.joined & ~touch.starts);
   return touch;
 }
@@ -75,8 +75,7 @@ class RowLabeller {
 
   // Writes the row's slots, and its labels from `labels` on. Returns where those end.
   Label* label(Index row, Slot* slots, Label* labels) {
-    const bool is_plain = !graph_.links && contacts.size() == 1;
-    return is_plain ? label_words<true>(row, slots, labels)
+    return contacts.size() == 1 ? label_words<true>(row, slots, labels)
                     : label_words<false>(row, slots, labels);
   }
 
@@ -95,26 +94,26 @@ class RowLabeller {
     Pair* pair;
   };
 
-  // kPlain is the commonest case, for which the compiler can drop most of the work: one straight
-  // contact without links.
-  template <bool kPlain>
+  // kSingle is the commonest case, for which the compiler can drop much of the work: one contact,
+  // which is then a straight one.
+  template <bool kSingle>
   Label* label_words(Index row, Slot* slots, Label* labels) {
     const Index words = graph_.grid.words;
     const Word* const open = graph_.open + row * words;
     const Word joins = graph_.grid.links_along_rows();
-    const Word* const links = kPlain || !joins ? nullptr : graph_.links_of(0, row);
+    const Word* const links = joins ? graph_.links_of(0, row) : nullptr;
     Word* const marks = marks_ ? marks_ + row * words : spare_marks_.data();
-    const std::size_t count = kPlain ? 1 : contacts.size();
-    const Contact<Label> above = kPlain ? contacts[0] : Contact<Label>{};
+    const std::size_t count = kSingle ? 1 : contacts.size();
+    const Contact<Label> above = kSingle ? contacts[0] : Contact<Label>{};
     Touch<Label> only_touch{};
-    Touch<Label>* const touches = kPlain ? &only_touch : touches_.data();
+    Touch<Label>* const touches = kSingle ? &only_touch : touches_.data();
     const Pair* const enough_pairs = pairs_.data() + kPairsToCollect;
     Cursor at{labels, next_label, pairs_.data()};
 
     for (Index i = 0; i < words; ++i) {
       const Word along = links ? links[i] : joins;
       const Word left = i ? (open[i - 1] >> 63) & open[i] & along : 0;
-      if (kPlain && open[i] == above.open[i] && !marks[i] && (!left || above.open[i - 1] >> 63)) {
+      if (kSingle && !above.links && open[i] == above.open[i] && !marks[i] && (!left || above.open[i - 1] >> 63)) {
         i = repeat_words(above, open, marks, i, slots, at) - 1;
         continue;
       }
@@ -122,7 +121,7 @@ class RowLabeller {
       slots[i] = {pieces.starts(), at.labels};
       if (!pieces.cells) continue;
       for (std::size_t k = 0; k < count; ++k) {
-        touches[k] = find_touch<kPlain>(kPlain ? above : contacts[k], open, i, words, pieces);
+        touches[k] = find_touch<kSingle>(kSingle ? above : contacts[k], open, i, words, pieces);
       }
       const Word sources = label_word(pieces, left, marks[i], touches, count, at);
       if (marks_) marks[i] = sources;

@@ -7,13 +7,13 @@ namespace floodplane {
 namespace {
 
 template <class T>
-Word within(const Byte* left, const Byte* right, Kind kind, Word tolerance) {
+FLOODPLANE_INLINE Word within(const Byte* left, const Byte* right, Kind kind, Word tolerance) {
   const auto at = [](const Byte* values, int x) { return read<T>(values + x * sizeof(T)); };
   if constexpr (sizeof(T) > 1) {
     if (kind == Kind::kFloat) {
       const double limit = read<double>(&tolerance);
       constexpr double kLargest = std::numeric_limits<double>::max();
-      return word_where([&](int x) {
+      return word_where([=](int x) {
         const double a = float_value(at(left, x));
         const double b = float_value(at(right, x));
         const bool finite = (std::fabs(a) <= kLargest) & (std::fabs(b) <= kLargest);
@@ -22,12 +22,12 @@ Word within(const Byte* left, const Byte* right, Kind kind, Word tolerance) {
     }
   } else if (kind == Kind::kBool) {
     if (tolerance) return kAllBits;
-    return word_where([&](int x) { return (left[x] == 0) == (right[x] == 0); });
+    return word_where([=](int x) { return (left[x] == 0) == (right[x] == 0); });
   }
   // Flipping the sign bit puts signed values in unsigned order.
   const T flip = static_cast<T>(kind == Kind::kSigned ? Word{1} << (8 * sizeof(T) - 1) : 0);
   const T limit = static_cast<T>(tolerance);
-  return word_where([&](int x) {
+  return word_where([=](int x) {
     const T a = at(left, x) ^ flip;
     const T b = at(right, x) ^ flip;
     return static_cast<T>(std::max(a, b) - std::min(a, b)) <= limit;
@@ -58,9 +58,8 @@ class Comparer {
     const View& view = likeness_.view;
     Word word = low_bits(count);
     for (Index channel = 0; channel < view.channels; ++channel) {
-      const Index offset = channel * view.channel_stride;
-      word &= within<T>(left_.load(row + x * view.cell_stride + offset, count),
-                        right_.load(other + other_x * view.cell_stride + offset, count), view.kind,
+      word &= within<T>(left_.load(row + x * view.cell_stride, channel, count),
+                        right_.load(other + other_x * view.cell_stride, channel, count), view.kind,
                         likeness_.tolerances[channel]);
     }
     return word;

@@ -53,7 +53,7 @@ void apply(const Grid& grid, const Condition& condition, Index begin, Index end,
   keep_passing(grid, condition, begin, end, out, [&](const Byte* cells) {
     Word word = kAllBits;
     for (Index channel = 0; channel < view.channels && word; ++channel) {
-      const Byte* values = loader.load(cells + channel * view.channel_stride, count);
+      const Byte* values = loader.load(cells, channel, count);
       word &= inside<T>(values, ranges[2 * channel]) |
               (is_single(channel) ? 0 : inside<T>(values, ranges[2 * channel + 1]));
     }

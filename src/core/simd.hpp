@@ -123,7 +123,7 @@ inline void prefetch([[maybe_unused]] const Word* words, [[maybe_unused]] Index 
 
 // The word whose bit x is test(x). The compiler vectorises the tests; only packing needs help.
 template <class Test>
-Word word_where(Test test) {
+FLOODPLANE_INLINE Word word_where(Test test) {
   alignas(32) Byte flags[kWordBits];
   for (int x = 0; x < kWordBits; ++x) flags[x] = test(x) ? 0xff : 0;
   Word word = 0;

@@ -62,31 +62,60 @@ auto with_unsigned(Index size, Visit visit) {
   return visit(std::uint64_t{});
 }
 
-// Brings one channel of up to 64 cells into a form that vector code can read.
+// Brings up to 64 cells, a channel at a time, into a form that vector code can read.
 template <class T>
 class Loader {
  public:
-  explicit Loader(const View& view) : stride_(view.cell_stride), swapped_(view.swapped) {}
+  explicit Loader(const View& view)
+      : stride_(view.cell_stride),
+        channel_stride_(view.channel_stride),
+        interleaved_(view.has_packed_rows() && view.channels <= kMostInterleaved ? view.channels : 1),
+        swapped_(view.swapped) {}
 
   // The bits of 64 values in native order, side by side. Those past `count` mean nothing.
-  const Byte* load(const Byte* first, Index count) {
-    constexpr Index kSize = sizeof(T);
-    if (count == kWordBits && stride_ == kSize && !swapped_) return first;
-    if (stride_ == kSize) {
-      std::memcpy(buffer_, first, static_cast<std::size_t>(count) * sizeof(T));
-    } else {
-      for (Index x = 0; x < count; ++x) buffer_[x] = read<T>(first + x * stride_);
+  // The channels of the same cells must be asked for in order, from 0.
+  FLOODPLANE_INLINE const Byte* load(const Byte* cells, Index channel, Index count) {
+    const Byte* const first = cells + channel * channel_stride_;
+    if (count < kWordBits || swapped_) return gather(first, count);
+    if (stride_ == Index{sizeof(T)}) return first;
+    if (interleaved_ == 1) return gather(first, count);
+    if (channel == 0) {
+      (interleaved_ == 2 ? split<2> : interleaved_ == 3 ? split<3> : split<4>)(cells, buffer_);
     }
-    if (swapped_) {
-      for (T& value : buffer_) value = swap_bytes(value);
-    }
-    return reinterpret_cast<const Byte*>(buffer_);
+    return reinterpret_cast<const Byte*>(buffer_ + channel * kWordBits);
   }
 
  private:
+  static constexpr Index kMostInterleaved = 4;
+
+  // The compiler vectorises this only for a number of channels that it knows.
+  template <int kChannels>
+  static void split(const Byte* __restrict cells, T* __restrict channels) {
+    for (int x = 0; x < kWordBits; ++x) {
+      for (int channel = 0; channel < kChannels; ++channel) {
+        channels[channel * kWordBits + x] = read<T>(cells + (x * kChannels + channel) * sizeof(T));
+      }
+    }
+  }
+
+  const Byte* gather(const Byte* first, Index count) {
+    T* const values = buffer_;
+    const Index stride = stride_;
+    std::fill_n(values, kWordBits, T{0});
+    if (stride == Index{sizeof(T)}) {
+      std::memcpy(values, first, static_cast<std::size_t>(count) * sizeof(T));
+    } else {
+      for (Index x = 0; x < count; ++x) values[x] = read<T>(first + x * stride);
+    }
+    if (swapped_) std::transform(values, values + kWordBits, values, swap_bytes<T>);
+    return reinterpret_cast<const Byte*>(values);
+  }
+
   Index stride_;
+  Index channel_stride_;
+  Index interleaved_;
   bool swapped_;
-  T buffer_[kWordBits] = {};
+  alignas(32) T buffer_[kMostInterleaved * kWordBits];
 };
 
 // The value of a float16, float32 or float64 with these bits.

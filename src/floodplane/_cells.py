@@ -124,6 +124,8 @@ class Cells:
     def encode(self, name: str, value: object) -> bytes:
         """The bytes of a cell with this value."""
         encode = self.numbers.encode
+        if type(value) is int and self.channels is None:
+            return encode(name, value)
         return b"".join([encode(name, item) for item in per_channel(name, value, self.channels)])
 
     def within(self, ranges: list[Ranges], negated: bool = False) -> Condition:

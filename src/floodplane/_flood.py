@@ -145,7 +145,8 @@ def fill(
     cells.check_out(out)
     if type(cells) is LazyCells:
         return _lazily(cells, seeds, rule, where, paint)
-    region = find_region(cells, check_seeds(seeds, cells.grid), rule, _passable(cells, where))
+    seeds = check_seeds(seeds, cells.grid)
+    region = find_region(cells, seeds, rule, _passable(cells, where), in_place=out is not None)
     return painted(cells, region, paint, out)
 
 

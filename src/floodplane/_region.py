@@ -10,9 +10,13 @@ from floodplane._rules import NearNeighbor, NearSeed, Rule
 from floodplane._seeds import Listed, Seeds
 from floodplane._types import Array, Condition, Likeness, Mask, Plane
 
-# A flood first tries to look only at the words that it reaches. Each costs so much more than in a
-# whole-plane pass that a larger share than this would slow large regions noticeably.
-NEARBY_SHARE = 1 / 256
+# A flood first tries to look only at the words that it reaches, for up to this many visits for each
+# word of the grid. A visit costs some twenty times what a word does in a pass over whole planes.
+NEARBY_SHARE = 1 / 1024
+
+# More is worth risking when the result needs no pass over the whole array, or when the other way
+# has to compare every pair of neighbours in it.
+NEARBY_SHARE_WHEN_SAVING_MORE = 1 / 32
 
 # This many visits cost about as much as setting up whole planes, however small.
 NEARBY_LEAST = 256
@@ -22,7 +26,7 @@ Region = Plane | bytes
 NOTHING = b""
 
 
-def find_region(cells: Cells, seeds: Seeds, rule: Rule, passable: list[Condition]) -> Region:
+def find_region(cells: Cells, seeds: Seeds, rule: Rule, passable: list[Condition], in_place: bool = False) -> Region:
     """The cells that the seeds reach under a rule, through cells that are `passable`."""
     grid = cells.grid
     if not grid.words:
@@ -30,11 +34,12 @@ def find_region(cells: Cells, seeds: Seeds, rule: Rule, passable: list[Condition
     if isinstance(rule, NearNeighbor):
         return _reach(grid, seeds, passable, rule.likeness(cells))
     if not isinstance(rule, NearSeed):
-        return _reach(grid, seeds, [rule.condition(cells), *passable])
+        return _reach(grid, seeds, [rule.condition(cells), *passable], None, in_place)
     if isinstance(seeds, Listed):
-        return _reach_from_each(cells, seeds, rule, passable)
+        return _reach_from_each(cells, seeds, rule, passable, in_place)
     if isinstance(seeds, tuple):
-        return _reach(grid, seeds, [rule.condition(cells, cells.value_at(seeds)), *passable])
+        near = rule.condition(cells, cells.value_at(seeds))
+        return _reach(grid, seeds, [near, *passable], None, in_place)
 
     starts = plane_of(grid, seeds)
     if passable:
@@ -59,7 +64,7 @@ def mixed_seeds_error(one: list[float], other: list[float]) -> ValueError:
 
 
 def _reach_from_each(
-    cells: Cells, seeds: Listed, rule: NearSeed, passable: list[Condition]
+    cells: Cells, seeds: Listed, rule: NearSeed, passable: list[Condition], in_place: bool
 ) -> Region:
     """The union of the seeds' separate floods. Seeds of one value can flood together."""
     grid = cells.grid
@@ -68,7 +73,7 @@ def _reach_from_each(
         return _reach(grid, seeds, passable, NearNeighbor(*rule).likeness(cells))
     union = grid.new_plane() if len(groups) > 1 else None
     for value, group in groups:
-        region = _reach(grid, group, [rule.condition(cells, value), *passable])
+        region = _reach(grid, group, [rule.condition(cells, value), *passable], None, in_place)
         if union is None:
             return region
         if isinstance(region, bytes):
@@ -94,11 +99,12 @@ def group_by_value(seeds: Listed, values: Array) -> list[tuple[list[float], List
 
 
 def _reach(
-    grid: Grid, seeds: Seeds, conditions: list[Condition], likeness: Likeness | None = None
+    grid: Grid, seeds: Seeds, conditions: list[Condition], likeness: Likeness | None = None, in_place: bool = False
 ) -> Region:
     if not isinstance(seeds, tuple):
         return spread(grid, select(grid, conditions), plane_of(grid, seeds), likeness)
-    budget = NEARBY_LEAST + int(grid.words * NEARBY_SHARE)
+    share = NEARBY_SHARE_WHEN_SAVING_MORE if in_place or likeness else NEARBY_SHARE
+    budget = NEARBY_LEAST + int(grid.words * share)
     if isinstance(seeds, Listed):
         positions = grid.position(seeds.indices.T)
         few = positions.tolist() if len(positions) <= budget else None

@@ -22,8 +22,12 @@ Seeds = Index | Listed | Border | Mask
 
 
 def check_seeds(seeds: ArrayLike, grid: Grid) -> Seeds:
-    if type(seeds) is tuple and seeds and all([type(item) is int for item in seeds]):  # noqa: C419
-        return _check_index(seeds, grid.shape)
+    if type(seeds) is tuple and len(seeds) == len(grid.shape):
+        for axis, position in enumerate(seeds):
+            if type(position) is not int or not 0 <= position < grid.shape[axis]:
+                break
+        else:
+            return seeds
     if isinstance(seeds, Border):
         grid.edge_axes(seeds)
         return seeds
