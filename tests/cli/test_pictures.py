@@ -137,6 +137,12 @@ def test_xy_is_what_a_viewer_shows(cli, orientation, source, target):
     assert np.array_equal(shown(f"out.{target}"), expected)
 
 
+def test_ink_on_paper_is_pointed_to_the_right_background(cli):
+    Image.fromarray(RING == 0).save("in.png")
+    assert "--background white" in cli("holes in.png -o out.png").err
+    assert "hint" not in cli("holes in.png -o out.png --background white").err
+
+
 def test_masks_are_255_in_png_and_1_elsewhere(cli):
     Image.fromarray(RING * 9).convert("RGB").save("in.png")
     for name in ("m.png", "m.tif", "m.npy"):

@@ -91,6 +91,16 @@ def test_profile_and_resolution_are_kept(tmp_path, source, target):
         assert [round(float(dots)) for dots in image.info["dpi"]] == [300, 150]
 
 
+def test_only_chunks_that_stay_true_are_copied(tmp_path):
+    save(tmp_path / "a.png", np.zeros((2, 2, 1), int), 8)
+    header, *rest = png.Reader(bytes=(tmp_path / "a.png").read_bytes()).chunks()
+    with (tmp_path / "a.png").open("wb") as file:
+        png.write_chunks(file, [header, (b"iDOT", b"offsets"), (b"miNe", b"notes"), *rest])
+    formats.write(formats.read(tmp_path / "a.png"), tmp_path / "b.png")
+    names = {name for name, _ in png.Reader(bytes=(tmp_path / "b.png").read_bytes()).chunks()}
+    assert names == {b"IHDR", b"miNe", b"IDAT", b"IEND"}
+
+
 def test_an_animation_says_that_it_loses_frames(tmp_path):
     first, second = (Image.new("L", (3, 3), level) for level in (1, 2))
     first.save(tmp_path / "a.png", save_all=True, append_images=[second])

@@ -191,7 +191,11 @@ def _background(
     if raster.nodata is not None and not _differ(sample, np.full_like(sample, raster.nodata)).any():
         note("the background is the nodata value, so nodata cells count as background")
         outside = None
-    return (canvas, sample), holding(canvas, sample), outside
+    empty = holding(canvas, sample)
+    picture = raster.colors and raster.colors.bits <= 8 and not raster.colors.labels
+    if text is None and picture and empty[..., [0, -1], :].mean() < 0.5:
+        hint("the edge is mostly not background; for ink on paper, give --background white")
+    return (canvas, sample), empty, outside
 
 
 def _default_background(raster: Raster) -> str:

@@ -7,7 +7,8 @@ import click
 
 from .._formats.base import Note
 
-_KEYWORD = re.compile(r"\b(axes|wrap|connectivity|workers|compare|tolerance|low|high|max_size)=")
+_NAMES = "axes|wrap|connectivity|workers|compare|tolerance|low|high|max_size"
+_KEYWORD = re.compile(rf"\b({_NAMES})=(\([-\d, ]*\)|'\w+'|[-\w.]*\w)?|^({_NAMES})\b")
 
 
 class Hint(Note):
@@ -33,11 +34,12 @@ def word_warning(warning: warnings.WarningMessage) -> str:
 
 def in_flags(message: str) -> str:
     """Reword the array functions' `axes=(1, 2)` as `--axes 1,2`."""
-    message = re.sub(
-        r"(?<==)\((-?\d+(?:, -?\d+)*),?\)", lambda found: found[1].replace(" ", ""), message
-    )
-    message = _KEYWORD.sub(lambda found: f"--{found[1].replace('_', '-')} ", message)
-    return re.sub(r"(?<=\S)  ", " ", message)
+
+    def flag(found: re.Match[str]) -> str:
+        value = (found[2] or "").strip("(),'").replace(" ", "")
+        return f"--{(found[1] or found[3]).replace('_', '-')} {value}".rstrip()
+
+    return _KEYWORD.sub(flag, message)
 
 
 def count(number: int, noun: str) -> str:

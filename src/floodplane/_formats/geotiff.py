@@ -162,7 +162,8 @@ def _profile(record: _Record, raster: Raster, bands: NDArray[Any]) -> dict[str, 
             profile["nbits"] = bits
         else:
             note(f"the cells were widened from {bits} bits to {bands.dtype.name}")
-            profile["compress"] = "deflate"
+            if profile.get("compress", "").startswith("ccitt"):  # for one bit only
+                profile["compress"] = "deflate"
     return profile
 
 

@@ -26,4 +26,7 @@ def read(path: Path, max_bytes: int) -> Raster:
 
 def write(raster: Raster, path: Path) -> None:
     with path.open("wb") as file:
-        np.save(file, raster.data, allow_pickle=False)
+        try:
+            np.save(file, raster.data, allow_pickle=False)
+        except OSError as error:  # NumPy reports a short write with no reason
+            raise OSError(error.errno, error.strerror or "there is no room left for it") from error

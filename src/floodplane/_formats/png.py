@@ -25,10 +25,10 @@ _COLOR_TYPES: dict[int, tuple[Literal["gray", "rgb", "palette"], bool, tuple[int
     4: ("gray", True, (8, 16)),
     6: ("rgb", True, (8, 16)),
 }
-_ANIMATION = {b"acTL", b"fcTL", b"fdAT"}
 _SAMPLE_CHUNKS = {b"sBIT", b"bKGD", b"hIST", b"PLTE"}  # void once the samples' layout changes
 _COLOR_SPACE = {b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI"}
 _TEXT = {b"tEXt", b"zTXt", b"iTXt", b"eXIf"}
+_KNOWN = {*_SAMPLE_CHUNKS, *_COLOR_SPACE, b"iCCP", b"sPLT", b"tIME", b"sCAL", b"pCAL", b"sTER"}
 _INCH = 0.0254
 
 
@@ -61,11 +61,13 @@ def read(path: Path, max_bytes: int) -> Raster:
     if b"acTL" in first:
         note("only the first frame of the animation is worked and kept")
 
-    remade = {b"IHDR", b"IDAT", b"IEND", b"tRNS", *_ANIMATION}
+    # A small last letter marks a chunk as safe to copy. Others, such as Apple's index into the
+    # pixel stream, may be wrong for new pixels.
+    kept = [chunk for chunk in chunks if chunk.name in _KNOWN or chunk.name[3:].islower()]
     extras = {"gamma and colour space": _COLOR_SPACE, "text and EXIF tags": _TEXT}
     raster = Raster(
         data,
-        native=_Record(colors, [chunk for chunk in chunks if chunk.name not in remade]),
+        native=_Record(colors, kept),
         extras=tuple(what for what, names in extras.items() if names & first.keys()),
         icc_profile=_read_profile(first[b"iCCP"]) if b"iCCP" in first else None,
         dpi=_read_dpi(first.get(b"pHYs", b"")),
@@ -162,7 +164,7 @@ def _as_png(raster: Raster) -> Raster:
 
 def _from_numbers(raster: Raster) -> Raster:
     data = raster.data
-    low, high = data.min(), data.max()
+    low, high = data.min().item(), data.max().item()
     if not 0 <= low <= high <= 65535 or (data.dtype.kind == "f" and (data % 1).any()):
         raise FormatError(
             f"PNG holds whole numbers from 0 to 65535, and these are {data.dtype.name} "

@@ -19,6 +19,7 @@ from PIL import Image, TiffImagePlugin
 
 from .base import FormatError
 
+_NEEDS_CODECS = "needs more codecs: pip install 'floodplane[codecs]'"
 _FAX = {2, 3, 4}
 _BYTE_STREAMS = {1, 5, 8, 32773, 32946, 34925, 50000}  # none, LZW, Deflate, PackBits, LZMA, Zstd
 
@@ -36,9 +37,7 @@ def decode(page: Any) -> NDArray[Any]:
         or (layout.dtype.kind in "if" and layout.bitspersample != 8 * layout.dtype.itemsize)
     ):
         name = getattr(layout.compression, "name", layout.compression)
-        raise FormatError(
-            f"its encoding ({name}) needs more codecs: pip install 'floodplane[codecs]'"
-        )
+        raise FormatError(f"its encoding ({name}) {_NEEDS_CODECS}")
     tiled = layout.is_tiled
     rows, columns = (layout.tilelength, layout.tilewidth) if tiled else (layout.rowsperstrip, width)
     corners = itertools.product(range(planes), range(0, height, rows), range(0, width, columns))
@@ -70,7 +69,10 @@ def _decompress(segment: bytes, layout: Any, rows: int, row_samples: int) -> NDA
     image = TiffImagePlugin.TiffImageFile(file)
     # With its memory in place Pillow skips its own size limit; ours has been applied.
     image.im = Image.new(image.mode, image.size).im
-    return np.frombuffer(image.tobytes(), np.uint8).reshape(rows, -1)
+    try:
+        return np.frombuffer(image.tobytes(), np.uint8).reshape(rows, -1)
+    except OSError as error:
+        raise FormatError(f"it is damaged, or else its compression {_NEEDS_CODECS}") from error
 
 
 def _to_samples(raw: NDArray[np.uint8], layout: Any, columns: int, samples: int) -> NDArray[Any]:

@@ -155,7 +155,7 @@ def _write_pages(file: Any, layout: Layout, data: NDArray[Any]) -> None:
     elif bits < 8 * data.itemsize and data.dtype.kind == "u":
         # tifffile packs odd depths only with imagecodecs, and never compresses them.
         if compression != _NONE:
-            note(f"{bits}-bit samples keep their depth, but not their compression")
+            note(f"to keep its {bits}-bit samples, the TIFF is written uncompressed")
         options, predictor = _packed(layout, data, bits), False
     file.write(
         **options,
