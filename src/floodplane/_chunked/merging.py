@@ -23,18 +23,14 @@ class Pending(NamedTuple):
     others: list[Value]
 
 
-class Node(NamedTuple):
-    pending: Pending
+class Ledger(NamedTuple):
+    """What a node keeps for the way down."""
+
     settled: Array  # numbered after the pending sets
     members: list[Array]  # for each child, the set that each of its own has become
 
 
-class Verdict(NamedTuple):
-    job: Job
-    sets: list[Array]  # for each child, the whole truth about each of its pending sets
-
-
-def merge(job: Job, children: Sequence[Pending]) -> Node:
+def merge(job: Job, children: Sequence[Pending]) -> tuple[Pending, Ledger]:
     offsets = np.cumsum([0, *(len(child.sets) for child in children)])
     names = np.concatenate([child.names for child in children])
     owners = np.concatenate([c.owners + at for c, at in zip(children, offsets, strict=False)])
@@ -56,25 +52,16 @@ def merge(job: Job, children: Sequence[Pending]) -> Node:
     parts = np.concatenate([child.sets for child in children], dtype=children[0].sets.dtype)
     sets = fold(job, parts, members, len(kept))
     others = distinct(child.others for child in children)[:2]
-    return Node(
+    return (
         Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], others),
-        sets[len(pending) :],
-        np.split(members, offsets[1:-1]),
+        Ledger(sets[len(pending) :], np.split(members, offsets[1:-1])),
     )
 
 
-def merge_nodes(job: Job, *children: Node) -> Node:
-    return merge(job, [child.pending for child in children])
-
-
-def decide(job: Job, root: Node) -> Verdict:
-    """What the root's parent would say, if it had one: by now every link has been met."""
-    return Verdict(job.knowing(root.pending.others), [root.pending.sets])
-
-
-def descend(node: Node, above: Verdict, position: int) -> Verdict:
-    sets = np.concatenate([above.sets[position], node.settled], dtype=node.settled.dtype)
-    return Verdict(above.job, [sets[members] for members in node.members])
+def descend(ledger: Ledger, decided: Array) -> list[Array]:
+    """Given the whole truth about a node's pending sets, that about each child's."""
+    sets = np.concatenate([decided, ledger.settled], dtype=decided.dtype)
+    return [sets[members] for members in ledger.members]
 
 
 def fold(job: Job, parts: Array, members: Array, count: int) -> Array:

@@ -100,11 +100,12 @@ class Tiling:
     def levels(self) -> Iterator[dict[Place, list[Place]]]:
         """The merge tree from the chunks up: at each level, the children of each node.
 
-        Boxes grow along their shortest connected side, which hides the most surface.
+        There are at least two levels. Boxes grow along their shortest connected side, which hides
+        the most surface.
         """
         counts = list(self.counts)
         sides = [sum(sizes) / len(sizes) for sizes in self.chunks]
-        while True:
+        for height in itertools.count():
             children = itertools.product(*map(range, counts))
             shifts = [0] * len(counts)
             for _ in range(DOUBLINGS):
@@ -118,5 +119,5 @@ class Tiling:
             for child in children:
                 level[tuple(i >> s for i, s in zip(child, shifts, strict=True))].append(child)
             yield level
-            if math.prod(counts) == 1:
+            if height and math.prod(counts) == 1:
                 return
