@@ -1,0 +1,95 @@
+"""The region that OpenCV's `floodFill` selects, under each of its three comparisons."""
+
+import math
+import operator
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+
+from floodplane._cells import Cells, mask_is
+from floodplane._rules import Between
+from floodplane._types import Array, Condition
+from floodplane.compat._floating import flood_floating
+from floodplane.compat._neighborhood import Neighborhood
+from floodplane.compat._patch import Patch
+
+# Photographs have small flat spots by chance, which are not worth a second look.
+LEAST_FLAT_AREA = 64
+
+# Planes of steps are first made only this far around the seed, so that a small region is cheap.
+FIRST_REACH = 32
+
+# Windows that turn out too small are wasted, so none is larger than this share of the image.
+MOST_WINDOW_SHARE = 1 / 32
+
+_FLOAT32_RANKS = range(-0x7F800000, 0x7F800000 + 1)
+
+
+class Search(NamedTuple):
+    """An image of rows, columns and channels, its walls if any, and a seed that is not on one."""
+
+    pixels: Array
+    walls: Array | None
+    seed: tuple[int, int]
+    connectivity: int
+
+    def equal(self) -> Patch:
+        value = self.pixels[self.seed].tolist()
+        if any(item != item for item in value):
+            return self._within(Between([math.inf] * len(value), [-math.inf] * len(value)))
+        return self._within(Between(value, value))
+
+    def fixed(self, lower: list[float], upper: list[float]) -> Patch:
+        value = self.pixels[self.seed].tolist()
+        highest = _highest_float32 if self.pixels.dtype.kind == "f" else operator.add
+        low = [-highest(-item, reach) for item, reach in zip(value, lower, strict=True)]
+        return self._within(Between(low, list(map(highest, value, upper))))
+
+    def floating(self, lower: list[float], upper: list[float]) -> Patch:
+        # A flat colour with sharp edges, as in drawings and masks, has no step that leads off it.
+        # Then the faster fixed range gives the same region.
+        flat = self.fixed([0] * len(lower), [0] * len(upper))
+        if flat.area() > LEAST_FLAT_AREA and self.fixed(lower, upper).area() == flat.area():
+            return flat
+
+        height, width, _ = self.pixels.shape
+        row, column = self.seed
+        reach = FIRST_REACH
+        while (2 * reach) ** 2 <= height * width * MOST_WINDOW_SHARE:
+            patch = self._floating_near(reach, lower, upper)
+            x, y, across, down = patch.rect()
+            if max(column - x, row - y, x + across - 1 - column, y + down - 1 - row) < reach:
+                return patch
+            reach *= 4
+        return self._floating_near(max(height, width), lower, upper)
+
+    def _floating_near(self, reach: int, lower: list[float], upper: list[float]) -> Patch:
+        row, column = self.seed
+        top, left = max(row - reach, 0), max(column - reach, 0)
+        cells, passable = self._cells(np.s_[top : row + reach + 1, left : column + reach + 1])
+        region = flood_floating(cells, (row - top, column - left), lower, upper, passable)
+        return Patch(cells.grid, region, top, left)
+
+    def _within(self, bounds: Between) -> Patch:
+        cells, passable = self._cells(np.s_[:, :])
+        region = Neighborhood(self.connectivity).flood(cells, self.seed, bounds, passable)
+        return Patch(cells.grid, region)
+
+    def _cells(self, window: tuple[slice, slice]) -> tuple[Cells, list[Condition]]:
+        cells = Cells(self.pixels[window], 2, self.connectivity, None, (), None)
+        return cells, [] if self.walls is None else [mask_is(cells.grid, self.walls[window], False)]
+
+
+def _highest_float32(value: float, reach: float) -> float:
+    """The highest float32 whose difference from `value`, rounded to float32, is at most `reach`."""
+    if not reach and math.isfinite(value):
+        return value
+
+    def at(rank: int) -> np.float32:
+        size = np.uint32(abs(rank)).view(np.float32)
+        return -size if rank < 0 else size
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        count = bisect_left(_FLOAT32_RANKS, True, key=lambda rank: not at(rank) - value <= reach)
+    return float(at(_FLOAT32_RANKS[max(count - 1, 0)]))

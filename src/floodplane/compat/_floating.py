@@ -1,0 +1,79 @@
+"""OpenCV's floating range: a step may fall by `lower` and rise by `upper`, in every channel.
+
+With unequal bounds a step cannot always be retraced, so each direction gets a plane of the cells
+from which it is allowed.
+"""
+
+import numpy as np
+
+from floodplane import _engine
+from floodplane._cells import Cells
+from floodplane._numbers import numbers_of
+from floodplane._planes import select
+from floodplane._types import Condition, Layout, Plane
+from floodplane.compat._neighborhood import Offset, seed_plane
+
+# Differences are taken in strips of about this many bytes, so that they stay in the cache.
+STRIP_BYTES = 1 << 19
+
+# Wide enough for any difference. OpenCV rounds those of floats to float32.
+_DIFFERENCE_TYPES = {"u": np.int16, "i": np.int64, "f": np.float32}
+
+
+def flood_floating(
+    cells: Cells,
+    seed: tuple[int, int],
+    lower: list[float],
+    upper: list[float],
+    passable: list[Condition],
+) -> Plane:
+    """The region in an image of rows, columns and channels."""
+    reached = seed_plane(cells.grid, seed)
+    steps = _steps(cells, lower, upper)
+    _engine.core.spread_by_offsets(cells.grid.layout, steps, select(cells.grid, passable), reached)
+    return reached
+
+
+def _steps(
+    cells: Cells, lower: list[float], upper: list[float]
+) -> list[tuple[Offset, Plane | None]]:
+    image = np.moveaxis(cells.view, -1, 0)
+    channels, height, width = image.shape
+    dtype = np.dtype(_DIFFERENCE_TYPES[image.dtype.kind])
+    ahead, back = _ranges(dtype, lower, upper), _ranges(dtype, upper, lower)
+    moves = [(0, 1), (1, 0)] + ([(1, 1), (1, -1)] if cells.grid.connectivity == 2 else [])
+    moves = [(dy, dx) for dy, dx in moves if dy < height and abs(dx) < width]
+    # What these hold for steps that would leave the image does not matter.
+    planes = np.zeros((len(moves), 2, *cells.grid.plane_shape), np.uint64)
+
+    rows = min(height, max(1, STRIP_BYTES // (channels * width * dtype.itemsize)))
+    values = np.zeros((channels, (rows + 1) * width + 1), dtype)
+    differences = np.zeros((channels, rows * width + 2), dtype)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for top in range(0, height, rows):
+            strip = image[:, top : top + rows + 1]
+            for channel, cells_of_strip in zip(values, strip, strict=True):
+                channel[: strip[0].size].reshape(-1, width)[...] = cells_of_strip
+            for (dy, dx), pair in zip(moves, planes, strict=True):
+                if not (count := min(rows, height - dy - top)):
+                    continue
+                size, distance = count * width, dy * width + dx
+                ends, starts = values[:, distance : distance + size], values[:, :size]
+                np.subtract(ends, starts, out=differences[:, 1 : 1 + size])
+                layout: Layout = ((count, width), 0, 0, 1, 1, False)
+                # The step back starts where the step ahead ends.
+                for plane, ranges, y, x in ((pair[0], ahead, 0, 0), (pair[1], back, dy, dx)):
+                    view = differences[:, 1 - x : 1 - x + size].T.reshape(count, width, channels)
+                    out = plane[top + y : top + y + count]
+                    _engine.core.select(layout, [(view, ranges, False)], out)
+    return [
+        ((sign * dy, sign * dx), plane)
+        for (dy, dx), pair in zip(moves, planes, strict=True)
+        for sign, plane in zip((1, -1), pair, strict=True)
+    ]
+
+
+def _ranges(dtype: np.dtype[np.generic], below: list[float], above: list[float]) -> tuple[int, ...]:
+    between = numbers_of(dtype).between
+    limits = zip(below, above, strict=True)
+    return tuple(bound for low, high in limits for bound in between(-low, high) or ())

@@ -1,0 +1,69 @@
+"""A drop-in for ``fill_voids.fill``."""
+
+import numpy as np
+
+from floodplane._grid import Border
+from floodplane._numbers import numbers_of
+from floodplane._planes import unreached
+from floodplane._types import Array, ArrayLike
+from floodplane.compat._binary import complement, count_cells, grid_of, truth_plane, write_ones
+
+__all__ = ["DimensionError", "fill"]
+
+
+class DimensionError(ValueError):
+    """The array has no axes, or more than three apart from trailing ones of length 1."""
+
+
+def fill(
+    labels: ArrayLike, in_place: bool = False, return_fill_count: bool = False
+) -> Array | tuple[Array, int]:
+    """Fill the zeros that no path of faces joins to the border, as ``fill_voids.fill`` does.
+
+    Parameters
+    ----------
+    labels : array_like
+        One to three axes. Cells that are not zero are the objects. One axis counts as a column,
+        all of which is border.
+    in_place : bool
+        Whether the result may take the place of `labels`. It does if that is writable.
+    return_fill_count : bool
+        Whether to return the number of filled cells too.
+
+    Returns
+    -------
+    ndarray, or (ndarray, int)
+        Zeros and ones in the dtype of `labels`, and the count if it was asked for.
+
+    Examples
+    --------
+    >>> from floodplane.compat.fill_voids import fill
+    >>> fill([[0, 7, 0], [7, 0, 7], [0, 7, 0]], return_fill_count=True)
+    (array([[0, 1, 0],
+           [1, 1, 1],
+           [0, 1, 0]]), 1)
+    """
+    array = np.asarray(labels)
+    if not array.ndim or any(length != 1 for length in array.shape[3:]):
+        raise DimensionError(
+            f"labels has shape {array.shape}, but needs one to three axes; "
+            "floodplane.fill_holes takes any number"
+        )
+    numbers_of(array.dtype)  # refuses what is not a real number
+    result = array if in_place and array.flags.writeable else np.empty_like(array)
+    count = 0
+    if array.size:
+        volume = _as_volume(array)
+        grid = grid_of(volume)
+        empty = truth_plane(grid, volume, False)
+        solid = complement(grid, empty.copy())
+        holes = unreached(grid, empty, grid.edge_plane(Border()))
+        count = count_cells(holes) if return_fill_count else 0
+        solid |= holes
+        write_ones(grid, solid, _as_volume(result))
+    return (result, count) if return_fill_count else result
+
+
+def _as_volume(array: Array) -> Array:
+    """A view with two or three axes."""
+    return array[:, np.newaxis] if array.ndim == 1 else array.squeeze(tuple(range(3, array.ndim)))

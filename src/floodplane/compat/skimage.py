@@ -1,0 +1,251 @@
+"""Drop-ins for scikit-image's `flood`, `flood_fill` and `clear_border`."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from floodplane._cells import Cells
+from floodplane._holes import other_values
+from floodplane._numbers import plain_number
+from floodplane._planes import spread
+from floodplane._region import NOTHING, Region, as_bools, painted
+from floodplane._rules import Between
+from floodplane._types import Array, ArrayLike, Mask, Plane, Scalar
+from floodplane.compat._binary import complement, margin_plane, truth_plane
+from floodplane.compat._neighborhood import Neighborhood
+
+__all__ = ["clear_border", "flood", "flood_fill"]
+
+
+def flood(
+    image: ArrayLike,
+    seed_point: ArrayLike,
+    *,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    tolerance: Scalar | None = None,
+) -> Mask:
+    """Find the region around a seed, as ``skimage.segmentation.flood`` does.
+
+    Parameters
+    ----------
+    image : array_like
+        Bool, integers or floats, with any number of axes.
+    seed_point : tuple of int, or int
+        The index at which to start. It is always part of the region.
+    footprint : array_like, optional
+        The steps that may be taken, counted from its centre. Every length must be odd.
+    connectivity : int, optional
+        Without a footprint, how many axes one step may move along. By default, all.
+    tolerance : number, optional
+        How far values may lie from the seed's. By default they must equal it.
+
+    Returns
+    -------
+    bool array
+        The region.
+
+    Examples
+    --------
+    >>> from floodplane.compat.skimage import flood
+    >>> flood([[1, 0, 1], [0, 1, 0]], (0, 0))
+    array([[ True, False,  True],
+           [False,  True, False]])
+    """
+    return as_bools(*_find(np.asarray(image), seed_point, footprint, connectivity, tolerance))
+
+
+def flood_fill(
+    image: ArrayLike,
+    seed_point: ArrayLike,
+    new_value: ArrayLike,
+    *,
+    footprint: ArrayLike | None = None,
+    connectivity: int | None = None,
+    tolerance: Scalar | None = None,
+    in_place: bool = False,
+) -> Array:
+    """Paint the region around a seed, as ``skimage.segmentation.flood_fill`` does.
+
+    Parameters
+    ----------
+    image, seed_point
+        As for `flood`.
+    new_value : number
+        What to paint. It is converted as in an assignment to the image.
+    footprint, connectivity, tolerance
+        As for `flood`.
+    in_place : bool
+        Whether to paint the image itself and not a copy.
+
+    Returns
+    -------
+    ndarray
+        The painted image.
+
+    Examples
+    --------
+    >>> from floodplane.compat.skimage import flood_fill
+    >>> flood_fill([[1, 0, 1], [0, 1, 0]], (0, 0), 7, connectivity=1)
+    array([[7, 0, 1],
+           [0, 1, 0]])
+    """
+    if in_place and not isinstance(image, np.ndarray):
+        raise TypeError(f"in_place needs a NumPy array, not {type(image).__name__}")
+    array = np.asanyarray(image)
+    cells, region = _find(np.asarray(array), seed_point, footprint, connectivity, tolerance)
+    return _assigned(array, cells, region, new_value, array if in_place else None)
+
+
+def clear_border(
+    labels: ArrayLike,
+    buffer_size: int = 0,
+    bgval: Scalar = 0,
+    mask: ArrayLike | None = None,
+    *,
+    out: Array | None = None,
+) -> Array:
+    """Clear the objects that touch the border, as ``skimage.segmentation.clear_border`` does.
+
+    An object is a fully connected piece of one value other than 0. Floats count by their whole
+    part. The zeros count as one object, so all of them become `bgval` if one is on the border.
+
+    Parameters
+    ----------
+    labels : array_like
+        A mask or labels.
+    buffer_size : int
+        How many further cells, besides the outermost, belong to the border.
+    bgval : number
+        What to write.
+    mask : bool array, optional
+        Its False cells are the border, in place of the array's edge.
+    out : ndarray, optional
+        Where to write the result. It may be `labels`.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array.
+
+    Examples
+    --------
+    >>> from floodplane.compat.skimage import clear_border
+    >>> clear_border([[3, 0, 0, 0], [0, 3, 5, 0], [0, 0, 0, 0]])
+    array([[0, 0, 0, 0],
+           [0, 0, 5, 0],
+           [0, 0, 0, 0]])
+    """
+    array = np.asanyarray(labels)
+    cells = Cells(np.asarray(array), None, "full", None, (), None)
+    if mask is None:
+        width = operator.index(buffer_size) + 1
+        if not 0 < width <= min(array.shape):
+            raise ValueError(
+                f"buffer_size is {buffer_size}, but must be zero or more, "
+                f"and less than every length in the labels' shape {array.shape}"
+            )
+    elif (mask := np.asarray(mask)).shape != array.shape:
+        raise ValueError(f"mask has shape {mask.shape}, but labels has shape {array.shape}")
+    elif mask.dtype != bool:
+        raise TypeError(f"mask must be bool, not {mask.dtype}; compare it first, as in mask > 0")
+    if out is not None and out.shape != array.shape:
+        raise ValueError(f"out has shape {out.shape}, but labels has shape {array.shape}")
+
+    region: Region = NOTHING
+    if array.size:
+        grid = cells.grid
+        border = (
+            margin_plane(grid, [(width, width)] * array.ndim)
+            if mask is None
+            else truth_plane(grid, mask, False)
+        )
+        region = _touching(cells, border)
+    return _assigned(array, cells, region, bgval, out)
+
+
+def _touching(cells: Cells, border: Plane) -> Plane:
+    """The objects with a cell on the border, the zeros among them."""
+    grid, labels = cells.grid, cells.array
+    if labels.dtype.kind == "f":
+        with np.errstate(invalid="ignore"):
+            labels = labels.astype(np.int64)
+    zeros = truth_plane(grid, labels, False)
+    likeness = None
+    if len(other_values(cells, [0])) > 1:
+        likeness = grid.arrange(labels), (0,)
+    has_zeros = (zeros & border).any()
+    touching = spread(grid, complement(grid, zeros.copy()), border, likeness)
+    return touching | zeros if has_zeros else touching
+
+
+def _find(
+    image: Array, seed_point: Any, footprint: Any, connectivity: int | None, tolerance: Any
+) -> tuple[Cells, Region]:
+    if not image.size:
+        return Cells(image, None, 1, None, (), None), NOTHING
+    steps = _neighborhood(footprint, connectivity, image.ndim)
+    cells = Cells(image, None, steps.connectivity, steps.axes, (), None)
+    seed = _seed(seed_point, image)
+    low, high = _bounds(image.item(seed), tolerance, image.dtype)
+    return cells, steps.flood(cells, seed, Between([low], [high]), [])
+
+
+def _neighborhood(footprint: Any, connectivity: int | None, ndim: int) -> Neighborhood:
+    if footprint is None:
+        return Neighborhood(ndim if connectivity is None else int(max(1, min(connectivity, ndim))))
+    footprint = np.asarray(footprint, dtype=bool)
+    if footprint.ndim != ndim or not all(length % 2 for length in footprint.shape):
+        raise ValueError(
+            f"footprint has shape {footprint.shape}, but needs an odd length for each of the "
+            f"image's {ndim} axes"
+        )
+    if not footprint.any():
+        raise ValueError("footprint is all zeros; set the cells to which a step may lead")
+    return Neighborhood.of(np.argwhere(footprint) - np.array(footprint.shape) // 2)
+
+
+def _seed(seed_point: Any, image: Array) -> tuple[int, ...]:
+    index = tuple(seed_point) if np.iterable(seed_point) else (seed_point,)
+    if np.ndim(image[index]):  # NumPy raises the IndexError for most mistakes
+        raise TypeError(f"seed_point {seed_point} needs one integer for each of {image.ndim} axes")
+    return tuple(operator.index(i) % length for i, length in zip(index, image.shape, strict=True))
+
+
+def _bounds(value: float, tolerance: Any, dtype: np.dtype[Any]) -> tuple[float, float]:
+    """The lowest and highest value that may be entered."""
+    nothing = math.inf, -math.inf
+    if tolerance is None:
+        return (value, value) if value == value else nothing
+    reach = abs(plain_number("tolerance", tolerance))
+    if reach != reach:
+        raise ValueError("tolerance is NaN; give a number, or None for an exact match")
+    if dtype.kind == "f":
+        if not math.isfinite(value):
+            return nothing
+        largest = float(np.finfo(dtype).max)
+        return max(value - reach, -largest), min(value + reach, largest)
+    reach = min(reach, 2**64)
+    if reach == int(reach) or abs(value) > 2**52:
+        return value - int(reach), value + int(reach)
+    return int(value - reach), int(value + reach)  # scikit-image rounds both towards zero
+
+
+def _assigned(array: Array, cells: Cells, region: Region, value: Any, out: Array | None) -> Array:
+    """`array` with `value` in a region, converted as by an assignment: `out`, or a C-order copy."""
+    target = array if out is None else out
+    is_plain = type(array) is type(target) is np.ndarray and target.dtype == array.dtype
+    if is_plain and np.ndim(value) == 0:
+        cells.check_out(out)
+        cell = np.empty(1, array.dtype)
+        cell[np.ones(1, bool)] = value
+        result = painted(cells, region, cell.tobytes(), out)
+        return np.ascontiguousarray(result) if out is None else out
+    result = array if out is array else array.astype(target.dtype, order="C")
+    result[as_bools(cells, region)] = value
+    if out is None or out is result:
+        return result
+    out[...] = result
+    return out

@@ -1,0 +1,40 @@
+import inspect
+import subprocess
+import sys
+from importlib import import_module
+
+import cv2
+import pytest
+
+from floodplane import compat
+
+
+def parameters(function):
+    return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "names"),
+    [
+        (compat.skimage, "skimage.segmentation", ["flood", "flood_fill", "clear_border"]),
+        (compat.scipy, "scipy.ndimage", ["binary_fill_holes", "binary_propagation"]),
+        (compat.fill_voids, "fill_voids", ["fill"]),
+    ],
+)
+def test_signatures_are_the_same(ours, theirs, names):
+    for name in names:
+        assert parameters(getattr(ours, name)) == parameters(getattr(import_module(theirs), name))
+
+
+def test_opencvs_flags_and_argument_names_are_the_same():
+    for name in ("FLOODFILL_FIXED_RANGE", "FLOODFILL_MASK_ONLY"):
+        assert getattr(compat.cv2, name) == getattr(cv2, name)
+    names = ", ".join(inspect.signature(compat.cv2.floodFill).parameters)
+    assert cv2.floodFill.__doc__.replace("[", "").startswith(f"floodFill({names}]")
+
+
+def test_none_of_the_originals_is_imported():
+    code = "import sys, floodplane.compat; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "floodplane.compat.cv2" in loaded
+    assert not {"cv2", "fill_voids", "scipy", "skimage"} & set(loaded)
