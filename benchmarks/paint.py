@@ -1,0 +1,89 @@
+"""Time the paint bucket on a 4K drawing, against a plain `cv2.floodFill` of the whole canvas.
+
+    python benchmarks/paint.py
+
+Both return a new image. They run in turns, and the median is shown.
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from floodplane import paint
+
+HEIGHT, WIDTH = 2160, 3840
+TILE = 240
+SEED = (TILE // 2, TILE // 2)
+CORNER = (0, 0)
+
+
+def drawing(channels: int) -> np.ndarray:
+    """144 smooth outlines, each with a 5-pixel break, so that a plain fill reaches all."""
+    rng = np.random.default_rng(0)
+    page = np.full((HEIGHT, WIDTH), 255, np.uint8)
+    for y, x in np.ndindex(HEIGHT // TILE, WIDTH // TILE):
+        centre = np.array([x, y]) * TILE + TILE // 2
+        angles = rng.uniform(0, 2 * np.pi) + np.linspace(0, 2 * np.pi, 200)
+        radii = 85 + 20 * np.sin(rng.integers(3, 8) * angles)
+        outline = centre + radii[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        cv2.polylines(page, [np.rint(outline).astype(np.int32)], False, 0, 2, cv2.LINE_AA)
+        left, top = np.rint(outline[outline[:, 1].argmin()]).astype(int) - 2
+        page[top - 3 : top + 8, left : left + 5] = 255
+    return page if channels == 1 else np.dstack([page] * channels)
+
+
+def in_turns(rounds: int, *jobs: Callable[[], object]) -> list[float]:
+    """Each job's median milliseconds, after a round to warm up."""
+    times = [[] for _ in jobs]
+    for _ in range(rounds + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            start = time.perf_counter()
+            job()
+            taken.append(time.perf_counter() - start)
+    return [1000 * statistics.median(taken[1:]) for taken in times]
+
+
+def measure(page: np.ndarray, seed: tuple[int, int], options: dict, rounds: int) -> list[float]:
+    color = 128 if page.ndim == 2 else (255, 99, 71)
+    plain = cv2.floodFill(page.copy(), None, seed[::-1], color)[1]
+    assert np.array_equal(plain, paint.bucket(page, seed, color))
+    assert (plain != page).any(axis=tuple(range(2, page.ndim))).mean() > 0.9
+    if options.get("gap"):
+        other = CORNER if seed == SEED else SEED
+        assert np.array_equal(paint.bucket(page, seed, color, **options)[other], page[other])
+    return in_turns(
+        rounds,
+        lambda: paint.bucket(page, seed, color, **options),
+        lambda: cv2.floodFill(page.copy(), None, seed[::-1], color),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rounds", type=int, default=15)
+    rounds = parser.parse_args().rounds
+    print("| Image | Painted | Options | `bucket`, ms | Plain `cv2.floodFill`, ms | Time ratio |")
+    print("|---|---|---|--:|--:|--:|")
+    for name, channels in (("RGB", 3), ("Grey", 1)):
+        page = drawing(channels)
+        for area, seed, options in (
+            ("everything", SEED, {}),
+            ("one shape", SEED, {"gap": 6}),
+            ("around the shapes", CORNER, {"gap": 6}),
+            ("one shape", SEED, {"gap": 20}),
+            ("one shape", SEED, {"gap": 6, "antialias": True}),
+            ("around the shapes", CORNER, {"gap": 6, "antialias": True}),
+        ):
+            ours, theirs = measure(page, seed, options, rounds)
+            shown = ", ".join(f"`{key}={value}`" for key, value in options.items()) or "none"
+            print(
+                f"| {name} | {area} | {shown} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Clearing the backdrop that is joined to a picture's border."""
+
+import numpy as np
+
+from floodplane._grid import Border
+from floodplane._planes import spread
+from floodplane._types import Array
+from floodplane.paint._canvas import Canvas
+
+
+def border_color(samples: Array) -> Array:
+    """The commonest colour along the border. Transparent pixels count as one."""
+    sides = samples[0], samples[-1], samples[1:-1, 0], samples[1:-1, -1]
+    border = np.concatenate(sides)
+    if samples.shape[-1] in (2, 4):
+        border[border[:, -1] == 0] = 0
+    colors, counts = np.unique(border, axis=0, return_counts=True)
+    return np.asarray(colors[counts.argmax()])
+
+
+def cleared(canvas: Canvas, backdrop: Array, tolerance: float, antialias: bool) -> Array:
+    """The samples of a canvas that has alpha, with the backdrop made transparent."""
+    grid, nothing = canvas.grid, np.zeros_like(backdrop)
+    clear = canvas.transparent()
+    outside = spread(grid, canvas.like(backdrop, tolerance) | clear, grid.edge_plane(Border()))
+    region = outside & ~clear
+    result = canvas.painted(region, nothing)
+    if antialias and backdrop[-1]:
+        canvas.soften(result, region, clear, backdrop, nothing)
+    return result

@@ -1,0 +1,139 @@
+"""Keeping a fill from leaking through breaks in a line.
+
+A break that n pixels would mend is a place where a square of side n just squeezes through. So for
+each side up to the gap, smallest first, we find where such a square is squeezed, and which of the
+spaces in between are rooms: clearly wider than the square. Where a squeeze leads from one room to
+another, a straight door is drawn across it. One that leads nowhere is a corner or a tip, and stays
+open. The fill then spreads as usual, with the doors for walls.
+
+Shrinking the region and growing it back would be simpler, but it rounds corners, bulges through
+doorways and loses every room that is smaller than the gap.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from floodplane._grid import Grid
+from floodplane._planes import Components, dilate, plane_at, spread
+from floodplane._types import Array, Plane
+from floodplane.paint import _doors
+from floodplane.paint._bits import cells_of, cut_points, holds, squares
+
+
+def room_side(side: int) -> int:
+    """The square that a room must hold, if its doorway has this side.
+
+    A strand of even width holds squares that differ by half as it turns, and by 2 more if ragged.
+    """
+    return side + max(3, side // 2 + 1)
+
+
+def hold_back(grid: Grid, region: Plane, seeds: Plane, gap: int) -> Plane:
+    """The part of a flooded region that the seeds reach without passing a break of up to `gap`."""
+    plan = _FloorPlan(grid, region)
+    plan.shut_doors(gap)
+    if not plan.doors and grid.connectivity == 1:
+        return region
+    return plan.reach(seeds & region)
+
+
+def with_connectivity(grid: Grid, steps: int) -> Grid:
+    """The grid with other neighbours, and one thread: steps on planes are too short for more."""
+    shape, connected, wrapped, *_ = grid.layout
+    return replace(grid, connectivity=steps, layout=(shape, connected, wrapped, steps, 1, False))
+
+
+class _FloorPlan:
+    """A region and the doors in it. Cells are in the planes' own order."""
+
+    def __init__(self, grid: Grid, region: Plane) -> None:
+        self._grid = with_connectivity(grid, grid.connectivity)
+        self._faces = with_connectivity(grid, 1)
+        self._region = region
+        self._free = region.copy()
+        self.doors: dict[int, Array] = {}  # their cells, by the side of the square
+        self._channels = np.empty((0, 2), np.int64)  # a cell of each narrow room behind a door
+
+    def shut_doors(self, gap: int) -> None:
+        fits = self._region
+        for side in range(1, gap + 1):
+            fits = squares(fits, max(side - 1, 1), side)
+            if not fits.max():
+                return
+            squeezed = cut_points(fits)
+            if not squeezed.max():
+                continue
+            roomy = squares(fits, side, room_side(side))
+            if not roomy.max():
+                return
+            rooms = spread(self._faces, fits ^ squeezed, roomy)
+            cells = _doors.cells_along(self._find_doors(fits, rooms, cells_of(squeezed), side))
+            if len(cells := cells[holds(self._free, cells)]):
+                self.doors[side] = cells
+                self._free &= ~self._plane(cells)
+                fits = squares(self._free, 1, side)
+
+    def _find_doors(self, fits: Plane, rooms: Plane, squeezed: Array, side: int) -> Array:
+        corners, mouths = _doors.mouths(self._free, rooms, squeezed, side)
+        if not len(mouths):
+            return mouths
+        passages = self._pieces_at(Components(self._faces, fits ^ rooms), corners)
+        leads_on = np.bincount(passages)[passages] > 1
+        dead_ends = mouths[~leads_on]
+        is_channel, spaces = _doors.space_behind(self._region, self._free, dead_ends, side)
+        self._channels = np.concatenate([self._channels, spaces])
+        doors = _doors.shortened(self._free, mouths[leads_on])
+        doors = doors[~_doors.is_main_way(doors, passages[leads_on])]
+        return np.concatenate([doors, dead_ends[is_channel]])
+
+    def reach(self, seeds: Plane) -> Plane:
+        shut = self._region ^ self._free
+        starts, doorways = seeds & self._free, seeds & shut
+        if doorways.max():
+            doorways = spread(with_connectivity(self._grid, 2), shut.copy(), doorways)
+            starts |= self._one_side(doorways, self._free)
+        reached = self._with_crannies(starts)
+        if self.doors and not squares(reached, 1, room_side(max(self.doors))).max():
+            # The seeds may themselves be in a cranny of the room next door.
+            exits = dilate(self._faces, reached) & shut
+            wider = self._with_crannies(self._one_side(exits, self._free & ~reached))
+            if not (reached & ~wider).max():
+                reached = wider
+        return reached | doorways
+
+    def _one_side(self, doors: Plane, free: Plane) -> Plane:
+        """One free cell next to some doors, if there is any."""
+        return self._plane(cells_of(dilate(self._faces, doors) & free)[-1:])
+
+    def _with_crannies(self, starts: Plane) -> Plane:
+        """What some free cells reach, and what is shut off from that but leads to no other room.
+
+        The slits of hatching are such: they have a door at each end.
+        """
+        reached = spread(self._faces, self._free.copy(), starts)
+        rest = self._region & ~reached
+        pieces = Components(self._grid, rest)
+        is_room = np.zeros(pieces.count, bool)
+        channels = self._pieces_at(pieces, self._channels)
+        is_room[channels[channels >= 0]] = True
+        has_door = np.zeros(pieces.count, bool)
+        fits, fitted = rest, 1
+        for side, cells in self.doors.items():
+            behind = self._pieces_at(pieces, cells)
+            has_door[behind] = True
+            if not is_room[behind].all():
+                fits, fitted = squares(fits, fitted, room_side(side)), room_side(side)
+                is_room[behind] |= pieces.holding(fits)[behind]
+        if not has_door.all():  # a diagonal step through a line is a break that needs no door
+            is_room |= ~has_door & pieces.holding(squares(rest, 1, 2))
+        return reached | pieces.plane(~is_room)
+
+    def _plane(self, cells: Array) -> Plane:
+        return plane_at(self._grid, self._grid.position(self._index(cells)))
+
+    def _pieces_at(self, pieces: Components, cells: Array) -> Array:
+        return pieces.at(self._index(cells))
+
+    def _index(self, cells: Array) -> list[Array]:
+        return [cells[:, axis] for axis in self._grid.order]
