@@ -1,7 +1,6 @@
 #include "offsets.hpp"
 
 #include <cstdlib>
-#include <deque>
 #include <utility>
 
 namespace floodplane {
@@ -55,9 +54,12 @@ class Spreader {
     }
   }
 
+  // The newest block goes first, while its words are in the cache: on a photograph that is three
+  // times as fast as taking the oldest.
   void run(Pulse& pulse) {
-    for (; !blocks_.empty(); blocks_.pop_front()) {
-      const Index block = blocks_.front();
+    while (!blocks_.empty()) {
+      const Index block = blocks_.back();
+      blocks_.pop_back();
       // The word at hand stays marked while it is visited, so its block is not listed again.
       for (Word& words = waiting_[block]; words;) {
         const int k = lowest_position(words);
@@ -141,7 +143,7 @@ class Spreader {
   Word* reached_;
   std::vector<Word> pending_;  // reached cells that have not stepped yet
   std::vector<Word> waiting_;  // a bit for each word with pending cells
-  std::deque<Index> blocks_;   // the words of `waiting_` that are not zero
+  std::vector<Index> blocks_;  // the words of `waiting_` that are not zero
   std::vector<Jump> jumps_;
   std::vector<Slide> slides_;
   std::vector<Index> reach_;  // the longest step on each outer axis
