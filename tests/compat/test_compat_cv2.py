@@ -59,7 +59,7 @@ def random_call(dice):
 @given(dice)
 def test_agrees(build, dice):
     # Small images are to meet the seams of strips and windows too.
-    windows = {"FIRST_REACH": 1, "MOST_WINDOW_SHARE": 4, "LEAST_FLAT_AREA": dice.pick([0, 10**6])}
+    windows = {"FIRST_REACH": 1, "MOST_WINDOW_SHARE": 1, "LEAST_FLAT_AREA": dice.pick([0, 10**6])}
     with (
         engine(build),
         mock.patch.object(_floating, "STRIP_BYTES", dice.pick([1, 2000, _floating.STRIP_BYTES])),

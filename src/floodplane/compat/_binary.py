@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from floodplane import _engine
 from floodplane._grid import Grid
 from floodplane._numbers import numbers_of
 from floodplane._planes import select
@@ -58,11 +57,6 @@ def count_cells(plane: Plane) -> int:
 
 def write_ones(grid: Grid, plane: Plane, out: Array) -> Array:
     """Set `out` to 1 in the plane's cells and to 0 elsewhere."""
-    one = numbers_of(out.dtype).encode("value", 1)
     view = grid.arrange(np.asarray(out))
-    if not _engine.core.paint_copy(grid.layout, plane, one, None, view, False):
-        # Rows that are not packed are written faster in one copy than cell by cell.
-        packed = np.empty(view.shape, out.dtype)
-        _engine.core.paint_copy(grid.layout, plane, one, None, packed, True)
-        view[...] = packed
+    view[...] = np.unpackbits(plane.view(np.uint8), -1, view.shape[-1], "little").view(bool)
     return out

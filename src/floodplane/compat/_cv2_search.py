@@ -21,7 +21,7 @@ LEAST_FLAT_AREA = 64
 FIRST_REACH = 32
 
 # Windows that turn out too small are wasted, so none is larger than this share of the image.
-MOST_WINDOW_SHARE = 1 / 32
+MOST_WINDOW_SHARE = 1 / 8
 
 _FLOAT32_RANKS = range(-0x7F800000, 0x7F800000 + 1)
 
@@ -53,23 +53,28 @@ class Search(NamedTuple):
         if flat.area() > LEAST_FLAT_AREA and self.fixed(lower, upper).area() == flat.area():
             return flat
 
-        height, width, _ = self.pixels.shape
-        row, column = self.seed
-        reach = FIRST_REACH
-        while (2 * reach) ** 2 <= height * width * MOST_WINDOW_SHARE:
-            patch = self._floating_near(reach, lower, upper)
-            x, y, across, down = patch.rect()
-            if max(column - x, row - y, x + across - 1 - column, y + down - 1 - row) < reach:
+        shape = self.pixels.shape[:2]
+        window = [slice(max(center - FIRST_REACH, 0), center + FIRST_REACH) for center in self.seed]
+        while True:
+            if self.pixels[*window].size > self.pixels.size * MOST_WINDOW_SHARE:
+                return self._floating_in(slice(0, None), slice(0, None), lower, upper)
+            rows, columns = window
+            patch = self._floating_in(rows, columns, lower, upper)
+            x, y, width, height = patch.rect()
+            window = [
+                _widened(rows, y, y + height, shape[0]),
+                _widened(columns, x, x + width, shape[1]),
+            ]
+            if window == [rows, columns]:
                 return patch
-            reach *= 4
-        return self._floating_near(max(height, width), lower, upper)
 
-    def _floating_near(self, reach: int, lower: list[float], upper: list[float]) -> Patch:
-        row, column = self.seed
-        top, left = max(row - reach, 0), max(column - reach, 0)
-        cells, passable = self._cells(np.s_[top : row + reach + 1, left : column + reach + 1])
-        region = flood_floating(cells, (row - top, column - left), lower, upper, passable)
-        return Patch(cells.grid, region, top, left)
+    def _floating_in(
+        self, rows: slice, columns: slice, lower: list[float], upper: list[float]
+    ) -> Patch:
+        cells, passable = self._cells((rows, columns))
+        seed = self.seed[0] - rows.start, self.seed[1] - columns.start
+        region = flood_floating(cells, seed, lower, upper, passable)
+        return Patch(cells.grid, region, rows.start, columns.start)
 
     def _within(self, bounds: Between) -> Patch:
         cells, passable = self._cells(np.s_[:, :])
@@ -79,6 +84,15 @@ class Search(NamedTuple):
     def _cells(self, window: tuple[slice, slice]) -> tuple[Cells, list[Condition]]:
         cells = Cells(self.pixels[window], 2, self.connectivity, None, (), None)
         return cells, [] if self.walls is None else [mask_is(cells.grid, self.walls[window], False)]
+
+
+def _widened(window: slice, start: int, stop: int, length: int) -> slice:
+    """A window on one axis, grown by its own size at each end where it cut a region off."""
+    size = window.stop - window.start
+    return slice(
+        max(start - size, 0) if start == window.start else window.start,
+        stop + size if stop == window.stop < length else window.stop,
+    )
 
 
 def _highest_float32(value: float, reach: float) -> float:

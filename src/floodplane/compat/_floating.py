@@ -8,9 +8,10 @@ import numpy as np
 
 from floodplane import _engine
 from floodplane._cells import Cells
+from floodplane._grid import Grid
 from floodplane._numbers import numbers_of
 from floodplane._planes import select
-from floodplane._types import Condition, Layout, Plane
+from floodplane._types import Condition, Plane
 from floodplane.compat._neighborhood import Offset, seed_plane
 
 # Differences are taken in strips of about this many bytes, so that they stay in the cache.
@@ -46,26 +47,26 @@ def _steps(
     # What these hold for steps that would leave the image does not matter.
     planes = np.zeros((len(moves), 2, *cells.grid.plane_shape), np.uint64)
 
-    rows = min(height, max(1, STRIP_BYTES // (channels * width * dtype.itemsize)))
-    values = np.zeros((channels, (rows + 1) * width + 1), dtype)
-    differences = np.zeros((channels, rows * width + 2), dtype)
+    # A strip is one long line, of rows padded to whole words, so that a step is one distance.
+    pitch = 64 * cells.grid.plane_shape[-1]
+    rows = min(height, max(1, STRIP_BYTES // (channels * pitch * dtype.itemsize)))
+    values = np.zeros((channels, (rows + 2) * pitch), dtype)
+    differences = np.zeros((channels, rows * pitch + 2), dtype)
     with np.errstate(over="ignore", invalid="ignore"):
         for top in range(0, height, rows):
             strip = image[:, top : top + rows + 1]
-            for channel, cells_of_strip in zip(values, strip, strict=True):
-                channel[: strip[0].size].reshape(-1, width)[...] = cells_of_strip
+            values.reshape(channels, -1, pitch)[:, : strip.shape[1], :width] = strip
             for (dy, dx), pair in zip(moves, planes, strict=True):
                 if not (count := min(rows, height - dy - top)):
                     continue
-                size, distance = count * width, dy * width + dx
+                size, distance = count * pitch, dy * pitch + dx
                 ends, starts = values[:, distance : distance + size], values[:, :size]
                 np.subtract(ends, starts, out=differences[:, 1 : 1 + size])
-                layout: Layout = ((count, width), 0, 0, 1, 1, False)
+                line = Grid.of((size,), (1,), 1, None, (), 1)
                 # The step back starts where the step ahead ends.
                 for plane, ranges, y, x in ((pair[0], ahead, 0, 0), (pair[1], back, dy, dx)):
-                    view = differences[:, 1 - x : 1 - x + size].T.reshape(count, width, channels)
-                    out = plane[top + y : top + y + count]
-                    _engine.core.select(layout, [(view, ranges, False)], out)
+                    within = differences[:, 1 - x : 1 - x + size].T, ranges, False
+                    plane[top + y : top + y + count] = select(line, [within]).reshape(count, -1)
     return [
         ((sign * dy, sign * dx), plane)
         for (dy, dx), pair in zip(moves, planes, strict=True)
