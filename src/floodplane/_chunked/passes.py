@@ -12,7 +12,7 @@ from dask.typing import Key
 from floodplane._chunked import tasks
 from floodplane._chunked.faces import summarize
 from floodplane._chunked.jobs import Flood, Job
-from floodplane._chunked.reading import Inputs
+from floodplane._chunked.reading import Inputs, as_given
 from floodplane._chunked.tiling import Place
 from floodplane._rules import NearSeed
 from floodplane._types import Array
@@ -27,7 +27,7 @@ class Passes:
         self._listed = {} if listed is None else self._tiling.distribute(listed)
         self._has_mask_of_starts = "starts" in arrays
         self._places = self._tiling.places()
-        self._graph = HighLevelGraph.merge(*(array.dask for array in arrays.values()))
+        graph = HighLevelGraph.merge(*(array.dask for array in arrays.values()))
         wanted: dict[Place, dict[str, Key]] = {
             place: {
                 role: (array.name, *self._block(place, array.ndim))
@@ -35,13 +35,13 @@ class Passes:
             }
             for place in self._places
         }
-        self._inputs = Inputs(self._graph, wanted)
+        self._inputs = Inputs(graph, wanted)
         self._tasks: dict[Key, Any] = {}
 
     def result(self, name: str, chunks: tuple[tuple[int, ...], ...], meta: Array) -> da.Array:
         # Every task descends from this one. Dask takes quadratic time to order a graph in which
         # each of many roots leads to each of many results.
-        job = self._add("job", (), tasks.start, self._job)
+        job = self._add("job", (), as_given, self._job)
         if isinstance(self._job, Flood) and isinstance(self._job.rule, NearSeed):
             job = self._look_at_seeds(job)
         blocks = self._inputs.read(self._tasks, f"first-{self._token}", job.key)
@@ -55,12 +55,7 @@ class Passes:
         for place in self._places:
             key: Key = (name, *self._block(place, len(chunks)))
             self._tasks[key] = Task(key, tasks.paint, orders[place], *self._chunk(place, blocks))
-
-        # Depending on every layer keeps Dask from fusing away the keys that were not copied.
-        graph = HighLevelGraph(
-            {**self._graph.layers, name: self._tasks},
-            {**self._graph.dependencies, name: set(self._graph.layers)},
-        )
+        graph = self._inputs.graph_with(name, self._tasks)
         return da.Array(graph, name, chunks, meta=meta)  # type: ignore[no-untyped-call]
 
     def _look_at_seeds(self, job: TaskRef) -> TaskRef:

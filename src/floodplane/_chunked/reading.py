@@ -8,7 +8,7 @@ serve one chunk run inside the task that needs it, and the rest wait until the p
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import dask.core
 from dask._task_spec import DataNode, GraphNode, Task, TaskRef, convert_legacy_graph
@@ -17,6 +17,8 @@ from dask.tokenize import tokenize
 from dask.typing import Key
 
 from floodplane._chunked.tiling import Place
+
+T = TypeVar("T")
 
 # Keys whose names start so hold little and cost a whole pass, so a later call does not copy them.
 DECIDED = "floodplane-verdict"
@@ -47,6 +49,7 @@ class Inputs:
     """The graph behind some arrays, split by the chunk that each task serves."""
 
     def __init__(self, graph: HighLevelGraph, wanted: Mapping[Place, dict[str, Key]]) -> None:
+        self._graph = graph
         self._tasks: dict[Key, GraphNode] = convert_legacy_graph(dict(graph))
         for key in _not_to_copy(graph, self._tasks):
             self._tasks.pop(key, None)
@@ -89,6 +92,16 @@ class Inputs:
             waits = [] if any(need in renamed for need in recipe.needs) else [TaskRef(gate)]
             tasks[renamed[key]] = Task(renamed[key], recipe.one, *references(recipe), *waits)
         return {place: Task(None, r.all, *references(r)) for place, r in self._chunks.items()}
+
+    def graph_with(self, name: str, tasks: dict[Key, Any]) -> HighLevelGraph:
+        # Depending on every layer keeps Dask from fusing away the keys that were not copied.
+        layers, dependencies = self._graph.layers, self._graph.dependencies
+        return HighLevelGraph({**layers, name: tasks}, {**dependencies, name: set(layers)})
+
+
+def as_given(value: T) -> T:
+    """A task that only hands on its argument. Unlike data in a graph, it counts as a root."""
+    return value
 
 
 def _not_to_copy(graph: HighLevelGraph, tasks: dict[Key, GraphNode]) -> set[Key]:

@@ -42,10 +42,6 @@ class Orders(NamedTuple):
     open_count: int
 
 
-def start(job: Job) -> Job:
-    return job
-
-
 def seed_values(job: Flood, *source: Any) -> list[Value]:
     return job.seed_values(job.frame.chunk(*source))
 
@@ -108,7 +104,7 @@ def _informed(job: Job, chunk: Chunk, orders: Orders) -> Iterator[Search]:
         entries = grid.position(np.unravel_index(cells[numbers == number], grid.shape))
         yield search._replace(starts=search.starts | plane_at(grid, entries))
     if open_count != orders.open_count:
-        raise RuntimeError(
+        raise ValueError(
             "a chunk was different when it was read for the second time; store or persist an "
             "input that is random or is being changed"
         )

@@ -36,6 +36,13 @@ def paint(raster: Raster, cells: NDArray[np.bool_], value: NDArray[Any]) -> Rast
     return painted
 
 
+def differ(before: NDArray[Any], after: NDArray[Any]) -> NDArray[np.bool_]:
+    changed = np.asarray(before != after)
+    if before.dtype.kind == "f":
+        changed &= ~(np.isnan(before) & np.isnan(after))
+    return changed
+
+
 def as_seen(raster: Raster) -> Raster:
     """The cells as rules compare them: by colour, with all transparent pixels alike."""
     colors = raster.colors

@@ -15,7 +15,7 @@ from .._formats import pixels
 from .._formats.base import Raster, note
 from .._formats.convert import unscale
 from . import options, values
-from .cells import as_codes, as_seen, from_codes, holding, one_cell, paint, show
+from .cells import as_codes, as_seen, differ, from_codes, holding, one_cell, paint, show
 from .job import Grid, Outcome, run
 from .messages import hint
 
@@ -120,7 +120,7 @@ def _label_holes(
         **grid.keywords,
     )
     after = np.ma.getdata(after)
-    changed = empty & _differ(before, after)
+    changed = empty & differ(before, after)
     if not changed.any():
         _advise_no_holes(empty, max_size)
         return Outcome(raster, changed, "filled")
@@ -139,7 +139,7 @@ def _clear_border(raster: Raster, background: str | None, grid: Grid) -> Outcome
         background=as_codes(as_seen(one_cell(canvas, sample)))[0],
         **grid.keywords,
     )
-    changed = _differ(before, np.ma.getdata(after))
+    changed = differ(before, np.ma.getdata(after))
     if not changed.any():
         hint("nothing changed: only background touches the border")
         return Outcome(raster, changed, "cleared")
@@ -156,7 +156,7 @@ def _depressions(raster: Raster, grid: Grid) -> Outcome:
         flip = np.asarray
     level = fp.fill_depressions(_masked(flip(raster.data), raster.missing), **grid.keywords)
     after = flip(np.ma.getdata(level)).astype(raster.data.dtype, copy=False)
-    changed = _differ(raster.data, after)
+    changed = differ(raster.data, after)
     if not changed.any():
         hint("nothing changed: water can already run off from every cell")
     return Outcome(replace(raster, data=after), changed, "raised")
@@ -188,7 +188,7 @@ def _background(
         raster, _default_background(raster) if text is None else text, "--background"
     )
     outside = raster.missing
-    if raster.nodata is not None and not _differ(sample, np.full_like(sample, raster.nodata)).any():
+    if raster.nodata is not None and not differ(sample, np.full_like(sample, raster.nodata)).any():
         note("the background is the nodata value, so nodata cells count as background")
         outside = None
     empty = holding(canvas, sample)
@@ -245,10 +245,3 @@ def _advise_no_holes(empty: NDArray[np.bool_], max_size: int | None) -> None:
 
 def _masked(cells: NDArray[Any], outside: NDArray[np.bool_] | None) -> NDArray[Any]:
     return cells if outside is None else np.ma.MaskedArray(cells, outside)
-
-
-def _differ(before: NDArray[Any], after: NDArray[Any]) -> NDArray[np.bool_]:
-    changed = np.asarray(before != after)
-    if before.dtype.kind == "f":
-        changed &= ~(np.isnan(before) & np.isnan(after))
-    return changed

@@ -21,6 +21,8 @@ from .messages import hint
 from .report import touches_border
 from .seeds import Index, Seeds
 
+NO_NODATA = "it has no nodata or NaN cells to start from; try --from border"
+
 FLOOD_EXAMPLES = """\b
 Examples:
   floodplane flood logo.png -o mask.png --xy 0,0 --tolerance 10
@@ -101,7 +103,7 @@ def _find_region(seeds: Seeds, rule: Rule, raster: Raster, grid: Grid) -> NDArra
     points = seeds.points(raster, grid.axes)
     starts: list[Any] = [np.array(points)] if points else []
     starts += [fp.Border()] * ("border" in seeds.start)
-    cells, keywords = _question(rule, raster)
+    cells, keywords = question(rule, raster)
     missing = raster.missing
     if "nodata" in seeds.start:
         missing = _nodata(raster, rule)
@@ -120,7 +122,7 @@ def _find_region(seeds: Seeds, rule: Rule, raster: Raster, grid: Grid) -> NDArra
     return region
 
 
-def _question(rule: Rule, raster: Raster) -> tuple[NDArray[Any], dict[str, Any]]:
+def question(rule: Rule, raster: Raster) -> tuple[NDArray[Any], dict[str, Any]]:
     """The array to flood, and the rule as keywords of `fp.flood`."""
     if rule.boundary is not None:
         walls = holding(*values.store(raster, rule.boundary, "--boundary"))
@@ -145,16 +147,20 @@ def _question(rule: Rule, raster: Raster) -> tuple[NDArray[Any], dict[str, Any]]
     return seen.data, keywords | {"channel_axis": seen.channel_axis}
 
 
-def _nodata(raster: Raster, rule: Rule) -> NDArray[np.bool_]:
+def check_nodata_rule(rule: Rule) -> None:
     if rule.depends_on_seed:
         raise ValueError(
             "nodata has no value to match, so --from nodata needs --low, --high or --boundary"
         )
+
+
+def _nodata(raster: Raster, rule: Rule) -> NDArray[np.bool_]:
+    check_nodata_rule(rule)
     missing = raster.missing
     if missing is None and raster.data.dtype.kind == "f":
         missing = np.asarray(np.isnan(pixels.samples_of(raster)).all(axis=-1))
     if missing is None or not missing.any():
-        raise ValueError("it has no nodata or NaN cells to start from; try --from border")
+        raise ValueError(NO_NODATA)
     return missing
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import _formats as formats
 from .._formats import pixels
 from .._formats.base import STDIO, Raster, shape_text
-from .._formats.kinds import GEOTIFF, PICTURES, TEXT, kind_of
+from .._formats.kinds import GEOTIFF, PICTURES, TEXT, ZARR, kind_of
 from .messages import count, in_flags, say
 from .options import take
 from .progress import Progress
@@ -58,6 +58,25 @@ def run(options: dict[str, Any], work: Callable[[Raster, Grid], Outcome]) -> Non
     """Do a command. `work` raises `ValueError` for what cannot be done to this input."""
     files = take(Files, options)
     output = _choose_output(files)
+    in_blocks = _goes_in_blocks(files)
+    report, verb = (
+        _stream(files, options) if in_blocks else _in_memory(files, output, options, work)
+    )
+    if files.as_json:
+        with formats.blaming(Path("standard output")):
+            click.echo(report.to_json())
+    ending = {None: "; without -o, no result is written", STDIO: ""}.get(
+        output, f"; wrote {output}"
+    )
+    say(report.summary(verb) + ending)
+
+
+def _in_memory(
+    files: Files,
+    output: Path | None,
+    options: dict[str, Any],
+    work: Callable[[Raster, Grid], Outcome],
+) -> tuple[Report, str]:
     with Progress(stages=2 + bool(output) + bool(files.preview)) as progress:
         if files.source != STDIO:  # it would draw over a grid that is being typed
             progress.begin("reading")
@@ -84,13 +103,40 @@ def run(options: dict[str, Any], work: Callable[[Raster, Grid], Outcome]) -> Non
             formats.write(outcome.result, output)
     if output == STDIO:
         formats.write(outcome.result, output)
-    if files.as_json:
-        with formats.blaming(Path("standard output")):
-            click.echo(report.to_json())
-    ending = {None: "; without -o, no result is written", STDIO: ""}.get(
-        output, f"; wrote {output}"
-    )
-    say(report.summary(outcome.verb) + ending)
+    return report, outcome.verb
+
+
+def _goes_in_blocks(files: Files) -> bool:
+    """Whether the command can go through a Zarr store without loading it."""
+    context = click.get_current_context()
+    with formats.blaming(files.source):
+        can = (
+            context.command.name in ("flood", "fill", "holes", "clear-border")
+            and not (files.preview or context.params.get("gap") or context.params.get("antialias"))
+            and files.source.exists()
+            and all(kind_of(path) is ZARR for path in (files.source, files.output) if path)
+        )
+    if context.params.get("scheduler") is not None and not can and files.source.exists():
+        raise click.UsageError(
+            "--scheduler is for flood, fill, holes and clear-border from Zarr to Zarr, "
+            "without --preview, --gap or --antialias"
+        )
+    return can
+
+
+def _stream(files: Files, options: dict[str, Any]) -> tuple[Report, str]:
+    source = formats.describe_store(files.source)
+    with formats.blaming(files.source):
+        source = _with_channels(source, files.channel_axis)
+        grid = _settle_grid(take(Grid, options), source)
+        try:
+            from .streaming import stream
+        except ModuleNotFoundError as error:
+            raise ZARR.lacking(error) from error
+    context = click.get_current_context()
+    with Progress(stages=1) as progress:
+        progress.begin("working")
+        return stream(str(context.command.name), context.params, files, source, grid, progress)
 
 
 def _choose_output(files: Files) -> Path | None:
@@ -105,6 +151,11 @@ def _choose_output(files: Files) -> Path | None:
                 raise click.UsageError("give -o OUT, or --json or --preview to only look")
     if output:
         formats.check_output(output)
+        read, written = (Path(os.path.realpath(path)) for path in (files.source, output))
+        if (read.is_dir() or written.is_dir()) and (
+            read.is_relative_to(written) or written.is_relative_to(read)
+        ):
+            raise click.UsageError(f"-o {output} would change the input's store; name another")
     if preview:
         if preview.suffix.lower() != ".png":
             raise click.UsageError(f"--preview {preview}: its name must end in .png")

@@ -162,6 +162,9 @@ def common(connectivity: str = "1") -> Decorator:
             help="Threads. Default: as many as help.",
         ),
         click.option(
+            "--scheduler", metavar="ADDRESS", help="The Dask cluster on which to work on Zarr."
+        ),
+        click.option(
             "--channel-axis",
             type=int,
             metavar="A",

@@ -17,6 +17,7 @@ class Progress:
         self._stages = stages
         self._begun = 0
         self._label = ""
+        self._share = 0.0
         self._finished = threading.Event()
         self._thread = threading.Thread(target=self._draw, daemon=True)
 
@@ -34,13 +35,21 @@ class Progress:
         self._begun += 1
         self._label = label
 
+    def advance(self, done: int, total: int) -> None:
+        """Say how far the only stage has come."""
+        self._share = done / max(total, 1)
+
+    @property
+    def is_shown(self) -> bool:
+        return self._thread.is_alive()
+
     def _draw(self) -> None:
         start, line = time.monotonic(), ""
         # Its own handle, since a decoder may be silenced by pointing standard error elsewhere.
         with os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal:
             while not self._finished.wait(_TICK if line else _PATIENCE):
                 if self._begun:
-                    bar = "#" * (_WIDTH * (self._begun - 1) // self._stages)
+                    bar = "#" * int(_WIDTH * (self._begun - 1 + self._share) / self._stages)
                     line = f"[{bar:-<{_WIDTH}}] {self._label:<8} {time.monotonic() - start:.0f} s"
                     print(f"\r{line}", end="", file=terminal, flush=True)
             if line:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import atomic
 from .base import CUT_OFF, STDIO, FileError, FormatError, Raster, note
-from .kinds import GEOTIFF, JPEG, TEXT, TIFF, check_signature, kind_of, sidecars
+from .kinds import GEOTIFF, JPEG, TEXT, TIFF, ZARR, Kind, check_signature, kind_of, sidecars
 
 MAX_BYTES = 16 << 30
 
@@ -20,17 +20,8 @@ def read(path: Path, max_bytes: int = MAX_BYTES) -> Raster:
         kind = kind_of(path)
         check_signature(path, kind)
         module = kind.load()
-        try:
+        with _decoding(kind):
             raster = module.read(path, max_bytes)
-        except (FormatError, FileError, MemoryError, PermissionError):
-            raise
-        except EOFError as error:
-            raise FormatError(CUT_OFF) from error
-        except Exception as error:  # on damaged files, decoders raise just about anything
-            if kind is TEXT:
-                raise
-            cause = error.__cause__ or error
-            raise FormatError(f"it is damaged, or not valid {kind.name} ({cause})") from error
         dtype = raster.data.dtype
         if dtype.kind not in "biufUS" or (dtype.kind == "f" and dtype.itemsize > 8):
             raise FormatError(
@@ -39,6 +30,31 @@ def read(path: Path, max_bytes: int = MAX_BYTES) -> Raster:
         if not raster.origin and kind.pictures and (beside := sidecars(path)):
             note(f"the map position in {beside[0].name} is not read, and not copied to the output")
         return replace(raster, origin=raster.origin or kind.name)
+
+
+def describe_store(path: Path) -> Raster:
+    """What a Zarr store's metadata says, with a stand-in for its cells."""
+    with blaming(path):
+        ZARR.load()
+        from .zarr_store import describe
+
+        with _decoding(ZARR):
+            return describe(path)
+
+
+@contextlib.contextmanager
+def _decoding(kind: Kind) -> Iterator[None]:
+    try:
+        yield
+    except (FormatError, FileError, MemoryError, PermissionError):
+        raise
+    except EOFError as error:
+        raise FormatError(CUT_OFF) from error
+    except Exception as error:  # on damaged files, decoders raise just about anything
+        if kind is TEXT:
+            raise
+        cause = error.__cause__ or error
+        raise FormatError(f"it is damaged, or not valid {kind.name} ({cause})") from error
 
 
 def check_output(path: Path) -> None:
@@ -52,7 +68,7 @@ def check_output(path: Path) -> None:
             )
         kind.load()
         if path != STDIO:
-            atomic.check_writable(path)
+            atomic.check_writable(path, as_store=kind is ZARR)
 
 
 def write(raster: Raster, path: Path) -> None:
@@ -66,7 +82,8 @@ def write(raster: Raster, path: Path) -> None:
             from .convert import convert
 
             raster = convert(raster, kind)
-        with contextlib.nullcontext(path) if path == STDIO else atomic.replacing(path) as draft:
+        replacing = atomic.replacing_folder if kind is ZARR else atomic.replacing
+        with contextlib.nullcontext(path) if path == STDIO else replacing(path) as draft:
             kind.load().write(raster, draft)
     if kind is GEOTIFF and (stale := path.with_name(f"{path.name}.ovr")).exists():
         note(f"{stale.name} still shows the old cells; delete it or build it again")

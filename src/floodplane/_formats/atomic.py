@@ -9,13 +9,18 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from .kinds import is_store
 
-def check_writable(path: Path) -> None:
+
+def check_writable(path: Path, as_store: bool = False) -> None:
     """Raise the `OSError` that replacing `path` would, so that no work is done in vain."""
     target = _follow_links(path)
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, f"there is no folder {target.parent}")
-    if target.is_dir():
+    if as_store and target.exists() and not is_store(target):
+        if not target.is_dir() or any(target.iterdir()):
+            raise FileExistsError(errno.EEXIST, "it is not a Zarr store, so it is not replaced")
+    elif target.is_dir() and not as_store:
         raise IsADirectoryError(errno.EISDIR, "it is a folder")
     # A rename would get past a read-only file, but its owner made it so for a reason.
     if target.exists() and not os.access(target, os.W_OK):
@@ -47,6 +52,26 @@ def replacing(path: Path) -> Iterator[Path]:
         if target.exists():
             _copy_permissions(target, draft)
         draft.replace(target)
+
+
+@contextlib.contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """The same for a Zarr store. An old one is moved aside only once the new one is whole."""
+    check_writable(path, as_store=True)
+    target = _follow_links(path)
+    with tempfile.TemporaryDirectory(
+        prefix=".floodplane-", dir=target.parent, ignore_cleanup_errors=True
+    ) as folder:
+        draft, old = Path(folder, "new"), Path(folder, "old")
+        yield draft
+        try:
+            if target.exists():
+                _copy_permissions(target, draft)
+                target.rename(old)
+            draft.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)
 
 
 def _follow_links(path: Path) -> Path:

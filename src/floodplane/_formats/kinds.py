@@ -26,9 +26,12 @@ class Kind:
         except ModuleNotFoundError as error:
             if self.extra is None:
                 raise
-            raise FormatError(
-                f"{self.name} needs {error.name}: pip install 'floodplane[{self.extra}]'"
-            ) from error
+            raise self.lacking(error) from error
+
+    def lacking(self, error: ModuleNotFoundError) -> FormatError:
+        return FormatError(
+            f"{self.name} needs {error.name}: pip install 'floodplane[{self.extra}]'"
+        )
 
 
 TEXT = Kind("text", "text", (".txt", ".csv", ".tsv", ".json", ".text", ".grid", ".board", ".dat"))
@@ -39,6 +42,8 @@ TIFF = Kind(
 )
 GEOTIFF = Kind("GeoTIFF", "geotiff", extra="geo")
 """Told from TIFF by its tags, not by its name."""
+ZARR = Kind("Zarr", "zarr_store", (".zarr",), extra="dask")
+ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
 KINDS = (
     TEXT,
     Kind("NPY", "npy", (".npy",), (b"\x93NUMPY",)),
@@ -46,6 +51,7 @@ KINDS = (
     JPEG,
     TIFF,
     Kind("NIfTI", "nifti", (".nii", ".nii.gz"), extra="nifti"),
+    ZARR,
 )
 
 
@@ -54,6 +60,9 @@ PICTURES = {kind.name for kind in KINDS if kind.pictures}
 
 def kind_of(path: Path) -> Kind:
     """The format that a name stands for. No extension, as in /dev/stdin, means text."""
+    in_store = not path.suffix and not path.is_file() and path.parent.suffix.lower() == ".zarr"
+    if path != STDIO and (in_store or is_store(path)):
+        return ZARR
     if path == STDIO or not path.suffix:
         return TEXT
     for kind in KINDS:
@@ -63,10 +72,17 @@ def kind_of(path: Path) -> Kind:
     raise FormatError(f"the extension {path.suffix} names no known format; use one of {known}")
 
 
+def is_store(path: Path) -> bool:
+    """Whether it is the folder of a Zarr array or group."""
+    return any((path / mark).is_file() for mark in ZARR_MARKS)
+
+
 def check_signature(path: Path, kind: Kind) -> None:
     """Refuse a file that is not what its name says."""
     if path == STDIO or (path.exists() and not path.is_file() and not path.is_dir()):
         return  # a pipe can be read only once
+    if kind is ZARR:
+        return
     with path.open("rb") as file:
         start = file.read(8)
     actual = next((other for other in KINDS if start.startswith(other.signatures)), None)
