@@ -1,0 +1,166 @@
+"""Each drop-in against its original: `python benchmarks/compat.py` prints a Markdown table.
+
+Results are compared first. Then the two take turns, and the best time of each counts. Every call
+gets fresh copies of its arrays, which are made outside the timing.
+"""
+
+import argparse
+import math
+import time
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import cv2
+import fill_voids
+import numpy as np
+import skimage.data
+from scipy import ndimage
+from skimage import segmentation
+
+from floodplane import compat
+
+Array = np.ndarray[Any, Any]
+
+ORIGINALS = {
+    compat.skimage: segmentation,
+    compat.scipy: ndimage,
+    compat.cv2: cv2,
+    compat.fill_voids: fill_voids,
+}
+
+# Turns end at whichever comes first.
+MOST_TURNS = 9
+SECONDS_A_CASE = 2.0
+
+
+class Case(NamedTuple):
+    module: ModuleType
+    function: str
+    title: str
+    args: tuple[Any, ...]
+    options: dict[str, Any] | None = None
+
+
+def smooth_noise(shape: tuple[int, ...], feature: int) -> Array:
+    coarse = np.random.default_rng(0).random(
+        [-(-length // feature) for length in shape], np.float32
+    )
+    return ndimage.zoom(coarse, feature, order=1)[tuple(map(slice, shape))]
+
+
+def photograph(side: int) -> Array:
+    """A real picture, tiled with its mirror images so that it keeps its grain."""
+    tile = skimage.data.astronaut()
+    more = max(0, side - len(tile))
+    return np.pad(tile, [(0, more), (0, more), (0, 0)], "symmetric")[:side, :side].copy()
+
+
+def cases(cells: int) -> Iterator[Case]:
+    side = math.isqrt(cells)
+    blobs = smooth_noise((side, side), 32) > 0.6
+    volume = smooth_noise((round(cells ** (1 / 3)),) * 3, 8) > 0.4
+    drawing = blobs * np.uint8(255)
+    labels = ndimage.label(blobs)[0]
+    color = photograph(side)
+    gray = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
+    outside = ndimage.label(~blobs)[0]
+    largest = np.bincount(outside[~blobs]).argmax()
+    seed = tuple(np.argwhere(outside == largest)[0].tolist())
+    seeds = np.zeros_like(blobs)
+    seeds[seed] = True
+    disk = np.hypot(*np.mgrid[-2:3, -2:3]) <= 2
+    row, column = 20, min(300, side - 1)  # on the picture's smooth backdrop
+    spot = (column, row)
+
+    module = compat.skimage
+    yield Case(module, "flood", "blobs", (drawing, seed))
+    yield Case(module, "flood", "blobs, 5x5 disk footprint", (drawing, seed), {"footprint": disk})
+    yield Case(
+        module,
+        "flood_fill",
+        "photograph, tolerance 150",
+        (gray, (row, column), 0),
+        {"tolerance": 150},
+    )
+    yield Case(module, "clear_border", "blobs", (blobs,))
+    yield Case(module, "clear_border", "int32 labels", (labels,))
+
+    module = compat.scipy
+    yield Case(module, "binary_fill_holes", "blobs", (blobs,))
+    yield Case(module, "binary_fill_holes", "3-D blobs", (volume,))
+    yield Case(module, "binary_propagation", "blobs", (seeds,), {"mask": ~blobs})
+    yield Case(module, "binary_propagation", "blobs, 5x5 disk structure", (seeds, disk, ~blobs))
+
+    yield Case(compat.fill_voids, "fill", "blobs", (drawing,))
+    yield Case(compat.fill_voids, "fill", "3-D blobs, Fortran order", (volume.T,))
+
+    walls = np.pad(drawing, 1)
+    xy, fixed = seed[::-1], 4 | cv2.FLOODFILL_FIXED_RANGE
+    for title, args in {
+        "blobs, exact": (drawing, None, xy, 128),
+        "blobs, floating range 10": (drawing, None, xy, 128, 10, 10),
+        "photograph, fixed range 150": (gray, None, spot, 0, 150, 150, fixed),
+        "photograph, floating range 12": (gray, None, spot, 0, 12, 12),
+        "photograph, floating range -10 to +14": (gray, None, spot, 0, 10, 14),
+        "photograph, floating range 20, walls in the mask": (gray, walls, xy, 0, 20, 20),
+        "colour photograph, floating range 20": (color, None, spot, 0, (20,) * 3, (20,) * 3),
+        "colour photograph, the same, 8-connected": (color, None, spot, 0, (20,) * 3, (20,) * 3, 8),
+        "float32 photograph, floating range 12": (gray.astype(np.float32), None, spot, 0, 12, 12),
+        "photograph, floating range 1": (gray, None, spot, 0, 1, 1),
+    }.items():
+        area = cv2.floodFill(*fresh(args))[0]
+        yield Case(compat.cv2, "floodFill", f"{title} ({area:,} pixels filled)", args)
+
+
+def fresh(args: tuple[Any, ...]) -> list[Any]:
+    return [arg.copy("K") if isinstance(arg, np.ndarray) else arg for arg in args]
+
+
+def timed(function: Callable[..., Any], case: Case) -> tuple[float, Any]:
+    args = fresh(case.args)
+    start = time.perf_counter()
+    result = function(*args, **case.options or {})
+    return time.perf_counter() - start, result
+
+
+def check(case: Case, theirs: Any, ours: Any) -> None:
+    if case.module is compat.fill_voids and ours.ndim == 3:
+        # fill_voids fills a few open cells of a volume too.
+        theirs = ndimage.binary_fill_holes(case.args[0])
+    pairs = zip(theirs, ours, strict=True) if isinstance(theirs, tuple) else [(theirs, ours)]
+    for expected, found in pairs:
+        np.testing.assert_array_equal(found, expected, err_msg=case.title, strict=True)
+
+
+def best_times(case: Case) -> list[float]:
+    functions = [getattr(module, case.function) for module in (ORIGINALS[case.module], case.module)]
+    best, results = map(list, zip(*(timed(function, case) for function in functions), strict=True))
+    check(case, *results)
+    del results
+    deadline = time.perf_counter() + SECONDS_A_CASE
+    for _ in range(MOST_TURNS):
+        best = [min(old, timed(f, case)[0]) for old, f in zip(best, functions, strict=True)]
+        if time.perf_counter() > deadline:
+            break
+    return best
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cells", type=int, default=1 << 24, help="the size of each input")
+    cells = parser.parse_args().cells
+    others = [f"{name} {version(name)}" for name in ("scikit-image", "scipy", "fill_voids")]
+    print(f"{cells:,} cells; {', '.join(others)}, OpenCV {cv2.__version__}\n")
+    print("| Drop-in | Input | Original (ms) | floodplane (ms) | Speed-up |")
+    print("|---|---|--:|--:|--:|")
+    for case in cases(cells):
+        theirs, ours = best_times(case)
+        name = f"{case.module.__name__.rpartition('.')[2]}.{case.function}"
+        times = f"{theirs * 1e3:.1f} | {ours * 1e3:.1f} | {theirs / ours:.1f}"
+        print(f"| `{name}` | {case.title} | {times} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
