@@ -219,3 +219,10 @@ def test_paint_never_joins_rooms_between_which_a_wider_square_cannot_slide(
     region = reached(page, seed, gap, connectivity=connectivity)
     rooms, _ = ndimage.label(fitting(page == page[seed], gap + 1))
     assert len(np.unique(rooms[fitting(region, 2 * gap + 4)])) <= 1
+
+
+def test_space_between_a_mark_and_the_outline_is_painted():
+    page, inside = room()
+    cv2.circle(page, (24, 24), 6, 0, cv2.FILLED)
+    page[13:20, 15] = 0
+    assert np.array_equal(reached(page, (40, 40), 8), inside & (page == 255))

@@ -7,8 +7,8 @@ import numpy as np
 
 from floodplane._grid import whole_number
 from floodplane._numbers import plain_number
-from floodplane._planes import plane_at, spread
-from floodplane._seeds import check_seeds
+from floodplane._planes import spread
+from floodplane._seeds import Listed, check_seeds
 from floodplane._types import Array, Connectivity, PerChannel
 from floodplane.paint import _pictures
 from floodplane.paint._background import border_color, cleared
@@ -96,13 +96,12 @@ def bucket(
     canvas = Canvas(_pictures.widened(samples, channels), connectivity)
     grid = canvas.grid
     index = check_seeds(seed, grid)
-    if type(index) is not tuple:
+    if not isinstance(index, tuple) or isinstance(index, Listed):
         raise ValueError("seed must be one (row, column); for several seeds use floodplane.fill")
 
     paper, paint = canvas.samples[index], _pictures.narrowed(rgba, channels)
-    start = plane_at(grid, np.array([grid.position(index)]))
-    plain = spread(grid, canvas.like(paper, reach), start.copy())
-    region = hold_back(grid, plain, start, gap) if gap else plain
+    plain = spread(grid, canvas.like(paper, reach), canvas.seeds(index))
+    region = hold_back(grid, plain, canvas.seeds(index), gap) if gap else plain
     antialias = antialias and not is_one_bit
     if is_pillow and source.mode in ("1", "P") and not antialias:
         kept = _pictures.painted_in_own_mode(source, canvas.mask(region), rgba)

@@ -20,9 +20,9 @@ def border_color(samples: Array) -> Array:
 
 def cleared(canvas: Canvas, backdrop: Array, tolerance: float, antialias: bool) -> Array:
     """The samples of a canvas that has alpha, with the backdrop made transparent."""
-    grid, nothing = canvas.grid, np.zeros_like(backdrop)
+    nothing = np.zeros_like(backdrop)
     clear = canvas.transparent()
-    outside = spread(grid, canvas.like(backdrop, tolerance) | clear, grid.edge_plane(Border()))
+    outside = spread(canvas.grid, canvas.like(backdrop, tolerance) | clear, canvas.seeds(Border()))
     region = outside & ~clear
     result = canvas.painted(region, nothing)
     if antialias and backdrop[-1]:

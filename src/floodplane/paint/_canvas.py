@@ -3,7 +3,8 @@
 import numpy as np
 
 from floodplane._cells import Cells
-from floodplane._planes import dilate, select
+from floodplane._grid import Border
+from floodplane._planes import dilate, plane_at, plane_of, select
 from floodplane._region import as_bools, painted
 from floodplane._types import Array, Connectivity, Mask, Plane
 from floodplane.paint._bits import cells_of
@@ -41,6 +42,14 @@ class Canvas:
 
     def mask(self, region: Plane) -> Mask:
         return as_bools(self._cells, region)
+
+    def plane(self, cells: Mask) -> Plane:
+        return plane_of(self.grid, cells)
+
+    def seeds(self, start: tuple[int, ...] | Border) -> Plane:
+        if isinstance(start, Border):
+            return self.grid.edge_plane(start)
+        return plane_at(self.grid, np.array([self.grid.position(start)]))
 
     def painted(self, region: Plane, color: Array) -> Array:
         return painted(self._cells, region, self._cells.encode("color", color), None)

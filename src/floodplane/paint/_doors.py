@@ -98,7 +98,7 @@ def space_behind(region: Plane, free: Plane, doors: Array, side: int) -> tuple[M
     """
     span = doors[:, 0] - doors[:, 1]
     inward = span[:, ::-1] * (1, -1) / abs(span).max(axis=1, keepdims=True)
-    lines = cells_along(doors, extra=1 + side // 8)
+    lines = cells_along(doors, extra=2 + side // 2)
     middles = doors.sum(axis=1) // 2
     found, spaces = np.zeros(len(doors), bool), middles.copy()
     looking = np.arange(len(doors))

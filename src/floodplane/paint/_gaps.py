@@ -109,7 +109,7 @@ class _FloorPlan:
     def _with_crannies(self, starts: Plane) -> Plane:
         """What some free cells reach, and what is shut off from that but leads to no other room.
 
-        The slits of hatching are such: they have a door at each end.
+        Such are the slits of hatching, and the space between a mark and the outline next to it.
         """
         reached = spread(self._faces, self._free.copy(), starts)
         rest = self._region & ~reached
@@ -117,16 +117,15 @@ class _FloorPlan:
         is_room = np.zeros(pieces.count, bool)
         channels = self._pieces_at(pieces, self._channels)
         is_room[channels[channels >= 0]] = True
-        has_door = np.zeros(pieces.count, bool)
-        fits, fitted = rest, 1
+        widest_door = np.zeros(pieces.count, np.int64)
         for side, cells in self.doors.items():
-            behind = self._pieces_at(pieces, cells)
-            has_door[behind] = True
-            if not is_room[behind].all():
-                fits, fitted = squares(fits, fitted, room_side(side)), room_side(side)
-                is_room[behind] |= pieces.holding(fits)[behind]
-        if not has_door.all():  # a diagonal step through a line is a break that needs no door
-            is_room |= ~has_door & pieces.holding(squares(rest, 1, 2))
+            widest_door[self._pieces_at(pieces, cells)] = side
+        fits, fitted = rest, 1
+        for side in np.unique(widest_door[~is_room]).tolist():
+            # With no door, a piece is joined by a diagonal step through a line.
+            needed = room_side(side) if side else 2
+            fits, fitted = squares(fits, fitted, needed), needed
+            is_room |= (widest_door == side) & pieces.holding(fits)
         return reached | pieces.plane(~is_room)
 
     def _plane(self, cells: Array) -> Plane:
