@@ -22,6 +22,7 @@ COMMANDS = {
     "holes": "enclosed",
     "clear-border": "enclosed",
     "depressions": "enclosed",
+    "background": "background",
     "play": "play",
 }
 

@@ -14,7 +14,7 @@ import floodplane as fp
 from .._formats import pixels
 from .._formats.base import Raster
 from .._formats.convert import unscale
-from . import options, values
+from . import brushes, options, values
 from .cells import as_codes, as_seen, holding, paint, show
 from .job import Grid, Outcome, run
 from .messages import hint
@@ -32,6 +32,7 @@ Examples:
 FILL_EXAMPLES = """\b
 Examples:
   floodplane fill drawing.png -o painted.png --xy 120,45 --value tomato
+  floodplane fill drawing.png -o fish.png --xy 228,143 --value red --gap 6
   floodplane fill photo.jpg -o out.png --xy 9,9 --tolerance 30 --value '#08f'
   floodplane fill maze.txt --at 1,1 --value o"""
 
@@ -77,10 +78,15 @@ def flood(**given: Any) -> None:
 )
 @options.seeds
 @options.rule
+@brushes.gap
+@brushes.antialias
 @options.common()
 def fill(value: str, **given: Any) -> None:
     """Paint the region that the seeds reach: a paint bucket."""
-    run(given, partial(_fill, value, options.take(Seeds, given), options.take(Rule, given)))
+    seeds, rule = options.take(Seeds, given), options.take(Rule, given)
+    brush = options.take(brushes.Brush, given)
+    brush.check(seeds, rule.boundary, rule.compare)
+    run(given, partial(_fill, value, seeds, rule, brush))
 
 
 def _flood(seeds: Seeds, rule: Rule, raster: Raster, grid: Grid) -> Outcome:
@@ -88,10 +94,21 @@ def _flood(seeds: Seeds, rule: Rule, raster: Raster, grid: Grid) -> Outcome:
     return Outcome(raster.as_mask(region), region, "selected")
 
 
-def _fill(value: str, seeds: Seeds, rule: Rule, raster: Raster, grid: Grid) -> Outcome:
+def _fill(
+    value: str, seeds: Seeds, rule: Rule, brush: brushes.Brush, raster: Raster, grid: Grid
+) -> Outcome:
     canvas, sample = values.store(raster, value, "--value")
-    region = _find_region(seeds, rule, raster, grid)
+    if brush.gap or brush.antialias:
+        strokes = brush.strokes(seeds, *question(rule, raster), raster, grid)
+        region = np.logical_or.reduce([stroke.region for stroke in strokes])
+        _advise(region, raster, grid, [] if seeds.start else seeds.points(raster, grid.axes))
+    else:
+        region = _find_region(seeds, rule, raster, grid)
     changed = region & ~holding(canvas, sample)
+    exact = not (rule.low or rule.high or any(rule.tolerance or ()))
+    if brush.antialias and (soft := brushes.softened(canvas, sample, strokes, exact)):
+        picture, edge = soft
+        return Outcome(picture, changed | edge, "filled")
     if changed.any():
         return Outcome(paint(canvas, changed, sample), changed, "filled")
     if region.any():
