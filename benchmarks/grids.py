@@ -7,19 +7,21 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-
-import floodplane as fp
 import peers
 import workloads
 from timing import duration, in_turns, seconds, table
 from workloads import Array, Workload
+
+import floodplane as fp
 
 # After one run of every peer, this many of the fastest go on to be timed properly.
 FINALISTS = 2
 
 
 def _fill(work: Workload, workers: int | None = None) -> Array:
-    return fp.fill(work.grid, work.seed, peers.PAINT, connectivity=work.connectivity, workers=workers)
+    return fp.fill(
+        work.grid, work.seed, peers.PAINT, connectivity=work.connectivity, workers=workers
+    )
 
 
 def _fill_holes(work: Workload, workers: int | None = None) -> Array:
@@ -64,7 +66,15 @@ def _race_table(races: list[Race]) -> str:
     header += ["On one thread", "In copies"]
     columns = [[r.theirs / r.ours, r.theirs / r.one_thread, r.ours / r.copy] for r in races]
     rows = [
-        [r.workload, r.peer, duration(r.theirs), duration(r.ours), f"{a:.1f}x", f"{b:.1f}x", f"{c:.1f}"]
+        [
+            r.workload,
+            r.peer,
+            duration(r.theirs),
+            duration(r.ours),
+            f"{a:.1f}x",
+            f"{b:.1f}x",
+            f"{c:.1f}",
+        ]
         for r, (a, b, c) in zip(races, columns, strict=True)
     ]
     a, b, c = map(statistics.geometric_mean, zip(*columns, strict=True))
@@ -76,7 +86,9 @@ def _draw(races: dict[str, list[Race]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 4.4), layout="constrained")
-    for axes, (name, results) in zip(figure.subplots(1, 2, sharey=True), races.items(), strict=True):
+    for axes, (name, results) in zip(
+        figure.subplots(1, 2, sharey=True), races.items(), strict=True
+    ):
         ratios = [race.theirs / race.ours for race in results]
         bars = axes.barh([race.workload for race in results], ratios, color="#2a78b5", height=0.65)
         axes.bar_label(bars, fmt="%.1fx", padding=3)

@@ -11,11 +11,11 @@ import fastmorph
 import nibabel
 import numpy as np
 import SimpleITK
-
-import floodplane as fp
 import workloads
 from timing import duration, in_turns, table
 from workloads import Array
+
+import floodplane as fp
 
 
 def _row(job: str, peer: str, theirs: float, ours: float) -> list[str]:
@@ -122,7 +122,9 @@ def own_costs() -> str:
     rows = []
 
     def add(job: str, yardstick: str, times: list[float]) -> None:
-        rows.append([job, duration(times[0]), yardstick, duration(times[1]), f"{times[0] / times[1]:.2f}"])
+        rows.append(
+            [job, duration(times[0]), yardstick, duration(times[1]), f"{times[0] / times[1]:.2f}"]
+        )
 
     patches = in_turns(_patch_filler(16384), _patch_filler(512), repeats=1000)
     add("30x30 cells in place, in 16384x16384", "in 512x512", patches)

@@ -7,7 +7,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-
 from timing import table
 
 SHAPE = (512, 512, 512)
@@ -51,7 +50,9 @@ def peak_memory() -> str:
         for name, make in grids.items():
             work = workloads.Workload(name, make(), 6)
             np.save(path, work.grid)
-            commands = [[sys.executable, __file__, call, path, *map(str, work.seed)] for call in calls]
+            commands = [
+                [sys.executable, __file__, call, path, *map(str, work.seed)] for call in calls
+            ]
             rows.append([name, *(f"{float(subprocess.check_output(c)):.2f}" for c in commands)])
     return table(["512x512x512, in bytes a cell", *calls], rows)
 

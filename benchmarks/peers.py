@@ -11,7 +11,6 @@ import fill_voids
 import numpy as np
 from scipy import ndimage
 from skimage import segmentation
-
 from workloads import Array, Workload
 
 PAINT = 2

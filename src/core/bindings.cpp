@@ -276,7 +276,8 @@ void bind_paint(nb::module_& module) {
     if (!out.has_packed_rows() || !source.has_packed_rows()) return false;
     require(source.cell_size() == out.cell_size(), "arrays of one dtype");
     const Byte* value = call.items<const Byte>(given, out.cell_size());
-    call.run([&](Job& job) { paint_copy(call.grid, plane, value, source, out, job); }, interruptible);
+    call.run([&](Job& job) { paint_copy(call.grid, plane, value, source, out, job); },
+             interruptible);
     return true;
   });
 

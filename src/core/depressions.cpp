@@ -137,7 +137,8 @@ class Terrain {
       const T height = heights[x];
       const T best = lowest[x];
       const Id known = next[x];
-      const Id lower = (height < best ? ~Id{0} : 0) | ((height == best ? ~Id{0} : 0) & (cell < known ? ~Id{0} : 0));
+      const Id lower = (height < best ? ~Id{0} : 0) |
+                       ((height == best ? ~Id{0} : 0) & (cell < known ? ~Id{0} : 0));
       next[x] = (cell & lower) | (known & ~lower);
       lowest[x] = height < best ? height : best;
     }

@@ -4,11 +4,6 @@
 // with harmless work for those that are not there, and unions are collected and made together.
 #pragma once
 
-#ifndef BI
-#define BI 6
-#define BS 4
-#define BE 4
-#endif
 #include "forest.hpp"
 #include "labelling.hpp"
 
@@ -76,10 +71,13 @@ class RowLabeller {
   // Writes the row's slots, and its labels from `labels` on. Returns where those end.
   Label* label(Index row, Slot* slots, Label* labels) {
     return contacts.size() == 1 ? label_words<true>(row, slots, labels)
-                    : label_words<false>(row, slots, labels);
+                                : label_words<false>(row, slots, labels);
   }
 
  private:
+  // A word of noise has about 15 pieces, of which 3 are sources and 3 make a further contact.
+  static constexpr int kPiecesInBatch = 6;
+  static constexpr int kFewInBatch = 4;
   static constexpr std::size_t kPairsToCollect = 512;
 
   struct Pair {
@@ -113,7 +111,8 @@ class RowLabeller {
     for (Index i = 0; i < words; ++i) {
       const Word along = links ? links[i] : joins;
       const Word left = i ? (open[i - 1] >> 63) & open[i] & along : 0;
-      if (kSingle && !above.links && open[i] == above.open[i] && !marks[i] && (!left || above.open[i - 1] >> 63)) {
+      if (kSingle && !above.links && open[i] == above.open[i] && !marks[i] &&
+          (!left || above.open[i - 1] >> 63)) {
         i = repeat_words(above, open, marks, i, slots, at) - 1;
         continue;
       }
@@ -156,13 +155,18 @@ class RowLabeller {
     const Word sources = firsts & ~touching;
     const Word ends = pieces.ends();
     // The label of the piece that holds the lowest of `bits`; with none, the spare one after them.
-    const auto own = [=](Word bits) -> Label& { return labels[count_bits(ends & (bits - 1) & ~bits)]; };
+    const auto own = [=](Word bits) -> Label& {
+      return labels[count_bits(ends & (bits - 1) & ~bits)];
+    };
 
     // Every piece takes a label from the first contact; those that should not are then put right.
-    if (count) for_batches<BI>(firsts, [&](Word bits) { *at.labels++ = touches[0].label(bits); });
+    if (count)
+      for_batches<kPiecesInBatch>(firsts,
+                                  [&](Word bits) { *at.labels++ = touches[0].label(bits); });
     at.labels = labels + count_bits(ends);
     Label fresh = at.next_label;
-    for_batches<BS>(sources, [&](Word bits) { own(bits) = parents_[fresh] = fresh, ++fresh; });
+    for_batches<kFewInBatch>(sources,
+                             [&](Word bits) { own(bits) = parents_[fresh] = fresh, ++fresh; });
     at.next_label += count_bits(sources);
     for (std::size_t k = 0; k < count; ++k) {
       const Word inherited = firsts & touches[k].cells;
@@ -179,10 +183,12 @@ class RowLabeller {
     };
     collect(left, labels[-1]);
     for (std::size_t k = 0; k < count; ++k) {
-      for_batches<BE>(touches[k].cells, [&](Word bits) { collect(bits, touches[k].label(bits)); });
+      for_batches<kFewInBatch>(touches[k].cells,
+                               [&](Word bits) { collect(bits, touches[k].label(bits)); });
     }
     if (seeds) {
-      for_batches<1>(pieces.first_or_end(seeds) & seeds, [&](Word bits) { collect(bits, seed_label_); });
+      for_batches<1>(pieces.first_or_end(seeds) & seeds,
+                     [&](Word bits) { collect(bits, seed_label_); });
     }
     return sources;
   }

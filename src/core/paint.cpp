@@ -9,7 +9,8 @@ namespace {
 // With these tables one loop serves every dtype and number of channels.
 class Stencil {
  public:
-  Stencil(const Byte* value, const Byte* rest, Index cell_size) : size_(kWordBits * cell_size), tables_(4 * size_) {
+  Stencil(const Byte* value, const Byte* rest, Index cell_size)
+      : size_(kWordBits * cell_size), tables_(4 * size_) {
     for (Index j = 0; j < size_; ++j) {
       const Index cell = j / cell_size;
       tables_[j] = static_cast<Byte>(cell / 8);
@@ -60,8 +61,8 @@ void blend_words(const Grid& grid, const Word* plane, const Stencil& stencil, co
 }
 
 // The other cells come from `source`, which may be `out` itself, or if that is null are `rest`.
-void paint_all(const Grid& grid, const Word* plane, const Byte* value, const View* source, const Byte* rest,
-               const View& out, Job& job) {
+void paint_all(const Grid& grid, const Word* plane, const Byte* value, const View* source,
+               const Byte* rest, const View& out, Job& job) {
   const Stencil stencil(value, rest, out.cell_size());
   if (out.has_packed_rows() && grid.width >= kWordBits) {
     const auto kernel = out.cell_size() == 1 ? blend_words<1> : blend_words<0>;

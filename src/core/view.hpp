@@ -69,7 +69,8 @@ class Loader {
   explicit Loader(const View& view)
       : stride_(view.cell_stride),
         channel_stride_(view.channel_stride),
-        interleaved_(view.has_packed_rows() && view.channels <= kMostInterleaved ? view.channels : 1),
+        interleaved_(view.has_packed_rows() && view.channels <= kMostInterleaved ? view.channels
+                                                                                 : 1),
         swapped_(view.swapped) {}
 
   // The bits of 64 values in native order, side by side. Those past `count` mean nothing.

@@ -126,7 +126,8 @@ bool WorkList::spread(Job& job) {
         enter(row, i - has_left, (fresh & along & has_left) << 63);
         enter(row, i + has_right, (fresh >> 63) & along & has_right);
       }
-      for (const RowStep& step : is_inner_[row - strip_.first_row] ? inner_steps_ : steps_.from(row)) {
+      for (const RowStep& step :
+           is_inner_[row - strip_.first_row] ? inner_steps_ : steps_.from(row)) {
         step_to(row + step.rows, step.dx);
       }
     }

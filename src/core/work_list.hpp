@@ -38,7 +38,7 @@ class WorkList {
   std::vector<Entry> listed_;
   std::vector<Entry> next_;
   std::size_t count_ = 0;
-  std::vector<Byte> is_inner_;     // for each row, whether no move meets an edge or a seam
+  std::vector<Byte> is_inner_;        // for each row, whether no move meets an edge or a seam
   std::vector<RowStep> inner_steps_;  // the steps from those rows
   RowSteps steps_;
 };

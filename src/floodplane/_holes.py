@@ -7,7 +7,16 @@ import numpy as np
 from floodplane._cells import Cells, LazyCells, cells_of
 from floodplane._grid import Border, whole_number
 from floodplane._numbers import per_channel
-from floodplane._planes import Components, dilate, find_first, plane_of, select, select_and_check, spread, unreached
+from floodplane._planes import (
+    Components,
+    dilate,
+    find_first,
+    plane_of,
+    select,
+    select_and_check,
+    spread,
+    unreached,
+)
 from floodplane._region import NOTHING, painted, two_tone
 from floodplane._rules import NearNeighbor
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Likeness, Mask, Plane, Scalar

@@ -26,7 +26,9 @@ Region = Plane | bytes
 NOTHING = b""
 
 
-def find_region(cells: Cells, seeds: Seeds, rule: Rule, passable: list[Condition], in_place: bool = False) -> Region:
+def find_region(
+    cells: Cells, seeds: Seeds, rule: Rule, passable: list[Condition], in_place: bool = False
+) -> Region:
     """The cells that the seeds reach under a rule, through cells that are `passable`."""
     grid = cells.grid
     if not grid.words:
@@ -99,7 +101,11 @@ def group_by_value(seeds: Listed, values: Array) -> list[tuple[list[float], List
 
 
 def _reach(
-    grid: Grid, seeds: Seeds, conditions: list[Condition], likeness: Likeness | None = None, in_place: bool = False
+    grid: Grid,
+    seeds: Seeds,
+    conditions: list[Condition],
+    likeness: Likeness | None = None,
+    in_place: bool = False,
 ) -> Region:
     if not isinstance(seeds, tuple):
         return spread(grid, select(grid, conditions), plane_of(grid, seeds), likeness)
@@ -133,7 +139,9 @@ def as_bools(cells: Cells, region: Region) -> Mask:
 def two_tone(grid: Grid, region: Region, value: bytes, rest: bytes, out: Array) -> Array:
     """An array without channels, once `value` is in a region and `rest` everywhere else."""
     view = grid.arrange(out)
-    if isinstance(region, bytes) or not _engine.core.paint_both(grid.layout, region, value, rest, view):
+    if isinstance(region, bytes) or not _engine.core.paint_both(
+        grid.layout, region, value, rest, view
+    ):
         out.fill(np.frombuffer(rest, out.dtype)[0])
         _paint(grid, region, value, view)
     return out
