@@ -107,12 +107,12 @@ def _reach(
     likeness: Likeness | None = None,
     in_place: bool = False,
 ) -> Region:
-    if not isinstance(seeds, tuple):
+    if not isinstance(seeds, (tuple, Listed)):
         return spread(grid, select(grid, conditions), plane_of(grid, seeds), likeness)
     share = NEARBY_SHARE_WHEN_SAVING_MORE if in_place or likeness else NEARBY_SHARE
     budget = NEARBY_LEAST + int(grid.words * share)
     if isinstance(seeds, Listed):
-        positions = grid.position(seeds.indices.T)
+        positions = grid.position(tuple(seeds.indices.T))
         few = positions.tolist() if len(positions) <= budget else None
     else:
         positions = few = [grid.position(seeds)]

@@ -1,6 +1,7 @@
 """The forms in which seeds may be given."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from floodplane._grid import Border, Grid
 from floodplane._types import Array, ArrayLike, Mask
 
 
-class Listed(NamedTuple):
+@dataclass(frozen=True)
+class Listed:
     """Any number of seeds, as an (n, ndim) int64 array of indices counted from the front."""
 
     indices: Array
