@@ -220,7 +220,7 @@ def _layout(source: Store, raster: Raster) -> dict[str, Any]:
         "chunks": per_axis(array.chunks),
         "shards": per_axis(array.shards),
         "filters": () if raster.is_mask else _exact(array.filters),
-        "compressors": _exact(array.compressors),
+        "compressors": _exact(array.compressors) or None,
         "fill_value": fill_value,
         "attributes": attributes,
         "zarr_format": metadata.zarr_format,
