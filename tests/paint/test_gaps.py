@@ -226,3 +226,17 @@ def test_space_between_a_mark_and_the_outline_is_painted():
     cv2.circle(page, (24, 24), 6, 0, cv2.FILLED)
     page[13:20, 15] = 0
     assert np.array_equal(reached(page, (40, 40), 8), inside & (page == 255))
+
+
+@pytest.mark.parametrize("connectivity", [4, 8])
+def test_missing_pixels_count_the_same_at_any_slant(connectivity):
+    for rise in range(-60, 61, 4):
+        whole = cv2.line(blank(140, 61), (0, 70 - rise // 2), (60, 70 + rise // 2), 0)
+        above, page = fp.flood(whole, (0, 0)), whole.copy()
+        page[:, 28:33] = 255
+        beside_the_break = (int(whole[:, 27].argmin()) - 1, 27)
+        for seed in ((0, 0), beside_the_break):
+            region = reached(page, seed, 5, connectivity=connectivity)
+            assert not (region & ~above & (whole == 255)).any()
+            assert (above & ~region).sum() <= 2
+        assert reached(page, (0, 0), 4)[-1, -1]

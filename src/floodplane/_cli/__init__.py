@@ -29,7 +29,7 @@ COMMANDS = {
 EXAMPLES = """\b
 Examples:
   floodplane capture board.txt
-  floodplane fill drawing.png -o painted.png --xy 120,45 --value tomato
+  floodplane fill drawing.png -o painted.png --xy 70,160 --value tomato
   floodplane holes scan.nii.gz -o mask.nii.gz --above 100
   floodplane flood dem.tif -o wet.tif --from nodata --high 1.5 --json
 

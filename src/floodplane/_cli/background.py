@@ -39,6 +39,11 @@ def background(tolerance: int, **given: Any) -> None:
     run(given, partial(_background, tolerance))
 
 
+for _option in background.params:
+    if isinstance(_option, click.Option) and _option.name in ("axes", "wrap", "scheduler"):
+        _option.hidden = True  # shared flags that one flat picture has no use for
+
+
 def _background(tolerance: int, raster: Raster, grid: Grid) -> Outcome:
     check_flat(raster, grid, "background")
     if raster.locate:

@@ -90,7 +90,8 @@ def plain_picture(raster: Raster, name: str) -> Raster:
     """The picture as grey or RGB, with or without alpha, in 8 or 16 bits."""
     colors = pixels.guess_colors(raster)
     if colors is None or colors.labels:
-        raise ValueError(f"{name} is for pictures of up to 16 bits, not {raster.data.dtype} cells")
+        cells = "symbols" if raster.data.dtype.kind in "US" else f"{raster.data.dtype.name} cells"
+        raise ValueError(f"{name} is for pictures of up to 16 bits and 4 channels, not {cells}")
     if colors.model == "cmyk" or colors.premultiplied:
         kind = "premultiplied alpha" if colors.premultiplied else "CMYK"
         raise ValueError(f"{name} cannot blend {kind}; convert the picture to RGB or RGBA first")

@@ -69,6 +69,9 @@ def cells_of(plane: Plane) -> Array:
 def holds(plane: Plane, cells: Array) -> Mask:
     """Whether each cell is in the plane. The last axis of `cells` is the row and the column."""
     rows, words = cells[..., 0], cells[..., 1] >> 6
-    inside = (rows >= 0) & (rows < plane.shape[0]) & (words >= 0) & (words < plane.shape[1])
-    found = plane.take(rows * plane.shape[1] + words, mode="clip").view(np.int64)
-    return np.asarray(inside & (found >> (cells[..., 1] & 63) & 1 == 1))
+    # As unsigned numbers, negative ones are too large.
+    inside = (rows.view(np.uint64) < plane.shape[0]) & (words.view(np.uint64) < plane.shape[1])
+    words += rows * plane.shape[1]
+    found = plane.take(words, mode="clip").view(np.int64)
+    found >>= cells[..., 1] & 63
+    return np.asarray(inside & (found & 1).astype(bool))

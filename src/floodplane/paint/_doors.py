@@ -36,8 +36,8 @@ def _across(free: Plane, corners: Array, exits: Array, side: int) -> Array:
     along = np.arange(-1, side)
     back = side - 1 - along
     ring = np.stack([np.r_[near, along, far, back], np.r_[along, far, back, near]], axis=-1)
-    turns = (exits[:, None] * (side + 1) + 1 + np.arange(len(ring))) % len(ring)
-    around = corners[:, None] + ring[turns]
+    turns = (np.arange(4)[:, None] * (side + 1) + 1 + np.arange(len(ring))) % len(ring)
+    around = corners[:, None] + ring[turns].take(exits, axis=0)
     walls = ~holds(free, around)
     ends = np.stack([walls.argmax(axis=1), -1 - walls[:, ::-1].argmax(axis=1)], axis=1)
     return np.asarray(around[np.arange(len(corners))[:, None], ends])
@@ -96,27 +96,29 @@ def space_behind(region: Plane, free: Plane, doors: Array, side: int) -> tuple[M
     That tells a break in the side of a narrow channel from the mouth of a tip. The way in must be
     `free` of other doors; the space may cross them.
     """
+    if not len(doors):
+        return np.zeros(0, bool), np.empty((0, 2), np.int64)
     span = doors[:, 0] - doors[:, 1]
     inward = span[:, ::-1] * (1, -1) / abs(span).max(axis=1, keepdims=True)
+    offsets = np.rint(inward[:, None] * np.arange(side + 4)[:, None]).astype(np.int64)
+    ways_in = doors.sum(axis=1, keepdims=True) // 2 + offsets
     lines = cells_along(doors, extra=2 + side // 2)
-    middles = doors.sum(axis=1) // 2
-    found, spaces = np.zeros(len(doors), bool), middles.copy()
-    looking = np.arange(len(doors))
-    for depth in range(1, side + 4):
-        offsets = np.rint(inward[looking] * depth).astype(np.int64)
-        step = np.stack([spaces[looking], middles[looking] + offsets], axis=1)
-        spaces[looking] = step[:, 1]
-        goes_on = _is_walkable(free, step)
-        looking, offsets = looking[goes_on], offsets[goes_on]
-        found[looking] = _is_walkable(region, lines[looking] + offsets[:, None])
-        looking = looking[~found[looking]]
-        if not len(looking):
-            break
+    possible = np.logical_and.accumulate(_can_step(free, ways_in), axis=1)
+    found, spaces = np.zeros(len(doors), bool), ways_in[:, 0].copy()
+    for depth in np.flatnonzero(possible.any(axis=0)) + 1:
+        trying = np.flatnonzero(possible[:, depth - 1] & ~found)
+        probes = lines[trying] + offsets[trying, depth, None]
+        is_clear = holds(region, probes).all(axis=1)
+        if is_clear.any():
+            trying = trying[is_clear][_can_step(region, probes[is_clear]).all(axis=1)]
+            found[trying], spaces[trying] = True, ways_in[trying, depth]
     return found, spaces[found]
 
 
-def _is_walkable(free: Plane, paths: Array) -> Mask:
-    """Whether each path is free, and slips diagonally through no thin line."""
+def _can_step(free: Plane, paths: Array) -> Mask:
+    """Whether each step of each path ends on a free cell, and slips through no slanted line."""
     before, after = paths[:, :-1], paths[:, 1:]
-    elbows = [holds(free, np.where(first, before, after)) for first in ((1, 0), (0, 1))]
-    return np.asarray(holds(free, paths).all(axis=1) & (elbows[0] | elbows[1]).all(axis=1))
+    elbows = np.stack([after, after, after])
+    elbows[0, ..., 0], elbows[1, ..., 1] = before[..., 0], before[..., 1]
+    one, other, end = holds(free, elbows)
+    return np.asarray(end & (one | other))
