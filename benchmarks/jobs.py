@@ -44,12 +44,12 @@ def _tolerance_fill(name: str, image: Array, tolerance: float, compare: str) -> 
 def _photographs() -> Iterator[list[str]]:
     color = workloads.photograph()
     grey = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
-    yield _tolerance_fill("grey, tolerance 40", grey, 40, "seed")
-    yield _tolerance_fill("RGB, tolerance 40", color, 40, "seed")
-    yield _tolerance_fill("float32, tolerance 40", grey.astype(np.float32), 40, "seed")
-    yield _tolerance_fill("grey, 4 from the neighbour", grey, 4, "neighbor")
-    yield _tolerance_fill("RGB, 4 from the neighbour", color, 4, "neighbor")
-    yield _tolerance_fill("float32, 4 from the neighbour", grey.astype(np.float32), 4, "neighbor")
+    for name, image in {"grey": grey, "RGB": color, "float32": grey.astype(np.float32)}.items():
+        for tolerance in (90, 40):
+            yield _tolerance_fill(f"{name}, {tolerance} from the seed", image, tolerance, "seed")
+        for tolerance in (12, 4):
+            step = f"{name}, {tolerance} from the neighbour"
+            yield _tolerance_fill(step, image, tolerance, "neighbor")
 
 
 def _label_holes() -> Iterator[list[str]]:

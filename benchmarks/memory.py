@@ -26,19 +26,22 @@ def _measure(call: str, path: str, seed: tuple[int, ...]) -> float:
     job = {
         "`fill`": lambda: fp.fill(grid, seed, 2),
         "`fill_holes`": lambda: fp.fill_holes(grid),
+        "`fill` in place": lambda: fp.fill(grid, seed, 2, out=grid),
+        "`fill_holes` in place": lambda: fp.fill_holes(grid, out=grid),
         "scikit-image `flood_fill`": lambda: segmentation.flood_fill(grid, seed, 2, connectivity=1),
         "SciPy `binary_fill_holes`": lambda: ndimage.binary_fill_holes(grid),
     }[call]
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = _resident("VmRSS")
     result = job()
-    return (_resident("VmHWM") - before - result.nbytes) / grid.size
+    return (_resident("VmHWM") - before - (0 if result is grid else result.nbytes)) / grid.size
 
 
 def peak_memory() -> str:
     import workloads
 
-    calls = ["`fill`", "`fill_holes`", "scikit-image `flood_fill`", "SciPy `binary_fill_holes`"]
+    calls = ["`fill`", "`fill_holes`", "`fill` in place", "`fill_holes` in place"]
+    calls += ["scikit-image `flood_fill`", "SciPy `binary_fill_holes`"]
     grids = {
         "blobs": lambda: workloads.blobs(SHAPE, 6),
         "noise, 50% walls": lambda: workloads.noise(SHAPE, 0.5),

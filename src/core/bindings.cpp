@@ -30,10 +30,35 @@ void require(bool holds, const char* what) {
   if (!holds) throw std::invalid_argument(std::string("floodplane's core expected ") + what);
 }
 
-bool signal_raised() {
-  const nb::gil_scoped_acquire locked;
-  return PyErr_CheckSignals() != 0;
-}
+// Lets other Python threads run while it lives.
+class Unlocked {
+ public:
+  Unlocked() { state_ = PyEval_SaveThread(); }
+  ~Unlocked() { lock(); }
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+
+  // Runs Python's signal handlers, and returns whether one raised an exception.
+  static bool signal_raised() {
+    lock();
+    const bool raised = PyErr_CheckSignals() != 0;
+    state_ = PyEval_SaveThread();
+    return raised;
+  }
+
+ private:
+  // As it shuts down, Python before 3.14 ends a daemon thread that asks for the lock by unwinding
+  // its stack, which would abort the process here. Waiting for the exit is what 3.14 does.
+  static void lock() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  }
+
+  static inline thread_local PyThreadState* state_ = nullptr;
+};
 
 Kind kind_of(char code) {
   if (code == '?') return Kind::kBool;
@@ -124,8 +149,8 @@ class Call {
   template <class Kernel>
   auto run(Kernel kernel, bool interruptible = true) {
     try {
-      const nb::gil_scoped_release unlocked;
-      Job job(threads_, shares_cpus_, interruptible ? signal_raised : nullptr);
+      const Unlocked unlocked;
+      Job job(threads_, shares_cpus_, interruptible ? Unlocked::signal_raised : nullptr);
       return kernel(job);
     } catch (const Interrupted&) {
       throw nb::python_error();
@@ -229,8 +254,9 @@ void bind_select_and_spread(nb::module_& module) {
   });
 
   module.def(
-      "fill_depressions", [](nb::tuple layout, nb::handle surface_array, nb::handle outlet_array,
-                             nb::handle void_array, nb::handle out_array, Index most_narrow_cells) {
+      "fill_depressions",
+      [](nb::tuple layout, nb::handle surface_array, nb::handle outlet_array, nb::handle void_array,
+         nb::handle out_array, bool out_is_new, Index most_narrow_cells) {
         Call call(layout);
         const View surface = call.view(surface_array);
         const Word* outlets = call.plane(outlet_array);
@@ -238,12 +264,13 @@ void bind_select_and_spread(nb::module_& module) {
         const View out = call.out_view(out_array);
         require(out.item_size == surface.item_size, "arrays of one dtype");
         return call.run([&](Job& job) {
-          return fill_depressions(call.grid, surface, outlets, voids, out, most_narrow_cells, job);
+          return fill_depressions(call.grid, surface, outlets, voids, out, out_is_new,
+                                  most_narrow_cells, job);
         });
       });
 }
 
-// Painting in place cannot be interrupted, so that an array is never left half written.
+// Painting a caller's array cannot be interrupted, so that it is never left half written.
 void bind_paint(nb::module_& module) {
   module.def("paint",
              [](nb::tuple layout, nb::handle cells, nb::bytes given, nb::handle out_array) {
@@ -282,14 +309,14 @@ void bind_paint(nb::module_& module) {
   });
 
   module.def("paint_both", [](nb::tuple layout, nb::handle cells, nb::bytes given,
-                              nb::bytes given_rest, nb::handle out_array) {
+                              nb::bytes given_rest, nb::handle out_array, bool interruptible) {
     Call call(layout);
     const Word* plane = call.plane(cells);
     const View out = call.out_view(out_array);
     if (!out.has_packed_rows()) return false;
     const Byte* value = call.items<const Byte>(given, out.cell_size());
     const Byte* rest = call.items<const Byte>(given_rest, out.cell_size());
-    call.run([&](Job& job) { paint_both(call.grid, plane, value, rest, out, job); }, false);
+    call.run([&](Job& job) { paint_both(call.grid, plane, value, rest, out, job); }, interruptible);
     return true;
   });
 }

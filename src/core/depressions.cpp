@@ -54,7 +54,8 @@ class Terrain {
     std::fill_n(basins_.get() + cells_, kWordBits, Id{0});
   }
 
-  bool fill(const View& surface, const Word* outlets, const Word* voids, const View& out) {
+  bool fill(const View& surface, const Word* outlets, const Word* voids, const View& out,
+            bool out_is_new) {
     for_rows(job_, [&](Index begin, Index end) { load(surface, voids, begin, end); });
     for_rows(job_, [&](Index begin, Index end) { point_downhill(outlets, begin, end); });
     const Id basins = number_basins();
@@ -69,7 +70,8 @@ class Terrain {
     const std::vector<T> levels = spill_levels(passes, basins);
     if (levels.empty()) return false;
     Job unstoppable(job_.threads(), false, nullptr);  // so that `out` is never half written
-    for_rows(unstoppable, [&](Index begin, Index end) { store(surface, levels, out, begin, end); });
+    for_rows(out_is_new ? job_ : unstoppable,
+             [&](Index begin, Index end) { store(surface, levels, out, begin, end); });
     return true;
   }
 
@@ -206,13 +208,16 @@ class Terrain {
   // A radix sort, which can be interrupted and is several times faster than std::sort here.
   void sort_by_height(std::vector<Pass>& passes) const {
     std::vector<Pass> sorted(passes.size());
+    Pulse pulse(job_);
     for (unsigned shift = 0; shift < 8 * sizeof(T); shift += 8) {
-      job_.check();
       const auto digit = [=](const Pass& pass) { return (pass.height >> shift) & 0xff; };
       std::size_t offsets[257] = {};
       for (const Pass& pass : passes) ++offsets[digit(pass) + 1];
       std::partial_sum(offsets, offsets + 257, offsets);
-      for (const Pass& pass : passes) sorted[offsets[digit(pass)]++] = pass;
+      for (const Pass& pass : passes) {
+        sorted[offsets[digit(pass)]++] = pass;
+        pulse.add(1);
+      }
       passes.swap(sorted);
     }
   }
@@ -276,12 +281,13 @@ class Terrain {
 }  // namespace
 
 bool fill_depressions(const Grid& grid, const View& surface, const Word* outlets, const Word* voids,
-                      const View& out, Index most_narrow_cells, Job& job) {
+                      const View& out, bool out_is_new, Index most_narrow_cells, Job& job) {
   return with_unsigned(surface.item_size, [&](auto type) {
     using T = decltype(type);
     return grid.rows * grid.width <= most_narrow_cells
-               ? Terrain<T, std::uint32_t>(grid, job).fill(surface, outlets, voids, out)
-               : Terrain<T, std::uint64_t>(grid, job).fill(surface, outlets, voids, out);
+               ? Terrain<T, std::uint32_t>(grid, job).fill(surface, outlets, voids, out, out_is_new)
+               : Terrain<T, std::uint64_t>(grid, job).fill(surface, outlets, voids, out,
+                                                           out_is_new);
   });
 }
 

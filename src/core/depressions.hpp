@@ -13,9 +13,9 @@ namespace floodplane {
 
 // Writes the filled surface to `out`, which may be `surface` itself but may not overlap it
 // otherwise. `voids` are the cells without a height, which must be among the `outlets`. Returns
-// false, and writes nothing, if some cell cannot reach an outlet. Cells are numbered in 32 bits
-// while there are at most `most_narrow_cells`.
+// false, and writes nothing, if some cell cannot reach an outlet. Once it writes, only a new `out`
+// can be interrupted. Cells are numbered in 32 bits while there are at most `most_narrow_cells`.
 bool fill_depressions(const Grid& grid, const View& surface, const Word* outlets, const Word* voids,
-                      const View& out, Index most_narrow_cells, Job& job);
+                      const View& out, bool out_is_new, Index most_narrow_cells, Job& job);
 
 }  // namespace floodplane

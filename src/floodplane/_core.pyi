@@ -50,7 +50,14 @@ def dilate(layout: Layout, cells: Plane, out: Plane, /) -> None:
     """Write the cells and their neighbours."""
 
 def fill_depressions(
-    layout: Layout, surface: Array, outlets: Plane, voids: Plane, out: Array, most_narrow: int, /
+    layout: Layout,
+    surface: Array,
+    outlets: Plane,
+    voids: Plane,
+    out: Array,
+    out_is_new: bool,
+    most_narrow: int,
+    /,
 ) -> bool:
     """Write the filled surface, or return False if some cell has no way to an outlet."""
 
@@ -61,7 +68,9 @@ def paint_copy(
 ) -> bool:
     """Copy `source` and paint in one pass. Return False if the strides forbid it."""
 
-def paint_both(layout: Layout, cells: Plane, value: bytes, rest: bytes, out: Array, /) -> bool:
+def paint_both(
+    layout: Layout, cells: Plane, value: bytes, rest: bytes, out: Array, interruptible: bool, /
+) -> bool:
     """Write `value` to the cells and `rest` to all others, or return False as above."""
 
 class Components:

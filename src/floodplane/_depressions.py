@@ -77,7 +77,7 @@ def fill_depressions(
     if np.may_share_memory(result, view) and not cells.is_stored_in(result):
         view = view.copy()
     if not _engine.core.fill_depressions(
-        grid.layout, view, outlets, voids, cells.arrange(result), _planes.MOST_NARROW
+        grid.layout, view, outlets, voids, cells.arrange(result), out is None, _planes.MOST_NARROW
     ):
         raise ValueError(
             "water has nowhere to leave: some cells are joined to no border, nodata, NaN or masked "

@@ -136,11 +136,13 @@ def as_bools(cells: Cells, region: Region) -> Mask:
     return two_tone(cells.grid, region, b"\1", b"\0", np.empty_like(model, dtype=bool))
 
 
-def two_tone(grid: Grid, region: Region, value: bytes, rest: bytes, out: Array) -> Array:
+def two_tone(
+    grid: Grid, region: Region, value: bytes, rest: bytes, out: Array, is_new: bool = True
+) -> Array:
     """An array without channels, once `value` is in a region and `rest` everywhere else."""
     view = grid.arrange(out)
     if isinstance(region, bytes) or not _engine.core.paint_both(
-        grid.layout, region, value, rest, view
+        grid.layout, region, value, rest, view, is_new
     ):
         out.fill(np.frombuffer(rest, out.dtype)[0])
         _paint(grid, region, value, view)

@@ -7,6 +7,7 @@ import numpy as np
 from floodplane._grid import Grid
 from floodplane._numbers import numbers_of
 from floodplane._planes import select
+from floodplane._region import two_tone
 from floodplane._types import Array, Mask, Plane
 
 
@@ -57,6 +58,10 @@ def count_cells(plane: Plane) -> int:
 
 def write_ones(grid: Grid, plane: Plane, out: Array) -> Array:
     """Set `out` to 1 in the plane's cells and to 0 elsewhere."""
-    view = grid.arrange(np.asarray(out))
-    view[...] = np.unpackbits(plane.view(np.uint8), -1, view.shape[-1], "little").view(bool)
+    target = np.asarray(out)
+    if target.dtype.kind in "biu" or target.dtype.char in "efd":
+        one, zero = (numbers_of(target.dtype).encode("value", value) for value in (1, 0))
+        two_tone(grid, plane, one, zero, target, is_new=False)
+    else:
+        target[...] = write_ones(grid, plane, np.empty_like(target, bool))
     return out

@@ -8,7 +8,7 @@ import numpy as np
 from floodplane._grid import whole_number
 from floodplane._numbers import plain_number
 from floodplane._planes import spread
-from floodplane._seeds import Listed, check_seeds
+from floodplane._seeds import check_seeds
 from floodplane._types import Array, Connectivity, PerChannel
 from floodplane.paint import _pictures
 from floodplane.paint._background import border_color, cleared
@@ -96,7 +96,7 @@ def bucket(
     canvas = Canvas(_pictures.widened(samples, channels), connectivity)
     grid = canvas.grid
     index = check_seeds(seed, grid)
-    if not isinstance(index, tuple) or isinstance(index, Listed):
+    if not isinstance(index, tuple):
         raise ValueError("seed must be one (row, column); for several seeds use floodplane.fill")
 
     paper, paint = canvas.samples[index], _pictures.narrowed(rgba, channels)
