@@ -52,7 +52,7 @@ def test_a_worker_is_killed_midway(client, tmp_path, fatal_read):
     assert len(before - set(client.nthreads())) == 1
 
 
-def test_the_command_line(cli, client, cluster, monkeypatch):
+def test_the_command_line(cli, cluster, monkeypatch):
     monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
     monkeypatch.setattr(Progress, "is_shown", True)
     shares = []

@@ -52,7 +52,7 @@ def _cluster(address: str, progress: Progress) -> Iterator[Compute]:
         future = client.compute(work)
         try:
             if progress.is_shown:
-                Watch([future])  # type: ignore[no-untyped-call]
+                Watch([future], client.scheduler.address)  # type: ignore[no-untyped-call]
             return future.result()
         except (distributed.KilledWorker, distributed.CancelledError, CommClosedError) as error:
             raise click.ClickException(f"--scheduler {address} gave up: {error}") from error

@@ -60,8 +60,8 @@ PICTURES = {kind.name for kind in KINDS if kind.pictures}
 
 def kind_of(path: Path) -> Kind:
     """The format that a name stands for. No extension, as in /dev/stdin, means text."""
-    in_store = not path.suffix and not path.is_file() and path.parent.suffix.lower() == ".zarr"
-    if path != STDIO and (in_store or is_store(path)):
+    in_store = any(parent.suffix.lower() == ".zarr" for parent in path.parents)
+    if path != STDIO and (is_store(path) or (in_store and not path.suffix and not path.is_file())):
         return ZARR
     if path == STDIO or not path.suffix:
         return TEXT
