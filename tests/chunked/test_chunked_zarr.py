@@ -187,6 +187,22 @@ def test_other_formats_and_commands_load_the_store_and_say_so(cli):
     assert cli.cells("holes in.zarr --above 0.4 --preview look.png --max-bytes 4K") > 0
 
 
+def test_a_result_with_more_channels_gets_a_new_layout(cli):
+    save(COLORS[0] * 20, dimension_names=list("yxc"))
+    np.save("in.npy", COLORS[0] * 20)
+    assert "not kept" in cli("background in.zarr -o out.zarr").err
+    cli("background in.npy -o out.npy --channel-axis 2")
+    np.testing.assert_array_equal(zarr.open_array("out.zarr")[:], np.load("out.npy"), strict=True)
+
+
+@pytest.mark.parametrize("multiscales", [{"layout": []}, [{"datasets": [{"path": "0"}]}]])
+def test_levels_of_another_convention_are_plain_arrays(cli, multiscales):
+    group = zarr.create_group("in.zarr", attributes={"multiscales": multiscales})
+    group.create_array("0", data=MASK)
+    cli("holes in.zarr/0 -o out.zarr")
+    np.testing.assert_array_equal(zarr.open_array("out.zarr"), fp.fill_holes(MASK))
+
+
 def test_each_chunk_is_decoded_once_a_pass(cli, monkeypatch):
     save(LABELS)
     regions, read = [], Store.read

@@ -33,7 +33,7 @@ def flood(
         starts = check_seeds(seeds, cells.grid)
     else:
         starts = cells.check_mask("seeds", seeds)
-    if isinstance(starts, tuple) and not isinstance(starts, Listed):
+    if isinstance(starts, tuple):
         starts = Listed(np.array([starts], np.int64))
     masks = {} if where is None else {"where": cells.check_mask("where", where)}
     is_mask = not isinstance(starts, Listed | Border)

@@ -79,7 +79,8 @@ class Image:
 
 def image_of(folder: Path, attributes: dict[str, Any], path: str | None) -> Image | None:
     """A group's level of this path, or else its first, which has the full resolution."""
-    for multiscale in attributes.get("ome", attributes).get("multiscales", ()):
+    multiscales = attributes.get("ome", attributes).get("multiscales")
+    for multiscale in multiscales if isinstance(multiscales, list) else ():  # maps use the name too
         for level in multiscale["datasets"]:
             if path in (None, level["path"]):
                 inside = PurePosixPath(level["path"].replace("\\", "/"))

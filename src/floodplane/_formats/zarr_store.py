@@ -131,6 +131,9 @@ def creating(raster: Raster, path: Path) -> Iterator[Target]:
     """An array for a raster's cells. It has no metadata, so nothing opens it, until the end."""
     path = path.resolve()
     source = raster.native if isinstance(raster.native, Store) else None
+    if source and source.array.shape != raster.data.shape and not _lost_axes(source, raster):
+        note("the output has other channels, so the input's chunks and attributes are not kept")
+        source = None
     image = source.image if source else None
     folder = path / image.path if image else path
     options = _layout(source, raster) if source else _first_layout(raster)
@@ -172,7 +175,8 @@ def _open(folder: Path) -> Store:
             + (", ".join(members[:20]) or "it has none")
         )
     if image and len(image.roles) != node.ndim:
-        raise FormatError(f"its OME metadata has {len(image.roles)} axes, its array {node.ndim}")
+        note(f"its OME metadata is left aside: it has {len(image.roles)} axes, not {node.ndim}")
+        image = None
     return Store(folder, node, image)
 
 
