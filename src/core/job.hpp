@@ -34,8 +34,12 @@ class Job {
   template <class Task>
   void run_ranges(Index count, Index grain, Task task) {
     grain = std::max<Index>(1, std::min(grain, (count + threads_ - 1) / threads_));
-    run((count + grain - 1) / grain,
-        [&](Index k) { task(k * grain, std::min(count, (k + 1) * grain)); });
+    // Tasks that run at the same time lie far apart, or they would race to fault in the same pages.
+    const Index share = ((count + grain - 1) / grain + threads_ - 1) / threads_;
+    run(share * threads_, [&](Index k) {
+      const Index begin = (k % threads_ * share + k / threads_) * grain;
+      if (begin < count) task(begin, std::min(count, begin + grain));
+    });
   }
 
  private:

@@ -31,17 +31,17 @@ struct Touch {
   }
 };
 
-// kStraight promises that the contact has no shift.
-template <bool kStraight, class Label>
-Touch<Label> find_touch(const Contact<Label>& contact, const Word* open, Index i, Index words,
-                        const Pieces& pieces) {
+// `dx` is the contact's, given apart so that a caller can make it a constant.
+template <class Label>
+FLOODPLANE_INLINE Touch<Label> find_touch(const Contact<Label>& contact, int dx, const Word* open,
+                                          Index i, Index words, const Pieces& pieces) {
   Touch<Label> touch{contact.open[i], contact.slots[i].starts, contact.slots[i].labels};
-  if (!kStraight && contact.dx != 0) {
+  if (dx != 0) {
     // A diagonal adds nothing where an open cell is on the way round its corner.
-    const Word corners = contact.links ? 0 : touch.cells | shifted_word(open, i, words, contact.dx);
-    touch.cells = shifted_word(contact.open, i, words, contact.dx) & ~corners;
-    if (contact.dx > 0) touch.labels += touch.starts & 1;
-    touch.starts = contact.dx < 0 ? touch.starts << 1 : (touch.starts >> 1) | kTopBit;
+    const Word corners = contact.links ? 0 : touch.cells | shifted_word(open, i, words, dx);
+    touch.cells = shifted_word(contact.open, i, words, dx) & ~corners;
+    if (dx > 0) touch.labels += touch.starts & 1;
+    touch.starts = dx < 0 ? touch.starts << 1 : (touch.starts >> 1) | kTopBit;
   }
   touch.cells &= contact.links ? pieces.cells & contact.links[i] : pieces.cells;
   touch.cells &= ~((touch.cells << 1) & pieces.joined & ~touch.starts);
@@ -70,8 +70,10 @@ class RowLabeller {
 
   // Writes the row's slots, and its labels from `labels` on. Returns where those end.
   Label* label(Index row, Slot* slots, Label* labels) {
-    return contacts.size() == 1 ? label_words<true>(row, slots, labels)
-                                : label_words<false>(row, slots, labels);
+    if (contacts.size() == 1) return label_words<1>(row, slots, labels);
+    if (contacts.size() == 2) return label_words<2>(row, slots, labels);
+    if (contacts.size() == 3 && contacts[1].dx) return label_words<3>(row, slots, labels);
+    return label_words<0>(row, slots, labels);
   }
 
  private:
@@ -92,26 +94,26 @@ class RowLabeller {
     Pair* pair;
   };
 
-  // kSingle is the commonest case, for which the compiler can drop much of the work: one contact,
-  // which is then a straight one.
-  template <bool kSingle>
+  // kCount is the number of contacts for the common grids, so that the compiler can keep them in
+  // registers: one or two straight ones, or one with both its diagonals. For any others it is 0.
+  template <std::size_t kCount>
   Label* label_words(Index row, Slot* slots, Label* labels) {
     const Index words = graph_.grid.words;
     const Word* const open = graph_.open + row * words;
     const Word joins = graph_.grid.links_along_rows();
     const Word* const links = joins ? graph_.links_of(0, row) : nullptr;
     Word* const marks = marks_ ? marks_ + row * words : spare_marks_.data();
-    const std::size_t count = kSingle ? 1 : contacts.size();
-    const Contact<Label> above = kSingle ? contacts[0] : Contact<Label>{};
-    Touch<Label> only_touch{};
-    Touch<Label>* const touches = kSingle ? &only_touch : touches_.data();
+    const std::size_t count = kCount ? kCount : contacts.size();
+    const Contact<Label> above = kCount ? contacts[0] : Contact<Label>{};
+    Touch<Label> few_touches[kCount + 1];
+    Touch<Label>* const touches = kCount ? few_touches : touches_.data();
     const Pair* const enough_pairs = pairs_.data() + kPairsToCollect;
     Cursor at{labels, next_label, pairs_.data()};
 
     for (Index i = 0; i < words; ++i) {
       const Word along = links ? links[i] : joins;
       const Word left = i ? (open[i - 1] >> 63) & open[i] & along : 0;
-      if (kSingle && !above.links && open[i] == above.open[i] && !marks[i] &&
+      if (kCount == 1 && !above.links && open[i] == above.open[i] && !marks[i] &&
           (!left || above.open[i - 1] >> 63)) {
         i = repeat_words(above, open, marks, i, slots, at) - 1;
         continue;
@@ -120,7 +122,8 @@ class RowLabeller {
       slots[i] = {pieces.starts(), at.labels};
       if (!pieces.cells) continue;
       for (std::size_t k = 0; k < count; ++k) {
-        touches[k] = find_touch<kSingle>(kSingle ? above : contacts[k], open, i, words, pieces);
+        const int dx = kCount == 0 ? contacts[k].dx : kCount < 3 || k == 0 ? 0 : k == 1 ? -1 : 1;
+        touches[k] = find_touch(kCount && k == 0 ? above : contacts[k], dx, open, i, words, pieces);
       }
       const Word sources = label_word(pieces, left, marks[i], touches, count, at);
       if (marks_) marks[i] = sources;

@@ -139,8 +139,8 @@ void Labelling<Label>::stitch(Index first_row, bool other_layer_only, bool own_l
                                    slots(other), move.dx};
       if (other_layer_only || place.edges_crossed(move)) {
         for (Index i = 0; i < grid.words; ++i) {
-          const auto touch =
-              find_touch<false>(contact, open, i, grid.words, graph_.pieces(row * grid.words + i));
+          const auto touch = find_touch(contact, move.dx, open, i, grid.words,
+                                        graph_.pieces(row * grid.words + i));
           for (Word bits = touch.cells; bits; bits &= bits - 1) {
             join(own[i].at(lowest_position(bits)), touch.label(bits));
           }

@@ -9,6 +9,12 @@ L to_run_tops(L runs, L seeds, unsigned& carry) {
   return runs.without(runs.plus(seeds, carry)) | seeds;
 }
 
+bool has_cells(const Word* row, Index words) {
+  bool found = false;
+  for_lanes(words, [&](auto lanes, Index i) { found |= lanes.load(row + i).any(); });
+  return found;
+}
+
 }  // namespace
 
 Sweeper::Sweeper(const Grid& grid, Strip strip, const Word* open, Word* reached, Byte* changed_in)
@@ -48,7 +54,11 @@ FLOODPLANE_INLINE Index Sweeper::add_runs(const Word* open, Word* reached, Arriv
     const auto known = lanes.load(reached + i);
     const auto free = lanes.load(open + i).without(known);
     const auto seeds = arriving.load(lanes, i) & free;
-    if (along) runs = runs | to_run_tops(free.mirrored(), seeds.mirrored(), carry).mirrored();
+    if (!free.without(runs).any()) {
+      carry = along & upper_parts[i] & 1;  // as in open space: nothing is left to fill here
+    } else if (along) {
+      runs = runs | to_run_tops(free.mirrored(), seeds.mirrored(), carry).mirrored();
+    }
     (known | runs).store(reached + i);
     gain += runs.words_in_use();
   });
@@ -80,9 +90,9 @@ Index Sweeper::sweep(int number, bool forwards, Job& job) {
   for (Index k = strip_.first_row; k < strip_.end_row; ++k) {
     const Index row = forwards ? k : strip_.end_row - 1 - (k - strip_.first_row);
     Arrivals arriving = gatherer.gather(reached_, row, is_news);
-    if (number == 1) {
+    Word* const reached = reached_ + row * words;
+    if (number == 1 && has_cells(reached, words)) {
       Word* const seeds = seeds_.data();
-      Word* const reached = reached_ + row * words;
       const Arrivals others = arriving ? arriving : Arrivals{reached, reached};
       for_lanes(words, [=](auto lanes, Index i) {
         (lanes.load(reached + i) | others.load(lanes, i)).store(seeds + i);

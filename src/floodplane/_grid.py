@@ -116,7 +116,8 @@ class Grid:
         return array.transpose(order if array.ndim == len(order) else (*order, len(order)))
 
     def new_plane(self) -> Plane:
-        return np.zeros(self.plane_shape, np.uint64)
+        # Not np.zeros, whose pages would fault twice: when first read, and when first written.
+        return np.full(self.plane_shape, 0, np.uint64)
 
     def position(self, index: Sequence[Any]) -> Any:
         """The place in a plane of a cell's bit. Takes an integer, or an int64 array, an axis."""
