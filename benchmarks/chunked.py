@@ -25,6 +25,7 @@ import zarr
 from dask.callbacks import Callback
 from dask.system import CPU_COUNT
 from dask.utils import key_split
+from timing import seconds
 
 import floodplane as fp
 
@@ -55,13 +56,8 @@ def noise(side):
     return (np.random.default_rng(0).random((side,) * 3, np.float32) > 0.31).view(np.uint8)
 
 
-def timed(function, repeats=1):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def timed(function, repeats):
+    return min(seconds(function) for _ in range(repeats))
 
 
 def in_chunks(cells):
@@ -96,9 +92,9 @@ def time_dask_image(side, pipe):
     labels, _ = label(lazy == 0)
     faces = [da.take(labels, [0, -1], axis).ravel() for axis in range(3)]
     filled = ((lazy != 0) | ~da.isin(labels, da.unique(da.concatenate(faces)))).compute()
-    seconds = time.perf_counter() - start
+    taken = time.perf_counter() - start
     np.testing.assert_array_equal(filled, fill_voids.fill(cells))
-    pipe.send(seconds)
+    pipe.send(taken)
 
 
 def workaround(options):
@@ -126,11 +122,11 @@ def graph(options):
     for connectivity in (6, 26):
         start = time.perf_counter()
         result = fp.fill_holes(lazy, connectivity=connectivity)
-        seconds, tasks = time.perf_counter() - start, len(result.dask.layers[result.name])
+        taken, tasks = time.perf_counter() - start, len(result.dask.layers[result.name])
         del result
         yield (
             f"The graph for 32,768 chunks, {connectivity} neighbours",
-            f"{seconds:.1f} s, {tasks:,} tasks",
+            f"{taken:.1f} s, {tasks:,} tasks",
             "under 10 s",
         )
 
@@ -155,7 +151,7 @@ def memory(options):
         command = [sys.executable, "-m", "floodplane", "holes", source, "-o", output, "--json"]
         start = time.perf_counter()
         printed = subprocess.check_output([sys.executable, "-c", MEASURE_PEAK, *command], text=True)
-        seconds = time.perf_counter() - start
+        taken = time.perf_counter() - start
         report, peak = printed.splitlines()
         assert json.loads(report)["cells"] == (filled != tile).sum() * (side // TILE) ** 3
         result = zarr.open_array(output, mode="r")
@@ -163,7 +159,7 @@ def memory(options):
     peak_bytes = int(peak) * (1 if sys.platform == "darwin" else 1024)
     yield (
         f"`floodplane holes` on a {side}³ store ({side**3 / 1e9:.1f} GB), {CPU_COUNT} threads",
-        f"{peak_bytes / 1e9:.2f} GB at the peak, {seconds:.0f} s",
+        f"{peak_bytes / 1e9:.2f} GB at the peak, {taken:.0f} s",
         "under 1.5 GB",
     )
 

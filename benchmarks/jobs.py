@@ -4,12 +4,14 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import cv2
 import diplib
 import fastmorph
 import nibabel
 import numpy as np
+import peers
 import SimpleITK
 import workloads
 from timing import duration, in_turns, table
@@ -39,6 +41,17 @@ def _tolerance_fill(name: str, image: Array, tolerance: float, compare: str) -> 
     assert np.array_equal(ours(), theirs()), f"wrong result on {name}"
     job = f"Photograph, {name} ({share:.0%} filled)"
     return _row(job, "cv2.floodFill", *in_turns(theirs, ours))
+
+
+def _scanned_page() -> Iterator[list[str]]:
+    work = workloads.Workload("page", workloads.page(), 4)
+    for name, ours, rivals in (
+        ("fill", partial(fp.fill, work.grid, work.seed, peers.PAINT), peers.fillers(work)),
+        ("fill_holes", partial(fp.fill_holes, work.grid), peers.hole_fillers(work)),
+    ):
+        theirs = rivals["cv2.floodFill"]
+        assert np.array_equal(ours(), theirs()), "wrong result on the page"
+        yield _row(f"`{name}`, one scanned page", "cv2.floodFill", *in_turns(theirs, ours))
 
 
 def _photographs() -> Iterator[list[str]]:
@@ -107,7 +120,7 @@ def _small_fills() -> Iterator[list[str]]:
 
 
 def other_jobs() -> str:
-    rows = [*_photographs(), *_label_holes(), *_depressions(), *_small_fills()]
+    rows = [*_scanned_page(), *_photographs(), *_label_holes(), *_depressions(), *_small_fills()]
     return table(["Job", "Fastest peer", "Its time", "floodplane", "Speed-up"], rows)
 
 
@@ -116,6 +129,12 @@ def _patch_filler(side: int) -> partial[Array]:
     grid[240:270, 240:270] = 0
     assert np.count_nonzero(fp.fill(grid, (250, 250), 2, high=0) == 2) == 900
     return partial(fp.fill, grid, (250, 250), 0, out=grid)
+
+
+def _import_times() -> list[float]:
+    code = """from time import perf_counter as now
+start = now(); import numpy; middle = now(); import floodplane; print(now() - middle, middle - start)"""
+    return list(map(float, subprocess.check_output([sys.executable, "-c", code]).split()))
 
 
 def own_costs() -> str:
@@ -139,9 +158,15 @@ def own_costs() -> str:
         times = in_turns(*(partial(job, grid) for grid in orders), rounds=41)
         add(f"`{name}` on 3-D blobs in Fortran order", "in C order", times)
 
-    def importing(module: str) -> partial[object]:
-        return partial(subprocess.run, [sys.executable, "-c", f"import {module}"], check=True)
-
-    imports = in_turns(importing("floodplane"), importing("numpy"), rounds=31)
-    add("A process that imports floodplane", "only NumPy", imports)
+    imports = [_import_times() for _ in range(21)]
+    add("`import floodplane`, after NumPy", "`import numpy`", list(np.median(imports, axis=0)))
+    board = Path(__file__).resolve().parent.parent / "examples" / "board.txt"
+    commands = (
+        [Path(sys.executable).with_name("floodplane"), "capture", board],
+        [sys.executable, "-c", "import numpy"],
+    )
+    processes = [
+        partial(subprocess.run, line, check=True, capture_output=True) for line in commands
+    ]
+    add("`floodplane capture` on a small board", '`python -c "import numpy"`', in_turns(*processes))
     return table(["Job", "Time", "Compared with", "Time", "Ratio"], rows)

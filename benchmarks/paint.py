@@ -6,12 +6,10 @@ Both return a new image. They run in turns, and the median is shown.
 """
 
 import argparse
-import statistics
-import time
-from collections.abc import Callable
 
 import cv2
 import numpy as np
+from timing import duration, in_turns
 
 from floodplane import paint
 
@@ -36,17 +34,6 @@ def drawing(channels: int) -> np.ndarray:
     return page if channels == 1 else np.dstack([page] * channels)
 
 
-def in_turns(rounds: int, *jobs: Callable[[], object]) -> list[float]:
-    """Each job's median milliseconds, after a round to warm up."""
-    times = [[] for _ in jobs]
-    for _ in range(rounds + 1):
-        for job, taken in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job()
-            taken.append(time.perf_counter() - start)
-    return [1000 * statistics.median(taken[1:]) for taken in times]
-
-
 def measure(page: np.ndarray, seed: tuple[int, int], options: dict, rounds: int) -> list[float]:
     color = 128 if page.ndim == 2 else (255, 99, 71)
     plain = cv2.floodFill(page.copy(), None, seed[::-1], color)[1]
@@ -56,9 +43,9 @@ def measure(page: np.ndarray, seed: tuple[int, int], options: dict, rounds: int)
         other = CORNER if seed == SEED else SEED
         assert np.array_equal(paint.bucket(page, seed, color, **options)[other], page[other])
     return in_turns(
-        rounds,
         lambda: paint.bucket(page, seed, color, **options),
         lambda: cv2.floodFill(page.copy(), None, seed[::-1], color),
+        rounds=rounds,
     )
 
 
@@ -66,7 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=15)
     rounds = parser.parse_args().rounds
-    print("| Image | Painted | Options | `bucket`, ms | Plain `cv2.floodFill`, ms | Time ratio |")
+    print("| Image | Painted | Options | `bucket` | Plain `cv2.floodFill` | Time ratio |")
     print("|---|---|---|--:|--:|--:|")
     for name, channels in (("RGB", 3), ("Grey", 1)):
         page = drawing(channels)
@@ -80,9 +67,8 @@ def main() -> None:
         ):
             ours, theirs = measure(page, seed, options, rounds)
             shown = ", ".join(f"`{key}={value}`" for key, value in options.items()) or "none"
-            print(
-                f"| {name} | {area} | {shown} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |"
-            )
+            times = f"{duration(ours)} | {duration(theirs)} | {ours / theirs:.2f}"
+            print(f"| {name} | {area} | {shown} | {times} |")
 
 
 if __name__ == "__main__":

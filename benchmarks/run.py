@@ -40,8 +40,8 @@ def machine() -> str:
     )
 
 
-def output_of(script: str) -> str:
-    return subprocess.check_output([sys.executable, HERE / script], text=True).strip()
+def output_of(script: str, *arguments: str) -> str:
+    return subprocess.check_output([sys.executable, HERE / script, *arguments], text=True).strip()
 
 
 PARTS: dict[str, Callable[[], str]] = {
@@ -53,7 +53,9 @@ PARTS: dict[str, Callable[[], str]] = {
     "growth": grids.growth,
     "paint": partial(output_of, "paint.py"),
     "compat": partial(output_of, "compat.py"),
-    "chunked": partial(output_of, "chunked.py"),
+    "chunked": partial(
+        output_of, "chunked.py", "--parts", "speed", "workaround", "graph", "memory"
+    ),
 }
 
 

@@ -22,11 +22,10 @@ def in_turns(*jobs: Job, rounds: int = 15, repeats: int = 1) -> list[float]:
 
 
 def duration(time_in_seconds: float) -> str:
-    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
-        if time_in_seconds >= size or unit == "µs":
-            count = time_in_seconds / size
-            return f"{count:.{0 if count >= 100 else 1 if count >= 10 else 2}f} {unit}"
-    raise AssertionError
+    thousands = (time_in_seconds < 1) + (time_in_seconds < 1e-3)
+    count = time_in_seconds * 1000**thousands
+    decimals = (count < 100) + (count < 10)
+    return f"{count:.{decimals}f} {('s', 'ms', 'µs')[thousands]}"
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:

@@ -26,7 +26,8 @@ ONE_SWEEP = {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 1}
 STAGES = {
     "as shipped": {},
     "nearby only": {(_region, "NEARBY_LEAST"): 10**9},
-    "nearby gives up": {(_region, "NEARBY_LEAST"): 3},
+    "nearby, copied by the core": {(_region, "NEARBY_LEAST"): 10**9, (_region, "LARGE_COPY"): 0},
+    "nearby gives up": {(_region, "NEARBY_LEAST"): 25},
     "sweeps only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 255, (_planes, "LEAST_SWEEP_GAIN"): 0},
     "one sweep, then the work list": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 1e9},
     "the work list gives up": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 0.5},

@@ -93,6 +93,15 @@ T read(const void* address) {
   return value;
 }
 
+// Asks for the memory this many items on, which need not exist.
+template <class T>
+void prefetch([[maybe_unused]] const T* items, [[maybe_unused]] Index distance) {
+#ifdef __GNUC__
+  const auto address = reinterpret_cast<std::intptr_t>(items) + distance * Index{sizeof(T)};
+  __builtin_prefetch(reinterpret_cast<const void*>(address));
+#endif
+}
+
 // The open cells of a word, cut into pieces: runs of joined cells that end where the word does.
 struct Pieces {
   Word cells;

@@ -41,7 +41,7 @@ class Comparer {
       : grid_(grid), likeness_(likeness), left_(likeness.view), right_(likeness.view) {}
 
   // `row` and `other` point to the first cells of two rows.
-  Word alike(const Byte* row, Index i, const Byte* other, int dx) {
+  FLOODPLANE_INLINE Word alike(const Byte* row, Index i, const Byte* other, int dx) {
     const Index begin = std::max<Index>(64 * i, -dx);
     const Index end = std::min(64 * (i + 1), grid_.width - std::max(0, dx));
     Word word =
@@ -73,31 +73,35 @@ class Comparer {
 
 }  // namespace
 
-Word Likeness::alike(const Grid& grid, Index row, Index i, Index other, int dx) const {
-  return with_unsigned(view.item_size, [&](auto type) {
-    return Comparer<decltype(type)>(grid, *this)
-        .alike(view.cell(row, 0), i, view.cell(other, 0), dx);
+void link_words(const Grid& grid, const Likeness& likeness, Strip rows, Index begin, Index end,
+                LinkTable out) {
+  const View& view = likeness.view;
+  if (end == begin + 1) view.prefetch_column(rows.first_row, rows.end_row, begin);
+  with_unsigned(view.item_size, [&](auto type) {
+    Comparer<decltype(type)> comparer(grid, likeness);
+    for (Index row = rows.first_row; row < rows.end_row; ++row) {
+      const Place place = grid.locate(row);
+      const Byte* cells = view.cell(row, 0);
+      Word* links = out.first + (row - rows.first_row) * out.row_stride;
+      for (std::size_t k = 0; k < grid.back.size(); ++k) {
+        const Index other = grid.neighbor(place, grid.back[k]);
+        if (other == kNoRow) continue;
+        const Byte* other_cells = view.cell(other, 0);
+        for (Index i = begin; i < end; ++i) {
+          links[k * out.move_stride + (i - begin)] =
+              comparer.alike(cells, i, other_cells, grid.back[k].dx);
+        }
+      }
+    }
   });
 }
 
 std::unique_ptr<Word[]> link_planes(const Grid& grid, const Likeness& likeness, Job& job) {
   auto planes = scratch_array<Word>(static_cast<Index>(grid.back.size()) * grid.size());
-  with_unsigned(likeness.view.item_size, [&](auto type) {
-    job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
-      Comparer<decltype(type)> comparer(grid, likeness);
-      for_each_span(grid, begin, end, [&](Index row, Index first, Index stop) {
-        const Place place = grid.locate(row);
-        const Byte* cells = likeness.view.cell(row, 0);
-        for (std::size_t k = 0; k < grid.back.size(); ++k) {
-          const Index other = grid.neighbor(place, grid.back[k]);
-          if (other == kNoRow) continue;  // so these words are never read
-          const Byte* other_cells = likeness.view.cell(other, 0);
-          Word* links = planes.get() + k * grid.size() + row * grid.words;
-          for (Index i = first; i < stop; ++i) {
-            links[i] = comparer.alike(cells, i, other_cells, grid.back[k].dx);
-          }
-        }
-      });
+  job.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
+    for_each_span(grid, begin, end, [&](Index row, Index i, Index stop) {
+      Word* const first = planes.get() + row * grid.words + i;
+      link_words(grid, likeness, {row, row + 1}, i, stop, {first, grid.size(), grid.words});
     });
   });
   return planes;

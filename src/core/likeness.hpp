@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "job.hpp"
+#include "strip.hpp"
 #include "view.hpp"
 
 namespace floodplane {
@@ -13,12 +14,21 @@ namespace floodplane {
 struct Likeness {
   View view;
   std::vector<Word> tolerances;  // one a channel; for floats, the bits of a double
-
-  // The cells x of word i of `row` that are like cell x + dx of row `other`.
-  Word alike(const Grid& grid, Index row, Index i, Index other, int dx) const;
 };
 
-// A plane for each move of `grid.back`, in order: the cells that are like the cell it leads to.
+// Where `link_words` writes: from `first`, with these distances between moves and between rows.
+struct LinkTable {
+  Word* first;
+  Index move_stride;
+  Index row_stride;
+};
+
+// For each move of `grid.back`, and words `begin` to `end` of some rows: the cells that are like
+// the cell which the move leads to. Where it leads to no row, nothing is written.
+void link_words(const Grid& grid, const Likeness& likeness, Strip rows, Index begin, Index end,
+                LinkTable out);
+
+// The same for the whole grid, as a plane for each move.
 std::unique_ptr<Word[]> link_planes(const Grid& grid, const Likeness& likeness, Job& job);
 
 }  // namespace floodplane

@@ -36,15 +36,136 @@ class Numbering {
     }
   }
 
-  std::vector<Slot> slots_{128};
+  std::vector<Slot> slots_{32};
   std::size_t count_ = 0;
 };
 
-struct SeenWord {
-  Index position;
-  Pieces pieces;
-  Word reached;
-  Word pending;  // reached cells whose neighbours are still to be tried
+// Rows to a tile. Their cache misses overlap, and most steps stay inside it and need no look-up.
+constexpr Index kTileRows = 16;
+
+// The same word of several rows in succession.
+struct Tile {
+  Index first_row;
+  Index i;
+  Word open[kTileRows];
+  Word reached[kTileRows];
+  Word pending[kTileRows];  // reached cells whose neighbours are still to be tried
+  Word busy_rows;           // those with pending cells; not zero just while it is in the queue
+};
+
+class Flood {
+ public:
+  Flood(const Grid& grid, const std::vector<Condition>& conditions, const Likeness* likeness)
+      : grid_(grid), conditions_(conditions), likeness_(likeness) {}
+
+  void sow(Index seed) {
+    const Index row = (seed >> 6) / grid_.words;
+    enter(tile_at(row, (seed >> 6) % grid_.words), row, Word{1} << (seed & 63));
+  }
+
+  bool spread(Index budget, Job& job) {
+    Pulse pulse(job);
+    for (std::size_t next = 0; next < queue_.size(); ++next) {
+      const std::size_t tile = queue_[next];
+      while (const Word busy = tiles_[tile].busy_rows) {
+        if (++cost_ > budget) return false;
+        pulse.add(static_cast<Index>(grid_.back.size()));
+        const int r = lowest_position(busy);
+        step_from(tile, tiles_[tile].first_row + r, std::exchange(tiles_[tile].pending[r], 0));
+        if (!tiles_[tile].pending[r]) tiles_[tile].busy_rows ^= Word{1} << r;
+      }
+    }
+    return true;
+  }
+
+  std::vector<SparseWord> region() const {
+    std::vector<SparseWord> words;
+    words.reserve(tiles_.size() * kTileRows);
+    for (const Tile& tile : tiles_) {
+      for (Index r = 0; r < kTileRows; ++r) {
+        const Index position = (tile.first_row + r) * grid_.words + tile.i;
+        if (tile.reached[r]) words.push_back({position, tile.reached[r]});
+      }
+    }
+    return words;
+  }
+
+ private:
+  std::size_t tile_at(Index row, Index i) {
+    const Index first_row = row & -kTileRows;
+    const std::size_t tile = numbering_.number(first_row * grid_.words + i);
+    if (tile == tiles_.size()) add_tile(first_row, i);
+    return tile;
+  }
+
+  void add_tile(Index first_row, Index i) {
+    Tile& tile = tiles_.emplace_back();
+    tile.first_row = first_row;
+    tile.i = i;
+    const Index count = std::min(kTileRows, grid_.rows - first_row);
+    select_column(grid_, conditions_, first_row, count, i, tile.open);
+    cost_ += count;
+    if (!likeness_) return;
+    const std::size_t known = links_.size();
+    links_.resize(known + grid_.back.size() * kTileRows);
+    link_words(grid_, *likeness_, {first_row, first_row + count}, i, i + 1,
+               {links_.data() + known, kTileRows, 1});
+    cost_ += count * static_cast<Index>(grid_.back.size()) / 2;
+  }
+
+  // The cells of a row that may take the move grid.back[k].
+  Word links(std::size_t tile, std::size_t k, Index row) const {
+    if (!likeness_) return kAllBits;
+    return links_[(tile * grid_.back.size() + k) * kTileRows + (row & (kTileRows - 1))];
+  }
+
+  FLOODPLANE_INLINE void enter(std::size_t number, Index row, Word cells) {
+    Tile& tile = tiles_[number];
+    const Index r = row & (kTileRows - 1);
+    cells &= tile.open[r] & ~tile.reached[r];
+    if (!cells) return;
+    cells = Pieces(tile.open[r], grid_.joins_along_rows ? links(number, 0, row) : 0).holding(cells);
+    tile.reached[r] |= cells;
+    tile.pending[r] |= cells;
+    if (!tile.busy_rows) queue_.push_back(number);
+    tile.busy_rows |= Word{1} << r;
+  }
+
+  void step_from(std::size_t tile, Index row, Word cells) {
+    const Index first_row = tiles_[tile].first_row;
+    const Index i = tiles_[tile].i;
+    const Place place = grid_.locate(row);
+    // A link is stored at the later of its two cells: the one left going back, else the one
+    // entered.
+    const auto take = [&](const Move& move, std::size_t k, Word leaving, bool goes_back) {
+      const Index other = grid_.neighbor(place, move);
+      if (other == kNoRow) return;
+      if (move.stays_in_row()) {
+        // Inside the word, such steps have been taken already.
+        leaving &= move.dx < 0 ? 1 : grid_.cells_of_word(i) ^ (grid_.cells_of_word(i) >> 1);
+      }
+      if (!leaving) return;
+      grid_.for_each_landing(i, leaving, move.dx, [&](Index j, Word landed) {
+        if (!landed) return;
+        const bool stays = j == i && (other & -kTileRows) == first_row;
+        const std::size_t target = stays ? tile : tile_at(other, j);
+        enter(target, other, goes_back ? landed : landed & links(target, k, other));
+      });
+    };
+    for (std::size_t k = 0; k < grid_.back.size(); ++k) {
+      take(grid_.back[k], k, cells & links(tile, k, row), true);
+      take(grid_.back[k].opposite(), k, cells, false);
+    }
+  }
+
+  const Grid& grid_;
+  const std::vector<Condition>& conditions_;
+  const Likeness* likeness_;
+  Numbering numbering_;
+  std::vector<Tile> tiles_;
+  std::vector<Word> links_;
+  std::vector<std::size_t> queue_;
+  Index cost_ = 0;
 };
 
 }  // namespace
@@ -54,60 +175,11 @@ std::optional<std::vector<SparseWord>> flood_nearby(const Grid& grid,
                                                     const Likeness* likeness,
                                                     const std::vector<Index>& seeds, Index budget,
                                                     Job& job) {
-  Numbering numbering;
-  std::vector<SeenWord> seen;
-  std::vector<std::size_t> queue;
-  seen.reserve(64);
-  queue.reserve(64);
-
-  const auto enter = [&](Index row, Index i, Word cells) {
-    if (!cells) return;
-    const Index position = row * grid.words + i;
-    const std::size_t number = numbering.number(position);
-    if (number == seen.size()) {
-      Word open;
-      select_words(grid, conditions, position, position + 1, &open);
-      Word links = grid.links_along_rows();
-      if (likeness && links) links = likeness->alike(grid, row, i, row, -1);
-      seen.push_back({position, Pieces(open, links), 0, 0});
-    }
-    SeenWord& word = seen[number];
-    cells &= word.pieces.cells & ~word.reached;
-    if (!cells) return;
-    if (!word.pending) queue.push_back(number);
-    cells = word.pieces.holding(cells);
-    word.pending |= cells;
-    word.reached |= cells;
-  };
-
-  for (Index seed : seeds) {
-    enter((seed >> 6) / grid.words, (seed >> 6) % grid.words, Word{1} << (seed & 63));
-  }
-  Pulse pulse(job);
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    if (static_cast<Index>(queue.size()) > budget) return std::nullopt;
-    pulse.add(static_cast<Index>(grid.back.size()));
-    SeenWord& word = seen[queue[next]];
-    const Index row = word.position / grid.words;
-    const Index i = word.position % grid.words;
-    const Word pending = std::exchange(word.pending, 0);
-    // Inside the word, steps along the row have been taken already.
-    const Word at_ends = pending & (1 | (grid.cells_of_word(i) ^ (grid.cells_of_word(i) >> 1)));
-    grid.for_each_neighbor(row, [&](const Move& move, Index other) {
-      Word cells = move.stays_in_row() ? at_ends : pending;
-      if (likeness && cells) cells &= likeness->alike(grid, row, i, other, move.dx);
-      grid.for_each_landing(i, cells, move.dx, [&](Index j, Word bits) {
-        if (other != row || j != i || grid.wraps_along_rows) enter(other, j, bits);
-      });
-    });
-  }
-
-  std::vector<SparseWord> region;
-  region.reserve(seen.size());
-  for (const SeenWord& word : seen) {
-    if (word.reached) region.push_back({word.position, word.reached});
-  }
-  return region;
+  if (static_cast<Index>(seeds.size()) * kTileRows > budget) return std::nullopt;
+  Flood flood(grid, conditions, likeness);
+  for (Index seed : seeds) flood.sow(seed);
+  if (!flood.spread(budget, job)) return std::nullopt;
+  return flood.region();
 }
 
 }  // namespace floodplane

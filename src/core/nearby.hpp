@@ -13,6 +13,7 @@
 namespace floodplane {
 
 // The region of the seeds, or nothing if finding it takes more than `budget` visits to words.
+// Looking at a word for the first time counts as a visit too.
 // A seed is the position of its bit in a plane. `likeness` may be null.
 std::optional<std::vector<SparseWord>> flood_nearby(const Grid& grid,
                                                     const std::vector<Condition>& conditions,

@@ -19,14 +19,14 @@ Word inside(const Byte* values, Range range) {
 }
 
 // Clears the bits of the cells that `test(first cell)`, which looks at 64 cells, leaves out.
-template <class Test>
-void keep_passing(const Grid& grid, const Condition& condition, Index begin, Index end, Word* out,
+template <class Spans, class Test>
+void keep_passing(const Grid& grid, const Condition& condition, Spans for_spans, Word* out,
                   Test test) {
   const Word flip = condition.negated ? kAllBits : 0;
   const Index stride = condition.view.cell_stride;
   const Index width = grid.width;
   const Index whole_words = width / kWordBits;
-  for_each_span(grid, begin, end, [&](Index row, Index i, Index stop) {
+  for_spans([&](Index row, Index i, Index stop) {
     const Byte* cells = condition.view.cell(row, 0);
     for (; i < std::min(stop, whole_words); ++i) *out++ &= test(cells + 64 * i * stride) ^ flip;
     if (i == stop) return;
@@ -36,8 +36,8 @@ void keep_passing(const Grid& grid, const Condition& condition, Index begin, Ind
   });
 }
 
-template <class T>
-void apply(const Grid& grid, const Condition& condition, Index begin, Index end, Word* out) {
+template <class T, class Spans>
+void apply(const Grid& grid, const Condition& condition, Spans for_spans, Word* out) {
   const View& view = condition.view;
   const Range* ranges = condition.ranges.data();
   const auto is_single = [&](Index channel) {
@@ -46,11 +46,11 @@ void apply(const Grid& grid, const Condition& condition, Index begin, Index end,
   const Index count = std::min(grid.width, kWordBits);
   if (view.channels == 1 && view.has_packed_rows() && !view.swapped && count == kWordBits &&
       is_single(0)) {
-    return keep_passing(grid, condition, begin, end, out,
+    return keep_passing(grid, condition, for_spans, out,
                         [range = *ranges](const Byte* cells) { return inside<T>(cells, range); });
   }
   Loader<T> loader(view);
-  keep_passing(grid, condition, begin, end, out, [&](const Byte* cells) {
+  keep_passing(grid, condition, for_spans, out, [&](const Byte* cells) {
     Word word = kAllBits;
     for (Index channel = 0; channel < view.channels && word; ++channel) {
       const Byte* values = loader.load(cells, channel, count);
@@ -61,19 +61,37 @@ void apply(const Grid& grid, const Condition& condition, Index begin, Index end,
   });
 }
 
-}  // namespace
+// Writes the `count` words that for_spans(visit) goes through, as `for_each_span` does, to `out`.
+template <class Spans>
+void select_spans(const Grid& grid, const std::vector<Condition>& conditions, Spans for_spans,
+                  Index count, Word* out) {
+  std::fill_n(out, count, kAllBits);
+  for (const Condition& condition : conditions) {
+    with_unsigned(condition.view.item_size,
+                  [&](auto type) { apply<decltype(type)>(grid, condition, for_spans, out); });
+  }
+  if (!conditions.empty()) return;
+  for_spans(
+      [&](Index, Index i, Index stop) { (out += stop - i)[-1] = grid.cells_of_word(stop - 1); });
+}
 
 void select_words(const Grid& grid, const std::vector<Condition>& conditions, Index begin,
                   Index end, Word* out) {
-  std::fill(out, out + (end - begin), kAllBits);
+  const auto for_spans = [&](auto visit) { for_each_span(grid, begin, end, visit); };
+  select_spans(grid, conditions, for_spans, end - begin, out);
+}
+
+}  // namespace
+
+void select_column(const Grid& grid, const std::vector<Condition>& conditions, Index first_row,
+                   Index count, Index i, Word* out) {
   for (const Condition& condition : conditions) {
-    with_unsigned(condition.view.item_size,
-                  [&](auto type) { apply<decltype(type)>(grid, condition, begin, end, out); });
+    condition.view.prefetch_column(first_row, first_row + count, i);
   }
-  if (!conditions.empty()) return;
-  for_each_span(grid, begin, end, [&](Index row, Index, Index stop) {
-    out[row * grid.words + stop - 1 - begin] = grid.cells_of_word(stop - 1);
-  });
+  const auto for_spans = [=](auto visit) {
+    for (Index row = first_row; row < first_row + count; ++row) visit(row, i, i + 1);
+  };
+  select_spans(grid, conditions, for_spans, count, out);
 }
 
 bool select(const Grid& grid, const std::vector<Condition>& conditions,

@@ -24,9 +24,9 @@ struct Condition {
   bool negated;
 };
 
-// Writes words `begin` to `end` of the plane of cells that meet every condition to `out`.
-void select_words(const Grid& grid, const std::vector<Condition>& conditions, Index begin,
-                  Index end, Word* out);
+// Writes to `out`, for `count` rows, word i of the plane of cells that meet every condition.
+void select_column(const Grid& grid, const std::vector<Condition>& conditions, Index first_row,
+                   Index count, Index i, Word* out);
 
 // Writes the plane of cells that meet every condition. Returns whether any other cell meets all of
 // `strays`, unless that is empty; finding that out here saves a second pass through memory.

@@ -113,14 +113,6 @@ FLOODPLANE_INLINE void for_lanes_backwards(Index words, Visit visit) {
   while (i > 0) visit(Lanes::zero(), i -= Lanes::kWords);
 }
 
-// Asks for the memory this many words on, which need not exist.
-inline void prefetch([[maybe_unused]] const Word* words, [[maybe_unused]] Index distance) {
-#ifdef __GNUC__
-  const auto address = reinterpret_cast<std::intptr_t>(words) + distance * Index{sizeof(Word)};
-  __builtin_prefetch(reinterpret_cast<const void*>(address));
-#endif
-}
-
 // The word whose bit x is test(x). The compiler vectorises the tests; only packing needs help.
 template <class Test>
 FLOODPLANE_INLINE Word word_where(Test test) {

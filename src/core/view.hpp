@@ -47,6 +47,14 @@ struct View {
     return data + offset + row * outer.back().stride;
   }
 
+  // Asks for the cells of word i of some rows, whose memory the processor would not guess.
+  void prefetch_column(Index first_row, Index end_row, Index i) const {
+    const Index bytes = std::min<Index>(kWordBits * cell_stride, 256);
+    for (Index row = first_row; row < end_row; ++row) {
+      for (Index offset = 0; offset <= bytes; offset += 64) prefetch(cell(row, 64 * i), offset);
+    }
+  }
+
   Index cell_size() const { return channels * item_size; }
   bool has_packed_rows() const {
     return cell_stride == cell_size() && (channels == 1 || channel_stride == item_size);

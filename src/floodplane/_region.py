@@ -10,16 +10,17 @@ from floodplane._rules import NearNeighbor, NearSeed, Rule
 from floodplane._seeds import Listed, Seeds
 from floodplane._types import Array, Condition, Likeness, Mask, Plane
 
-# A flood first tries to look only at the words that it reaches, for up to this many visits for each
-# word of the grid. A visit costs some twenty times what a word does in a pass over whole planes.
-NEARBY_SHARE = 1 / 1024
-
-# More is worth risking when the result needs no pass over the whole array, or when the other way
-# has to compare every pair of neighbours in it.
-NEARBY_SHARE_WHEN_SAVING_MORE = 1 / 32
+# A flood first looks only at the words that it reaches, for up to this many visits for each word
+# of the grid. Each share risks a fraction of what the passes over whole planes would cost instead.
+NEARBY_SHARE = 1 / 512  # the result takes a pass over the array anyway
+NEARBY_SHARE_IN_PLACE = 1 / 32
+NEARBY_SHARE_COMPARING = 1 / 3  # every pair of neighbours would be compared and labelled
 
 # This many visits cost about as much as setting up whole planes, however small.
-NEARBY_LEAST = 256
+NEARBY_LEAST = 512
+
+# Above this many bytes, the core's threads copy an array faster than NumPy does.
+LARGE_COPY = 1 << 24
 
 # A plane, or the core's list of the few words that hold cells.
 Region = Plane | bytes
@@ -78,12 +79,17 @@ def _reach_from_each(
         region = _reach(grid, group, [rule.condition(cells, value), *passable], None, in_place)
         if union is None:
             return region
-        if isinstance(region, bytes):
-            positions, words = np.frombuffer(region, np.uint64).reshape(-1, 2).T
-            union.reshape(-1)[positions] |= words
-        else:
-            union |= region
+        _add(union, region)
     return NOTHING if union is None else union
+
+
+def _add(plane: Plane, region: Region) -> Plane:
+    if isinstance(region, bytes):
+        positions, words = np.frombuffer(region, np.uint64).reshape(-1, 2).T
+        plane.reshape(-1)[positions] |= words
+    else:
+        plane |= region
+    return plane
 
 
 def group_by_value(seeds: Listed, values: Array) -> list[tuple[list[float], Listed]]:
@@ -109,8 +115,8 @@ def _reach(
 ) -> Region:
     if not isinstance(seeds, (tuple, Listed)):
         return spread(grid, select(grid, conditions), plane_of(grid, seeds), likeness)
-    share = NEARBY_SHARE_WHEN_SAVING_MORE if in_place or likeness else NEARBY_SHARE
-    budget = NEARBY_LEAST + int(grid.words * share)
+    share = NEARBY_SHARE_IN_PLACE if in_place else NEARBY_SHARE
+    budget = NEARBY_LEAST + int(grid.words * (NEARBY_SHARE_COMPARING if likeness else share))
     if isinstance(seeds, Listed):
         positions = grid.position(tuple(seeds.indices.T))
         few = positions.tolist() if len(positions) <= budget else None
@@ -151,6 +157,8 @@ def two_tone(
 
 def painted(cells: Cells, region: Region, value: bytes, out: Array | None) -> Array:
     """The input with `value` in a region, as the function's result."""
+    if isinstance(region, bytes) and out is None and cells.array.nbytes > LARGE_COPY:
+        region = _add(cells.grid.new_plane(), region)
     if not isinstance(region, bytes) and (out is None or not np.may_share_memory(out, cells.array)):
         result = np.empty_like(cells.array) if out is None else np.asarray(out)
         view = cells.arrange(result)

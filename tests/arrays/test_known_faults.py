@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 import pytest
+from inputs import BUILDS, LAYOUTS, engine, laid_out, spiral
 from numpy.testing import assert_array_equal
 
 import floodplane as fp
-from inputs import BUILDS, LAYOUTS, engine, laid_out, spiral
 
 NAN, INF = math.nan, math.inf
 RING = np.array([[1, 1, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0]], np.uint8)

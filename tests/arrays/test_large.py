@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from inputs import BUILDS, STAGES, dice, engine
 from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy import ndimage
 from skimage.morphology import reconstruction
 
 import floodplane as fp
-from inputs import BUILDS, STAGES, dice, engine
 
 
 @settings(max_examples=40)

@@ -29,19 +29,14 @@ Examples:
     metavar="T",
     help="How far the backdrop may stray from its colour, out of 255 at any depth. Default: 10.",
 )
-@options.common()
+@options.common(flat=True, in_blocks=False)
 def background(tolerance: int, **given: Any) -> None:
     """Make a picture's plain backdrop transparent.
 
     The backdrop is the commonest colour along the border, wherever it is joined to the border.
     Edges get partial alpha, and keep no fringe of it.
     """
-    run(given, partial(_background, tolerance))
-
-
-for _option in background.params:
-    if isinstance(_option, click.Option) and _option.name in ("axes", "wrap", "scheduler"):
-        _option.hidden = True  # shared flags that one flat picture has no use for
+    run(given | {"axes": None, "wrap": None}, partial(_background, tolerance))
 
 
 def _background(tolerance: int, raster: Raster, grid: Grid) -> Outcome:

@@ -76,7 +76,7 @@ def clear_border(background: str | None, above: tuple[float, ...] | None, **give
 
 @click.command(epilog=DEPRESSIONS_EXAMPLES)
 @options.files
-@options.common(connectivity="full")
+@options.common(connectivity="full", in_blocks=False)
 def depressions(**given: Any) -> None:
     """Raise each pit in a surface until water can run off."""
     run(given, _depressions)

@@ -111,15 +111,14 @@ def _goes_in_blocks(files: Files) -> bool:
     context = click.get_current_context()
     with formats.blaming(files.source):
         can = (
-            context.command.name in ("flood", "fill", "holes", "clear-border")
+            "scheduler" in context.params
             and not (files.preview or context.params.get("gap") or context.params.get("antialias"))
             and files.source.exists()
             and all(kind_of(path) is ZARR for path in (files.source, files.output) if path)
         )
     if context.params.get("scheduler") is not None and not can and files.source.exists():
         raise click.UsageError(
-            "--scheduler is for flood, fill, holes and clear-border from Zarr to Zarr, "
-            "without --preview, --gap or --antialias"
+            "--scheduler is for work from Zarr to Zarr, without --preview, --gap or --antialias"
         )
     return can
 

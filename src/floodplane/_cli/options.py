@@ -142,8 +142,15 @@ background = _together(
 )
 
 
-def common(connectivity: str = "1") -> Decorator:
-    """The grid, the report and the limit on size."""
+def common(connectivity: str = "1", *, flat: bool = False, in_blocks: bool = True) -> Decorator:
+    """The grid, the report and the limit on size, less what a command has no use for."""
+    axes = [
+        _axes("--axes", "The connected axes; each slice across the others stands alone."),
+        _axes("--wrap", "Axes whose two ends are joined."),
+    ]
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="The Dask cluster on which to work on Zarr."
+    )
     return _together(
         click.option(
             "--connectivity",
@@ -153,17 +160,14 @@ def common(connectivity: str = "1") -> Decorator:
             help="How many axes a step may move along, or 'full'; or 4 or 8 neighbours in 2-D, "
             f"6, 18 or 26 in 3-D. Default: {connectivity}.",
         ),
-        _axes("--axes", "The connected axes; each slice across the others stands alone."),
-        _axes("--wrap", "Axes whose two ends are joined."),
+        *([] if flat else axes),
         click.option(
             "--workers",
             type=click.IntRange(min=1),
             metavar="N",
             help="Threads. Default: as many as help.",
         ),
-        click.option(
-            "--scheduler", metavar="ADDRESS", help="The Dask cluster on which to work on Zarr."
-        ),
+        *([scheduler] if in_blocks else []),
         click.option(
             "--channel-axis",
             type=int,
