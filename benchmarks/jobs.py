@@ -132,8 +132,10 @@ def _patch_filler(side: int) -> partial[Array]:
 
 
 def _import_times() -> list[float]:
-    code = """from time import perf_counter as now
-start = now(); import numpy; middle = now(); import floodplane; print(now() - middle, middle - start)"""
+    code = (
+        "from time import perf_counter as now; start = now(); import numpy; middle = now(); "
+        "import floodplane; print(now() - middle, middle - start)"
+    )
     return list(map(float, subprocess.check_output([sys.executable, "-c", code]).split()))
 
 
