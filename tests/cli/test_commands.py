@@ -142,6 +142,19 @@ def test_text_is_printed_in_its_own_style(cli, name, text, command, expected):
     assert cli(command, name).out == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "value", "expected"),
+    [
+        ("..#\n.##\n", "o", "oo#\no##\n"),
+        ("..#\n.##\n", "O", "OO#\nO##\n"),
+        ("..x\n.xx\n", "O", "oox\noxx\n"),
+    ],
+)
+def test_a_letter_takes_the_grids_case_or_else_its_own(cli, text, value, expected):
+    Path("a.txt").write_text(text)
+    assert cli("fill a.txt --at 0,0 --value", value).out == expected
+
+
 def test_standard_input(cli, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"111\n101\n111\n")))
     run = cli("holes -")

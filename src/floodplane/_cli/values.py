@@ -45,7 +45,10 @@ def _store(raster: Raster, text: str) -> tuple[Raster, NDArray[Any]]:
         if len(text) != 1 or not text.isprintable():
             raise ValueError("the cells are symbols, so give one character")
         symbol = np.array([text])
-        return raster, (upper_case(symbol) if raster.origin == TEXT.name else symbol).astype(dtype)
+        # A text grid's letters are read as capitals. With none to match, the case is as typed.
+        if raster.origin == TEXT.name and ((raster.data >= "A") & (raster.data <= "Z")).any():
+            symbol = upper_case(symbol)
+        return raster, symbol.astype(dtype)
     try:
         numbers = parse_numbers({"true": "1", "false": "0"}.get(text.lower(), text))
     except ValueError:

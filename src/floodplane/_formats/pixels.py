@@ -142,7 +142,7 @@ def note_widening(before: Raster, after: Raster) -> None:
         lost = before.icc_profile and not after.icc_profile
         note(
             f"the picture was widened from {describe(before.colors)} to {describe(after.colors)} "
-            f"to hold the colour{', and its grey ICC profile was dropped' if lost else ''}"
+            f"to hold the result{', and its grey ICC profile was dropped' if lost else ''}"
         )
 
 
