@@ -22,6 +22,7 @@ def in_turns(*jobs: Job, rounds: int = 15, repeats: int = 1) -> list[float]:
 
 
 def duration(time_in_seconds: float) -> str:
+    time_in_seconds = float(time_in_seconds)
     thousands = (time_in_seconds < 1) + (time_in_seconds < 1e-3)
     count = time_in_seconds * 1000**thousands
     decimals = (count < 100) + (count < 10)

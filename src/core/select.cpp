@@ -46,6 +46,12 @@ void apply(const Grid& grid, const Condition& condition, Spans for_spans, Word* 
   const Index count = std::min(grid.width, kWordBits);
   if (view.channels == 1 && view.has_packed_rows() && !view.swapped && count == kWordBits &&
       is_single(0)) {
+    if (ranges->span == 0) {
+      const T value = static_cast<T>(ranges->first);
+      return keep_passing(grid, condition, for_spans, out, [=](const Byte* cells) {
+        return word_where([=](int x) { return read<T>(cells + x * sizeof(T)) == value; });
+      });
+    }
     return keep_passing(grid, condition, for_spans, out,
                         [range = *ranges](const Byte* cells) { return inside<T>(cells, range); });
   }

@@ -18,6 +18,8 @@ NARROWEST_ROW = 32
 # More threads than this never help, and a mistyped `workers` should not start a million.
 MOST_THREADS = 256
 
+HUGE_PAGE_WORDS = (2 << 20) // 8
+
 _BY_NEIGHBORS = {2: {4: 1, 8: 2}, 3: {6: 1, 18: 2, 26: 3}}
 
 
@@ -115,9 +117,21 @@ class Grid:
         order = self.order
         return array.transpose(order if array.ndim == len(order) else (*order, len(order)))
 
+    def unset_plane(self) -> Plane:
+        """A plane whose words are all still to be written."""
+        if self.words < HUGE_PAGE_WORDS // 2:
+            return np.empty(self.plane_shape, np.uint64)
+        # Faulting in fresh small pages can take as long as the fill. NumPy asks for huge ones for
+        # arrays of two or more, but only the aligned part of an array can have them.
+        room = np.empty((-(-self.words // HUGE_PAGE_WORDS) + 1) * HUGE_PAGE_WORDS, np.uint64)
+        start = -room.ctypes.data // 8 % HUGE_PAGE_WORDS
+        return room[start : start + self.words].reshape(self.plane_shape)
+
     def new_plane(self) -> Plane:
         # Not np.zeros, whose pages would fault twice: when first read, and when first written.
-        return np.full(self.plane_shape, 0, np.uint64)
+        plane = self.unset_plane()
+        plane.fill(0)
+        return plane
 
     def position(self, index: Sequence[Any]) -> Any:
         """The place in a plane of a cell's bit. Takes an integer, or an int64 array, an axis."""

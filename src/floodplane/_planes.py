@@ -32,7 +32,7 @@ def select_and_check(
     grid: Grid, conditions: list[Condition], strays: list[Condition]
 ) -> tuple[Plane, bool]:
     """As `select`; and in the same pass, whether another cell meets all of `strays`, if any."""
-    plane = np.empty(grid.plane_shape, np.uint64)
+    plane = grid.unset_plane()
     return plane, _engine.core.select(grid.layout, conditions, strays, plane)
 
 
@@ -58,7 +58,7 @@ def plane_at(grid: Grid, positions: Array) -> Plane:
 
 def dilate(grid: Grid, plane: Plane) -> Plane:
     """The cells of a plane and their neighbours."""
-    grown = np.empty_like(plane)
+    grown = grid.unset_plane()
     _engine.core.dilate(grid.layout, plane, grown)
     return grown
 
@@ -114,7 +114,7 @@ class Components:
         return values, variety
 
     def plane(self, chosen: Mask) -> Plane:
-        plane = np.empty(self._grid.plane_shape, np.uint64)
+        plane = self._grid.unset_plane()
         self._core.select(chosen, plane)
         return plane
 

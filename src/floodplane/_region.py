@@ -20,7 +20,7 @@ NEARBY_SHARE_COMPARING = 1 / 3  # every pair of neighbours would be compared and
 NEARBY_LEAST = 512
 
 # Above this many bytes, the core's threads copy an array faster than NumPy does.
-LARGE_COPY = 1 << 24
+LARGE_COPY = 1 << 23
 
 # A plane, or the core's list of the few words that hold cells.
 Region = Plane | bytes
