@@ -9,6 +9,7 @@ from floodplane._cells import Cells, as_dask
 from floodplane._grid import Border
 from floodplane._numbers import per_channel
 from floodplane._planes import plane_of, select
+from floodplane._region import unchanged
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
 
 
@@ -67,7 +68,7 @@ def fill_depressions(
     edge = cells.check_border(border)
     grid = cells.grid
     if not grid.words:
-        return cells.finish(cells.copy_to(out), out)
+        return unchanged(cells, out)
 
     has_height = [cells.equal_to([value], negated=True) for value in (math.nan, *missing)]
     voids = select(grid, []) ^ select(grid, has_height + cells.unmasked())

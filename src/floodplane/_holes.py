@@ -17,7 +17,7 @@ from floodplane._planes import (
     spread,
     unreached,
 )
-from floodplane._region import NOTHING, painted, two_tone
+from floodplane._region import painted, two_tone, unchanged
 from floodplane._rules import NearNeighbor
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Likeness, Mask, Plane, Scalar
 
@@ -82,7 +82,7 @@ def fill_holes(
         return _lazily("FillHoles", cells, edge, blank, max_size, value)
     grid = cells.grid
     if not grid.words:
-        return painted(cells, NOTHING, b"", out)
+        return unchanged(cells, out)
 
     is_blank = [cells.equal_to(blank), *cells.unmasked()]
     other = other_values(cells, blank, 1) if paint is None else []
@@ -90,7 +90,7 @@ def fill_holes(
         has_edge = isinstance(edge, Border) and set(grid.edge_axes(edge)) & set(grid.axes)
         if not has_edge and _holes(cells, select(grid, is_blank), edge, max_size).any():
             raise no_value_error()
-        return painted(cells, NOTHING, b"", out)
+        return unchanged(cells, out)
 
     # A bool array cannot have a third value, and with `value` given one does no harm.
     may_stray = other and cells.array.dtype.kind != "b"
@@ -164,7 +164,7 @@ def fill_label_holes(
         return _lazily("FillLabelHoles", cells, edge, blank, max_size)
     grid = cells.grid
     if not grid.words:
-        return painted(cells, NOTHING, b"", out)
+        return unchanged(cells, out)
 
     empty = select(grid, [cells.equal_to(blank), *cells.unmasked()])
     holes = Components(grid, unreached(grid, empty, outside(cells, edge)))
@@ -218,7 +218,7 @@ def clear_border(
         return _lazily("ClearBorder", cells, edge, blank)
     grid = cells.grid
     if not grid.words:
-        return painted(cells, NOTHING, b"", out)
+        return unchanged(cells, out)
 
     solid, likeness = equal_pieces(cells, blank)
     touching = spread(grid, solid, outside(cells, edge), likeness)

@@ -155,6 +155,11 @@ def two_tone(
     return out
 
 
+def unchanged(cells: Cells, out: Array | None) -> Array:
+    """The input, as the function's result."""
+    return painted(cells, NOTHING, cells.encode("value", 0), out)
+
+
 def painted(cells: Cells, region: Region, value: bytes, out: Array | None) -> Array:
     """The input with `value` in a region, as the function's result."""
     if isinstance(region, bytes) and out is None and cells.array.nbytes > LARGE_COPY:

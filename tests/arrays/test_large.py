@@ -43,6 +43,17 @@ def test_depressions_agree_with_reconstruction(dtype):
     assert_array_equal(fp.fill_depressions(surface), reconstruction(marker, surface, "erosion"))
 
 
+@pytest.mark.parametrize("level", [0, 7])
+def test_large_images_in_which_nothing_or_everything_changes(level):
+    image = np.full((3000, 3001), level, np.uint8)
+    for function in (fp.fill_holes, fp.fill_label_holes, fp.fill_depressions):
+        assert_array_equal(function(image), image)
+    assert not fp.clear_border(image).any()
+    assert_array_equal(fp.fill(image, [], 1), image)
+    assert_array_equal(fp.fill(image, (0, 0), 1, low=8), image)
+    assert (fp.fill(image, (0, 0), 1) == 1).all()
+
+
 def volume(path):
     import nibabel
 

@@ -144,6 +144,8 @@ def test_fill_holes(dice):
             fp.fill_holes(np.ma.MaskedArray(image, masked), **options)
     if len(others) == 1 and dice.chance(0.7):
         value = others[0]
+    elif not len(others) and border.any() and options["axes"] is None:
+        value = None  # a blank image has no hole, and needs no value
     else:
         value = options["value"] = dice.palette(image.dtype, 1)[0]
     expected = reference.fill_holes(grid, image, background, value, max_size, border, masked)

@@ -20,7 +20,7 @@ from floodplane._holes import (
     several_values_error,
 )
 from floodplane._planes import Components, plane_at, plane_of, select, spread, unreached
-from floodplane._region import NOTHING, as_bools, mixed_seeds_error, painted
+from floodplane._region import as_bools, mixed_seeds_error, painted, unchanged
 from floodplane._rules import NearNeighbor, NearSeed, Rule
 from floodplane._types import Array, Condition, Likeness, Plane
 
@@ -252,7 +252,7 @@ class FillHoles(_Holes):
             return painted(cells, holes, cells.encode("value", self.value), None)
         if holes.any():
             raise no_value_error()
-        return painted(cells, NOTHING, b"", None)
+        return unchanged(cells, None)
 
 
 @dataclass(frozen=True)
