@@ -30,7 +30,11 @@ STAGES = {
     "nearby gives up": {(_region, "NEARBY_LEAST"): 25},
     "sweeps only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 255, (_planes, "LEAST_SWEEP_GAIN"): 0},
     "one sweep, then the work list": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 1e9},
-    "the work list gives up": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 0.5},
+    "the work list gives up": {
+        **ONE_SWEEP,
+        (_planes, "VISITS_PER_GAIN"): 0.5,
+        (_planes, "VOLUME_VISITS"): 0,
+    },
     "union-find only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 0},
     "64-bit labels": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 0, (_planes, "MOST_NARROW"): -1},
 }

@@ -61,7 +61,9 @@ bool advance(const Grid& grid, const Word* open, Word* reached, Effort effort, J
 
   const auto budget = static_cast<Index>(effort.visits_per_gain * static_cast<double>(total_gain));
   std::vector<WorkList> lists;
-  for (Strip strip : strips) lists.emplace_back(grid, strip, open, reached, budget);
+  for (Strip strip : strips) {
+    lists.emplace_back(grid, strip, open, reached, std::max(budget, effort.least_visits));
+  }
   return finish_by_lists(lists, changed_in.data(), sweepers[0].oldest_news(number), job);
 }
 

@@ -208,11 +208,12 @@ void bind_select_and_spread(nb::module_& module) {
   });
 
   module.def("advance", [](nb::tuple layout, nb::handle open_array, nb::handle reached_array,
-                           int most_sweeps, double least_gain, double visits_per_gain) {
+                           int most_sweeps, double least_gain, double visits_per_gain,
+                           Index least_visits) {
     Call call(layout);
     const Word* open = call.plane(open_array);
     Word* reached = call.out_plane(reached_array);
-    const Effort effort{most_sweeps, least_gain, visits_per_gain};
+    const Effort effort{most_sweeps, least_gain, visits_per_gain, least_visits};
     return call.run([&](Job& job) { return advance(call.grid, open, reached, effort, job); });
   });
 

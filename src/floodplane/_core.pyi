@@ -28,6 +28,7 @@ def advance(
     most_sweeps: int,
     least_gain: float,
     visits_per_gain: float,
+    least_visits: int,
     /,
 ) -> bool:
     """Grow `reached` by sweeps and a work list, and return whether that finished the region."""

@@ -18,7 +18,8 @@ NARROWEST_ROW = 32
 # More threads than this never help, and a mistyped `workers` should not start a million.
 MOST_THREADS = 256
 
-HUGE_PAGE_WORDS = (2 << 20) // 8
+HUGE_PAGE = 2 << 20  # bytes
+HUGE_PAGE_WORDS = HUGE_PAGE // 8
 
 _BY_NEIGHBORS = {2: {4: 1, 8: 2}, 3: {6: 1, 18: 2, 26: 3}}
 

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from floodplane._cells import Cells, LazyCells, cells_of
 from floodplane._grid import Border, whole_number
 from floodplane._numbers import per_channel
@@ -17,7 +15,7 @@ from floodplane._planes import (
     spread,
     unreached,
 )
-from floodplane._region import painted, two_tone, unchanged
+from floodplane._region import new_like, painted, two_tone, unchanged
 from floodplane._rules import NearNeighbor
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Likeness, Mask, Plane, Scalar
 
@@ -105,7 +103,7 @@ def fill_holes(
         # The result follows from the plane alone, so the image need not be read again.
         stays = spread(grid, empty, outside(cells, edge))
         rest = cells.encode("background", background)
-        return two_tone(grid, stays, rest, paint, np.empty_like(cells.array))
+        return two_tone(grid, stays, rest, paint, new_like(cells.array))
     return painted(cells, _holes(cells, empty, edge, max_size), paint, out)
 
 

@@ -19,6 +19,10 @@ LEAST_SWEEP_GAIN = 1 / 16
 # little the region winds, and union-find is faster.
 VISITS_PER_GAIN = 4.0
 
+# Its least budget in a volume, for each word. Union-find takes several times longer there, and on
+# noise more memory than both planes.
+VOLUME_VISITS = 2
+
 # Labels and cell numbers take half the memory while they fit 31 bits.
 MOST_NARROW = 2**31 - 2**16
 
@@ -67,7 +71,8 @@ def spread(grid: Grid, open_cells: Plane, seeds: Plane, likeness: Likeness | Non
     """The open cells that are connected to an open seed. They take the place of `seeds`."""
     core = _engine.core
     if likeness is None and MOST_SWEEPS:
-        effort = MOST_SWEEPS, LEAST_SWEEP_GAIN, VISITS_PER_GAIN
+        least_visits = VOLUME_VISITS * grid.words if len(grid.axes) > 2 else 0
+        effort = MOST_SWEEPS, LEAST_SWEEP_GAIN, VISITS_PER_GAIN, least_visits
         if core.advance(grid.layout, open_cells, seeds, *effort):
             return seeds
     else:

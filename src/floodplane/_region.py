@@ -4,7 +4,7 @@ import numpy as np
 
 from floodplane import _engine
 from floodplane._cells import Cells
-from floodplane._grid import Grid
+from floodplane._grid import HUGE_PAGE, Grid
 from floodplane._planes import plane_at, plane_of, select, spread
 from floodplane._rules import NearNeighbor, NearSeed, Rule
 from floodplane._seeds import Listed, Seeds
@@ -21,6 +21,9 @@ NEARBY_LEAST = 512
 
 # Above this many bytes, the core's threads copy an array faster than NumPy does.
 LARGE_COPY = 1 << 23
+
+# The allocator reuses memory up to this size. Larger results are best faulted in by all threads.
+LARGEST_RECYCLED = 1 << 25
 
 # A plane, or the core's list of the few words that hold cells.
 Region = Plane | bytes
@@ -136,10 +139,20 @@ def _paint(grid: Grid, region: Region, value: bytes, view: Array) -> None:
         _engine.core.paint_sparse(grid.layout, region, value, view)
 
 
+def new_like(model: Array, dtype: type | None = None) -> Array:
+    """An array for the core's threads to write in full."""
+    array = np.empty_like(model, dtype)
+    if HUGE_PAGE < array.nbytes <= LARGEST_RECYCLED:
+        # Touched from here, its pages are those that this CPU has just freed. Another thread gets
+        # colder ones, which in a virtual machine doubled the time of a fill.
+        array.ravel("K")[:: HUGE_PAGE // array.itemsize] = 0
+    return array
+
+
 def as_bools(cells: Cells, region: Region) -> Mask:
     """A region as a bool array, laid out in memory as the input is."""
     model = cells.data if cells.channels is None else cells.data[..., 0]
-    return two_tone(cells.grid, region, b"\1", b"\0", np.empty_like(model, dtype=bool))
+    return two_tone(cells.grid, region, b"\1", b"\0", new_like(model, bool))
 
 
 def two_tone(
@@ -165,7 +178,7 @@ def painted(cells: Cells, region: Region, value: bytes, out: Array | None) -> Ar
     if isinstance(region, bytes) and out is None and cells.array.nbytes > LARGE_COPY:
         region = _add(cells.grid.new_plane(), region)
     if not isinstance(region, bytes) and (out is None or not np.may_share_memory(out, cells.array)):
-        result = np.empty_like(cells.array) if out is None else np.asarray(out)
+        result = new_like(cells.array) if out is None else np.asarray(out)
         view = cells.arrange(result)
         if _engine.core.paint_copy(cells.grid.layout, region, value, cells.view, view, out is None):
             return cells.finish(result, out)
