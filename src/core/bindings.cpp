@@ -13,6 +13,7 @@
 #include "cpu.hpp"
 #include "depressions.hpp"
 #include "dilate.hpp"
+#include "edges.hpp"
 #include "likeness.hpp"
 #include "nearby.hpp"
 #include "offsets.hpp"
@@ -245,6 +246,12 @@ void bind_select_and_spread(nb::module_& module) {
     const Word* open = call.plane(open_array);
     Word* reached = call.out_plane(reached_array);
     call.run([&](Job& job) { spread_by_offsets(call.grid, steps, open, reached, job); });
+  });
+
+  module.def("write_edges", [](nb::tuple layout, Word axes, nb::handle out_array) {
+    Call call(layout);
+    Word* out = call.out_plane(out_array);
+    call.run([&](Job& job) { write_edges(call.grid, axes, out, job); });
   });
 
   module.def("dilate", [](nb::tuple layout, nb::handle cells, nb::handle out_array) {

@@ -8,7 +8,10 @@ namespace floodplane {
 namespace {
 
 // Words whose cells stay in the nearest caches while one condition after another reads them.
-constexpr Index kBlock = 256;
+constexpr Index kBlock = 64;
+
+// Bytes to fetch ahead, so that memory is kept busy while a further condition reads a block again.
+constexpr Index kLookahead = 8192;
 
 template <class T>
 Word inside(const Byte* values, Range range) {
@@ -28,7 +31,10 @@ void keep_passing(const Grid& grid, const Condition& condition, Spans for_spans,
   const Index whole_words = width / kWordBits;
   for_spans([&](Index row, Index i, Index stop) {
     const Byte* cells = condition.view.cell(row, 0);
-    for (; i < std::min(stop, whole_words); ++i) *out++ &= test(cells + 64 * i * stride) ^ flip;
+    for (; i < std::min(stop, whole_words); ++i) {
+      prefetch(cells, 64 * i * stride + kLookahead);
+      *out++ &= test(cells + 64 * i * stride) ^ flip;
+    }
     if (i == stop) return;
     // A short last word is read as the row's last 64 cells, so that it needs no copy either.
     const Index x = std::max<Index>(0, width - kWordBits);

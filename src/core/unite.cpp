@@ -7,6 +7,23 @@
 namespace floodplane {
 namespace {
 
+// Drops the seeds of each piece that has a seed right above one of its own. What earlier stages
+// have reached would otherwise cost a union for every piece.
+void thin_seeds(const Graph& graph, Strip strip, Word* seeds) {
+  const Index words = graph.grid.words;
+  RowSteps earlier(graph.grid, strip, graph.grid.back, RowSteps::kInsideUnwrapped);
+  for (Index row = strip.end_row; row-- > strip.first_row;) {
+    const std::vector<RowStep>& steps = earlier.from(row);
+    if (steps.empty()) continue;
+    const Index above = steps[0].rows * words;
+    for (Index w = row * words; w < (row + 1) * words; ++w) {
+      if (const Word covered = seeds[w] & seeds[w + above]) {
+        seeds[w] &= ~graph.pieces(w).holding(covered);
+      }
+    }
+  }
+}
+
 // Of the sources that are marked in a strip, keeps those that are joined to the seeds.
 template <class Label>
 void keep_seeded_sources(const Label* parents, Label label, Word* marks, const Word* end) {
@@ -70,6 +87,10 @@ void unite_with(const Graph& graph, const std::vector<CountedStrip>& strips, Wor
 
 void unite(const Graph& graph, Word* reached, Index most_narrow_labels, Job& job) {
   const std::vector<CountedStrip> strips = count_pieces(graph, job);
+  if (!graph.links) {
+    job.run(static_cast<Index>(strips.size()),
+            [&](Index s) { thin_seeds(graph, strips[s], reached); });
+  }
   Index pieces = 0;
   for (const CountedStrip& strip : strips) pieces += strip.pieces;
   const auto kernel = pieces <= most_narrow_labels ? unite_with<std::uint32_t> : unite_with<Index>;

@@ -47,6 +47,9 @@ def spread_by_offsets(
 ) -> None:
     """Grow `reached` by steps: each an offset and the cells that may take it, or None for all."""
 
+def write_edges(layout: Layout, axes: int, out: Plane, /) -> None:
+    """Write the cells at both ends of the arranged axes whose bits are set."""
+
 def dilate(layout: Layout, cells: Plane, out: Plane, /) -> None:
     """Write the cells and their neighbours."""
 

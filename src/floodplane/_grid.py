@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._engine import default_threads
+from floodplane import _engine
 from floodplane._types import Array, Axes, Connectivity, Layout, Plane
 
 # Shorter rows waste most of each word, which costs more than reading along a longer, strided axis.
@@ -100,7 +100,7 @@ class Grid:
         workers: int | None,
     ) -> "Grid":
         if workers is None:
-            threads = default_threads(math.prod(shape))
+            threads = _engine.default_threads(math.prod(shape))
         elif (threads := min(whole_number("workers", workers), MOST_THREADS)) < 1:
             raise ValueError(f"workers must be at least 1, or None, not {workers}")
         return _build_grid(
@@ -129,10 +129,7 @@ class Grid:
         return room[start : start + self.words].reshape(self.plane_shape)
 
     def new_plane(self) -> Plane:
-        # Not np.zeros, whose pages would fault twice: when first read, and when first written.
-        plane = self.unset_plane()
-        plane.fill(0)
-        return plane
+        return self._ends_of(())
 
     def position(self, index: Sequence[Any]) -> Any:
         """The place in a plane of a cell's bit. Takes an integer, or an int64 array, an axis."""
@@ -161,18 +158,17 @@ class Grid:
         return normalize_axes("Border", border.axes, len(self.shape))
 
     def edge_plane(self, border: Border) -> Plane:
-        plane = self.new_plane()
-        last = self.shape[self.order[-1]] - 1
-        for axis in self.edge_axes(border):
-            if axis == self.order[-1]:
-                plane[..., 0] |= np.uint64(1)
-                plane[..., -1] |= np.uint64(1 << last % 64)
-                continue
-            across = np.moveaxis(plane, self.order.index(axis), 0)
-            for end in (across[0], across[-1]):
-                end[..., :-1] = (1 << 64) - 1
-                end[..., -1] = (2 << last % 64) - 1
+        return self._ends_of(self.edge_axes(border))
+
+    def _ends_of(self, axes: tuple[int, ...]) -> Plane:
+        plane = self.unset_plane()
+        if self.words:
+            _engine.core.write_edges(self.layout, _axis_bits(self.order, axes), plane)
         return plane
+
+
+def _axis_bits(order: tuple[int, ...], axes: tuple[int, ...]) -> int:
+    return sum(1 << order.index(axis) for axis in axes)
 
 
 def _hashable_connectivity(connectivity: Any) -> int | str:
@@ -232,8 +228,6 @@ def _build_grid(
 
     order = _core_order(shape, strides)
     arranged = tuple(shape[axis] for axis in order)
-    connected_bits = sum(1 << order.index(axis) for axis in axes)
-    wrapped_bits = sum(1 << order.index(axis) for axis in wrap)
-    layout = (arranged, connected_bits, wrapped_bits, steps, threads, shares_cpus)
+    layout = arranged, _axis_bits(order, axes), _axis_bits(order, wrap), steps, threads, shares_cpus
     plane_shape = (*arranged[:-1], -(-arranged[-1] // 64))
     return Grid(shape, axes, wrap, steps, order, layout, plane_shape, math.prod(plane_shape))
