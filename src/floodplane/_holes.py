@@ -3,7 +3,7 @@
 from typing import Any
 
 from floodplane._cells import Cells, LazyCells, cells_of
-from floodplane._grid import Border, whole_number
+from floodplane._grid import Border, Grid, whole_number
 from floodplane._numbers import per_channel
 from floodplane._planes import (
     Components,
@@ -86,7 +86,10 @@ def fill_holes(
     other = other_values(cells, blank, 1) if paint is None else []
     if paint is None and not other:
         has_edge = isinstance(edge, Border) and set(grid.edge_axes(edge)) & set(grid.axes)
-        if not has_edge and _holes(cells, select(grid, is_blank), edge, max_size).any():
+        if (
+            not has_edge
+            and find_holes(grid, select(grid, is_blank), outside(cells, edge), max_size).any()
+        ):
             raise no_value_error()
         return unchanged(cells, out)
 
@@ -104,14 +107,15 @@ def fill_holes(
         stays = spread(grid, empty, outside(cells, edge))
         rest = cells.encode("background", background)
         return two_tone(grid, stays, rest, paint, new_like(cells.array))
-    return painted(cells, _holes(cells, empty, edge, max_size), paint, out)
+    return painted(cells, find_holes(grid, empty, outside(cells, edge), max_size), paint, out)
 
 
-def _holes(cells: Cells, empty: Plane, edge: Border | Mask, max_size: int | None) -> Plane:
-    holes = unreached(cells.grid, empty, outside(cells, edge))
+def find_holes(grid: Grid, empty: Plane, starts: Plane, max_size: int | None) -> Plane:
+    """The sets of empty cells, of at most `max_size`, that hold no start. Uses up both planes."""
+    holes = unreached(grid, empty, starts)
     if max_size is None:
         return holes
-    components = Components(cells.grid, holes)
+    components = Components(grid, holes)
     return components.plane(components.sizes() <= max_size)
 
 

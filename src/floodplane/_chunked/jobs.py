@@ -13,6 +13,7 @@ from floodplane._chunked.tiling import Place, Tiling
 from floodplane._grid import Border
 from floodplane._holes import (
     equal_pieces,
+    find_holes,
     no_value_error,
     other_values,
     outside,
@@ -244,10 +245,7 @@ class FillHoles(_Holes):
 
     def result(self, chunk: Chunk, searches: Iterable[Search], labels: Labels) -> Array:
         cells, (search,) = chunk.cells, searches
-        holes = unreached(cells.grid, search.open_cells, search.starts)
-        if self.max_size is not None:
-            components = Components(cells.grid, holes)
-            holes = components.plane(components.sizes() <= self.max_size)
+        holes = find_holes(cells.grid, search.open_cells, search.starts, self.max_size)
         if self.value is not None:
             return painted(cells, holes, cells.encode("value", self.value), None)
         if holes.any():
