@@ -12,13 +12,14 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/core/*.cpp)
 
 # The core is built once for each instruction set, as modules of their own, so that the linker
 # cannot hand an AVX2 copy of an inline function to the portable code. Python picks one at import.
 function(add_core name)
   nanobind_add_module(${name} NOMINSIZE ${sources})
   target_compile_features(${name} PRIVATE cxx_std_17)
+  target_include_directories(${name} PRIVATE src/core)
   target_compile_definitions(${name} PRIVATE FLOODPLANE_MODULE=${name})
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_libraries(${name} PRIVATE Threads::Threads)

@@ -92,7 +92,7 @@ class Components:
 
     def __init__(self, grid: Grid, open_cells: Plane, likeness: Likeness | None = None) -> None:
         self._grid = grid
-        self._core = _engine.core.Components(grid.layout, open_cells, likeness)
+        self._core = _engine.core.Pieces(grid.layout, open_cells, likeness)
         self.count = self._core.count
 
     def at(self, index: Sequence[Array]) -> Array:
@@ -115,7 +115,7 @@ class Components:
         """A value of the closed cells next to each, and how many there are: 0, 1, or 2 for more."""
         values = np.zeros(self.count, view.dtype)
         variety = np.zeros(self.count, np.uint8)
-        self._core.survey(view, values, variety)
+        self._core.values_around(view, values, variety)
         return values, variety
 
     def plane(self, chosen: Mask) -> Plane:

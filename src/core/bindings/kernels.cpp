@@ -1,0 +1,96 @@
+#include "bindings/call.hpp"
+#include "kernels/dilate.hpp"
+#include "kernels/edges.hpp"
+#include "kernels/paint.hpp"
+
+namespace floodplane {
+
+namespace {
+
+// Painting a caller's array cannot be interrupted, so that it is never left half written.
+void bind_paint(nb::module_& module) {
+  module.def(
+      "paint", [](nb::tuple layout, nb::handle cells, nb::bytes given, nb::handle out_array) {
+        Call call(layout);
+        const Word* mask = call.mask(cells);
+        const View out = call.out_view(out_array);
+        const Byte* value = call.items<const Byte>(given, out.cell_size());
+        call.run([&](Workers& workers) { paint(call.grid, mask, value, out, workers); }, false);
+      });
+
+  module.def("paint_sparse", [](nb::tuple layout, nb::bytes region, nb::bytes given,
+                                nb::handle out_array) {
+    Call call(layout);
+    const View out = call.out_view(out_array);
+    const Byte* value = call.items<const Byte>(given, out.cell_size());
+    const Index words = call.grid.words;
+    for (std::size_t k = 0; k + sizeof(SparseWord) <= region.size(); k += sizeof(SparseWord)) {
+      const auto word = read<SparseWord>(region.c_str() + k);
+      require(word.position >= 0 && word.position < call.grid.size(), "words inside");
+      paint_word(out, word.position / words, word.position % words, word.cells, value);
+    }
+  });
+
+  module.def("paint_copy", [](nb::tuple layout, nb::handle cells, nb::bytes given,
+                              nb::handle source_array, nb::handle out_array, bool interruptible) {
+    Call call(layout);
+    const Word* mask = call.mask(cells);
+    const View source = call.view(source_array);
+    const View out = call.out_view(out_array);
+    if (!out.has_packed_rows() || !source.has_packed_rows()) return false;
+    require(source.cell_size() == out.cell_size(), "arrays of one dtype");
+    const Byte* value = call.items<const Byte>(given, out.cell_size());
+    call.run([&](Workers& workers) { paint_copy(call.grid, mask, value, source, out, workers); },
+             interruptible);
+    return true;
+  });
+
+  module.def("paint_both", [](nb::tuple layout, nb::handle cells, nb::bytes given,
+                              nb::bytes given_rest, nb::handle out_array, bool interruptible) {
+    Call call(layout);
+    const Word* mask = call.mask(cells);
+    const View out = call.out_view(out_array);
+    if (!out.has_packed_rows()) return false;
+    const Byte* value = call.items<const Byte>(given, out.cell_size());
+    const Byte* rest = call.items<const Byte>(given_rest, out.cell_size());
+    call.run([&](Workers& workers) { paint_both(call.grid, mask, value, rest, out, workers); },
+             interruptible);
+    return true;
+  });
+}
+
+}  // namespace
+
+void bind_kernels(nb::module_& module) {
+  module.def("select", [](nb::tuple layout, nb::list given, nb::list given_strays, nb::handle out) {
+    Call call(layout);
+    const auto conditions = call.conditions(given);
+    const auto strays = call.conditions(given_strays);
+    Word* mask = call.out_mask(out);
+    return call.run(
+        [&](Workers& workers) { return select(call.grid, conditions, strays, mask, workers); });
+  });
+
+  module.def("find_first", [](nb::tuple layout, nb::list given) {
+    Call call(layout);
+    const auto conditions = call.conditions(given);
+    return call.run([&](Workers& workers) { return find_first(call.grid, conditions, workers); });
+  });
+
+  module.def("write_edges", [](nb::tuple layout, Word axes, nb::handle out_array) {
+    Call call(layout);
+    Word* out = call.out_mask(out_array);
+    call.run([&](Workers& workers) { write_edges(call.grid, axes, out, workers); });
+  });
+
+  module.def("dilate", [](nb::tuple layout, nb::handle cells, nb::handle out_array) {
+    Call call(layout);
+    const Word* mask = call.mask(cells);
+    Word* out = call.out_mask(out_array);
+    call.run([&](Workers& workers) { dilate(call.grid, mask, out, workers); });
+  });
+
+  bind_paint(module);
+}
+
+}  // namespace floodplane

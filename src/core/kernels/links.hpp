@@ -1,0 +1,34 @@
+// Comparing each cell with its neighbours, for the fills in which a step depends on both its ends.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "grid/strip.hpp"
+#include "grid/view.hpp"
+#include "runtime/workers.hpp"
+
+namespace floodplane {
+
+// Two cells are alike if they differ by at most the tolerance in every channel.
+struct LinkRule {
+  View view;
+  std::vector<Word> tolerances;  // one a channel; for floats, the bits of a double
+};
+
+// Where `link_words` writes: from `first`, with these distances between moves and between rows.
+struct LinkTable {
+  Word* first;
+  Index move_stride;
+  Index row_stride;
+};
+
+// For each move of `grid.back`, and words `begin` to `end` of some rows: the cells that are like
+// the cell which the move leads to. Where it leads to no row, nothing is written.
+void link_words(const Grid& grid, const LinkRule& link_rule, Strip rows, Index begin, Index end,
+                LinkTable out);
+
+// The same for the whole grid, as a mask for each move.
+std::unique_ptr<Word[]> link_masks(const Grid& grid, const LinkRule& link_rule, Workers& workers);
+
+}  // namespace floodplane
