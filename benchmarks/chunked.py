@@ -205,7 +205,7 @@ def summaries(options):
         np.testing.assert_array_equal(computed, function(cells, wrap=(0, 1, 2)))
         summary = total["summary"] / face_cells
         links = total["links"] / (face_cells / 2)  # half of a box's chunk faces are its own
-        held = (total["merge"] + total["verdict"]) / face_cells
+        held = (total["merge"] + total["decision"]) / face_cells
         volume_faces, top_faces = 6 * 1e13 / 512, 6 * 1e13 ** (2 / 3)
         yield (
             f"`{function.__name__}` on {name}: bytes a face cell (summary, links, kept)",

@@ -10,7 +10,8 @@ import reference
 from hypothesis import strategies as st
 
 import floodplane as fp
-from floodplane import _core, _engine, _planes, _region
+from floodplane import _core, _engine
+from floodplane._engine import paint, spread
 
 DTYPES = "? u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8".split()  # noqa: SIM905
 LAYOUTS = ["C", "F", "permuted", "strided", "reversed", "readonly", "byteswapped", "unaligned"]
@@ -19,24 +20,24 @@ BUILDS = ["_core", "_core_avx2"] if _core.cpu_has_avx2() else ["_core"]
 # Around the ends of a word, and of a vector of four words.
 WIDTHS = [1, 2, 3, 5, 9, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257, 330, 580]
 
-NO_NEARBY = {(_region, "NEARBY_LEAST"): -(10**9)}
-ONE_SWEEP = {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 1}
+NO_NEARBY = {(spread, "NEARBY_LEAST"): -(10**9)}
+ONE_SWEEP = {**NO_NEARBY, (spread, "MOST_SWEEPS"): 1}
 
 # Thresholds that send a small input through the stages that normally only large ones reach.
 STAGES = {
     "as shipped": {},
-    "nearby only": {(_region, "NEARBY_LEAST"): 10**9},
-    "nearby, copied by the core": {(_region, "NEARBY_LEAST"): 10**9, (_region, "LARGE_COPY"): 0},
-    "nearby gives up": {(_region, "NEARBY_LEAST"): 25},
-    "sweeps only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 255, (_planes, "LEAST_SWEEP_GAIN"): 0},
-    "one sweep, then the work list": {**ONE_SWEEP, (_planes, "VISITS_PER_GAIN"): 1e9},
+    "nearby only": {(spread, "NEARBY_LEAST"): 10**9},
+    "nearby, copied by the core": {(spread, "NEARBY_LEAST"): 10**9, (paint, "LARGE_COPY"): 0},
+    "nearby gives up": {(spread, "NEARBY_LEAST"): 25},
+    "sweeps only": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 255, (spread, "LEAST_SWEEP_GAIN"): 0},
+    "one sweep, then the work list": {**ONE_SWEEP, (spread, "VISITS_PER_GAIN"): 1e9},
     "the work list gives up": {
         **ONE_SWEEP,
-        (_planes, "VISITS_PER_GAIN"): 0.5,
-        (_planes, "VOLUME_VISITS"): 0,
+        (spread, "VISITS_PER_GAIN"): 0.5,
+        (spread, "VOLUME_VISITS"): 0,
     },
-    "union-find only": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 0},
-    "64-bit labels": {**NO_NEARBY, (_planes, "MOST_SWEEPS"): 0, (_planes, "MOST_NARROW"): -1},
+    "union-find only": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 0},
+    "64-bit labels": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 0, (spread, "MOST_32_BIT"): -1},
 }
 
 

@@ -4,7 +4,7 @@ import ast
 import importlib
 import inspect
 import pkgutil
-import re
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -15,15 +15,17 @@ from floodplane import _cli
 
 PINNED = Path(__file__).with_name("public_interface.txt")
 
+# A module may import from its own part, and from the parts in the rows above it.
 LAYERS = [
-    "_core _core_avx2 _types _engine",
-    "_numbers _grid _cells _seeds _rules",
-    "_planes _region",
-    "_flood _holes _depressions",
-    "floodplane",
-    "_symbols _board _minefield boards mines paint compat _chunked",
-    "_formats",
-    "_cli __main__",
+    "_core _core_avx2 _types",
+    "_engine _color _symbols",
+    "_dask _io _paint",
+    "_run",
+    "_ops",
+    "floodplane _boards _compat",
+    "boards mines paint compat",
+    "_cli",
+    "__main__",
 ]
 
 
@@ -73,25 +75,51 @@ def test_the_public_interface_is_as_pinned():
     assert present - pinned == set(), f"new and public: add it to {PINNED.name}, or make it private"
 
 
-def imports_of(path, package):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{base}.{alias.name}" for alias in node.names)
+def imports():
+    """For each module of the package, the full names of all that it imports from the package."""
+    root = Path(floodplane.__file__).parent
+    found = {}
+    for path in root.rglob("*.py"):
+        parts = path.relative_to(root.parent).with_suffix("").parts
+        names = found[".".join(parts).removesuffix(".__init__")] = set()
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1]))
+                names |= {f"{base}.{alias.name}" for alias in node.names}
+        names -= {name for name in names if name.split(".")[0] != "floodplane"}
+    return found
 
 
 def test_imports_point_one_way():
     level = {name: number for number, names in enumerate(LAYERS) for name in names.split()}
-    root = Path(floodplane.__file__).parent
-    upwards = set()
-    for path in root.rglob("*.py"):
-        parts = path.relative_to(root).with_suffix("").parts
-        own = "floodplane" if parts == ("__init__",) else parts[0]
-        for name in imports_of(path, ".".join(["floodplane", *parts[:-1]])):
-            if match := re.match(r"floodplane\.(\w+)", name):
-                other = match[1] if match[1] in level else "floodplane"
-                if level[other] > level[own]:
-                    upwards.add((own, other))
-    assert upwards == {("_flood", "_chunked"), ("_holes", "_chunked")}
+
+    def part_of(name):
+        part = f"{name}.".split(".")[1]
+        return part if part in level or part.startswith("_") else "floodplane"
+
+    pairs = {(part_of(own), part_of(name)) for own, names in imports().items() for name in names}
+    assert {
+        (own, other) for own, other in pairs if level[other] >= level[own] and own != other
+    } == set()
+
+
+def test_there_is_no_import_cycle():
+    graph = imports()
+    modules = {
+        own: {name if name in graph else name.rpartition(".")[0] for name in names} - {own}
+        for own, names in graph.items()
+    }
+    modules["floodplane._engine"] -= {"floodplane"}  # it takes only the compiled core from there
+    assert len(list(TopologicalSorter(modules).static_order())) == len(graph)
+
+
+def test_no_module_imports_the_underscored_names_of_another():
+    names = {name for names in imports().values() for name in names}
+    assert [name for name in names if "._" in name.removeprefix("floodplane.")] == []
+
+
+def test_operations_do_not_know_how_they_are_run():
+    used = {name for own, names in imports().items() if "._ops." in own for name in names}
+    assert [name for name in used if "._dask" in name or "._engine.memory" in name] == []

@@ -1,17 +1,17 @@
 """The compiled loops. Arrays come arranged by the grid, with channels, if any, last."""
 
-from floodplane._types import Array, Condition, Layout, Likeness, Mask, Plane
+from floodplane._types import Array, Condition, Layout, LinkRule, Mask, Words
 
 def cpu_has_avx2() -> bool: ...
 def select(
-    layout: Layout, conditions: list[Condition], strays: list[Condition], out: Plane, /
+    layout: Layout, conditions: list[Condition], strays: list[Condition], out: Words, /
 ) -> bool:
     """Write the cells that meet every condition; return whether another meets all `strays`."""
 
 def flood_nearby(
     layout: Layout,
     conditions: list[Condition],
-    likeness: Likeness | None,
+    links: LinkRule | None,
     seeds: list[int],
     budget: int,
     /,
@@ -23,8 +23,8 @@ def find_first(layout: Layout, conditions: list[Condition], /) -> int:
 
 def advance(
     layout: Layout,
-    open: Plane,
-    reached: Plane,
+    open: Words,
+    reached: Words,
     most_sweeps: int,
     least_gain: float,
     visits_per_gain: float,
@@ -34,58 +34,58 @@ def advance(
     """Grow `reached` by sweeps and a work list, and return whether that finished the region."""
 
 def unite(
-    layout: Layout, open: Plane, reached: Plane, likeness: Likeness | None, most_narrow: int, /
+    layout: Layout, open: Words, reached: Words, links: LinkRule | None, most_32_bit: int, /
 ) -> None:
-    """Add to `reached` the components of `open` that hold one of its cells."""
+    """Add to `reached` the pieces of `open` that hold one of its cells."""
 
 def spread_by_offsets(
     layout: Layout,
-    steps: list[tuple[tuple[int, ...], Plane | None]],
-    open: Plane,
-    reached: Plane,
+    steps: list[tuple[tuple[int, ...], Words | None]],
+    open: Words,
+    reached: Words,
     /,
 ) -> None:
     """Grow `reached` by steps: each an offset and the cells that may take it, or None for all."""
 
-def write_edges(layout: Layout, axes: int, out: Plane, /) -> None:
+def write_edges(layout: Layout, axes: int, out: Words, /) -> None:
     """Write the cells at both ends of the arranged axes whose bits are set."""
 
-def dilate(layout: Layout, cells: Plane, out: Plane, /) -> None:
+def dilate(layout: Layout, cells: Words, out: Words, /) -> None:
     """Write the cells and their neighbours."""
 
 def fill_depressions(
     layout: Layout,
     surface: Array,
-    outlets: Plane,
-    voids: Plane,
+    outlets: Words,
+    voids: Words,
     out: Array,
     out_is_new: bool,
-    most_narrow: int,
+    most_32_bit: int,
     /,
 ) -> bool:
     """Write the filled surface, or return False if some cell has no way to an outlet."""
 
-def paint(layout: Layout, cells: Plane, value: bytes, out: Array, /) -> None: ...
+def paint(layout: Layout, cells: Words, value: bytes, out: Array, /) -> None: ...
 def paint_sparse(layout: Layout, cells: bytes, value: bytes, out: Array, /) -> None: ...
 def paint_copy(
-    layout: Layout, cells: Plane, value: bytes, source: Array, out: Array, interruptible: bool, /
+    layout: Layout, cells: Words, value: bytes, source: Array, out: Array, interruptible: bool, /
 ) -> bool:
     """Copy `source` and paint in one pass. Return False if the strides forbid it."""
 
 def paint_both(
-    layout: Layout, cells: Plane, value: bytes, rest: bytes, out: Array, interruptible: bool, /
+    layout: Layout, cells: Words, value: bytes, rest: bytes, out: Array, interruptible: bool, /
 ) -> bool:
     """Write `value` to the cells and `rest` to all others, or return False as above."""
 
 class Pieces:
-    def __init__(self, layout: Layout, open: Plane, likeness: Likeness | None, /) -> None: ...
+    def __init__(self, layout: Layout, open: Words, links: LinkRule | None, /) -> None: ...
     @property
     def count(self) -> int: ...
     def look_up(self, positions: Array, /) -> None:
-        """Replace each bit position by its component, or -1."""
+        """Replace each bit position by its piece, or -1."""
 
     def measure(self, sizes: Array, /) -> None: ...
-    def find_holding(self, cells: Plane, found: Mask, /) -> None: ...
-    def select(self, chosen: Mask, out: Plane, /) -> None: ...
-    def values_around(self, image: Array, values: Array, variety: Array, /) -> None: ...
+    def find_holding(self, cells: Words, found: Mask, /) -> None: ...
+    def select(self, chosen: Mask, out: Words, /) -> None: ...
+    def values_around(self, image: Array, values: Array, distinct: Array, /) -> None: ...
     def paint(self, chosen: Mask, values: Array, out: Array, /) -> None: ...

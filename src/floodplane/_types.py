@@ -8,6 +8,9 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 Mask: TypeAlias = np.ndarray[Any, np.dtype[np.bool]]
 
+# A part of an array, with a start and a stop on every axis.
+Box: TypeAlias = tuple[slice, ...]
+
 # Anything that NumPy reads as an array, or a Dask array.
 ArrayLike: TypeAlias = Any
 
@@ -17,8 +20,12 @@ Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Connectivity: TypeAlias = SupportsIndex | Literal["full"]
 Compare: TypeAlias = Literal["seed", "neighbor"]
 
+# A cell's index, counted from the front, and its value in each channel.
+Index: TypeAlias = tuple[int, ...]
+Value: TypeAlias = list[float]
+
 # One bit a cell, in rows of 64-bit words along the last axis of `Grid.arrange`.
-Plane: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
+Words: TypeAlias = np.ndarray[Any, np.dtype[np.uint64]]
 
 # A grid as the core takes it: the arranged shape, the connected and the wrapped axes as bit sets,
 # the connectivity, the threads, and whether to share those with other calls that are running.
@@ -29,4 +36,4 @@ Layout: TypeAlias = tuple[tuple[int, ...], int, int, int, int, bool]
 Condition: TypeAlias = tuple[Array, tuple[int, ...], bool]
 
 # An arranged array, and how far neighbours may differ in each channel, in the core's encoding.
-Likeness: TypeAlias = tuple[Array, tuple[int, ...]]
+LinkRule: TypeAlias = tuple[Array, tuple[int, ...]]

@@ -7,11 +7,12 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from . import _board, _minefield, fill, fill_holes, flood
+from floodplane import fill, fill_holes, flood
+from floodplane._boards import kinds, minefield
 
 __all__ = ["capture", "recolor", "reveal"]
 
-_BoardT = TypeVar("_BoardT", bound=_board.Board)
+_BoardT = TypeVar("_BoardT", bound=kinds.Board)
 
 
 def capture(board: _BoardT, *, in_place: bool = False) -> _BoardT:
@@ -41,14 +42,14 @@ def capture(board: _BoardT, *, in_place: bool = False) -> _BoardT:
     >>> capture(["XXXX", "XOOX", "XXOX", "XOXX"])
     ['XXXX', 'XXXX', 'XXXX', 'XOXX']
     """
-    shape = _board.shape_of(board, in_place)
-    before = after = _board.read_codes(board, shape, _board.CAPTURE_SYMBOLS)
+    shape = kinds.shape_of(board, in_place)
+    before = after = kinds.read_codes(board, shape, kinds.CAPTURE_SYMBOLS)
     if min(shape) > 2:  # on a narrower board every cell is on the border
         after = fill_holes(before, background=ord("O"), value=ord("X"))
-    return cast(_BoardT, _board.write_codes(board, after != before, after, in_place))
+    return cast(_BoardT, kinds.write_codes(board, after != before, after, in_place))
 
 
-def recolor(board: _BoardT, cell: _board.Cell, color: Any, *, in_place: bool = False) -> _BoardT:
+def recolor(board: _BoardT, cell: kinds.Cell, color: Any, *, in_place: bool = False) -> _BoardT:
     """Paint the region that has the value of `cell` and is joined to it.
 
     Cells are joined through their neighbours up, down, left and right.
@@ -84,16 +85,16 @@ def recolor(board: _BoardT, cell: _board.Cell, color: Any, *, in_place: bool = F
     >>> recolor(["..#.", ".#.."], (0, 0), "~")
     ['~~#.', '~#..']
     """
-    cell = _board.locate(cell, _board.shape_of(board, in_place))
+    cell = kinds.locate(cell, kinds.shape_of(board, in_place))
     if isinstance(board, np.ndarray) and board.dtype.kind in "biuf":
         return cast(_BoardT, fill(board, cell, color, out=board if in_place else None))
-    _board.check_color(board, color)
-    region = flood(_board.cells_like(board, cell), cell)
+    kinds.check_color(board, color)
+    region = flood(kinds.cells_like(board, cell), cell)
     # Boxed, so that a colour such as an RGB tuple is one value and not three.
-    return cast(_BoardT, _board.write(board, region, np.fromiter([color], object), in_place))
+    return cast(_BoardT, kinds.write(board, region, np.fromiter([color], object), in_place))
 
 
-def reveal(board: _BoardT, cell: _board.Cell, *, in_place: bool = False) -> _BoardT:
+def reveal(board: _BoardT, cell: kinds.Cell, *, in_place: bool = False) -> _BoardT:
     """Click a cell of a Minesweeper board.
 
     A click on ``M`` turns it to ``X``. A click on ``E`` opens it, and if it becomes ``B``, every
@@ -126,12 +127,12 @@ def reveal(board: _BoardT, cell: _board.Cell, *, in_place: bool = False) -> _Boa
     >>> reveal(["EEEEE", "EEMEE", "EEEEE", "EEEEE"], (3, 0))
     ['B1E1B', 'B1M1B', 'B111B', 'BBBBB']
     """
-    shape = _board.shape_of(board, in_place)
-    codes = _board.read_codes(board, shape, _board.REVEAL_SYMBOLS)
+    shape = kinds.shape_of(board, in_place)
+    codes = kinds.read_codes(board, shape, kinds.REVEAL_SYMBOLS)
     clicked = np.zeros(shape, bool)
-    clicked[_board.locate(cell, shape)] = True
+    clicked[kinds.locate(cell, shape)] = True
     mines = (codes == ord("M")) | (codes == ord("X"))
-    counts = _minefield.count_around(mines)
-    opened = _minefield.cascade(clicked, (codes == ord("E")) | (codes == ord("M")), counts)
-    np.copyto(codes, _minefield.opened_codes(mines, counts), where=opened)
-    return cast(_BoardT, _board.write_codes(board, opened, codes, in_place))
+    counts = minefield.count_around(mines)
+    opened = minefield.cascade(clicked, (codes == ord("E")) | (codes == ord("M")), counts)
+    np.copyto(codes, minefield.opened_codes(mines, counts), where=opened)
+    return cast(_BoardT, kinds.write_codes(board, opened, codes, in_place))

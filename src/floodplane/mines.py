@@ -6,7 +6,11 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _board, _minefield, fill
+from floodplane._boards import kinds, minefield
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.grid import grid_of
+from floodplane._engine.pieces import Pieces
+from floodplane._types import Mask
 
 __all__ = ["Game"]
 
@@ -90,7 +94,7 @@ class Game:
         to ``8`` one with that many, and ``X`` an opened mine. Once the game is over, the shut
         mines that have no flag show as ``M``.
         """
-        codes = _minefield.opened_codes(self._mines, self._counts)
+        codes = minefield.opened_codes(self._mines, self._counts)
         codes[~self._opened] = ord("E")
         if self._state != "playing":
             codes[self._mines & ~self._opened] = ord("M")
@@ -107,47 +111,39 @@ class Game:
         if not self._is_laid:
             return None
         blanks = self._counts == 0
-        clicks = int(np.count_nonzero(~self._mines & (_minefield.count_around(blanks) == 0)))
-        # Each opening has a cell with no blank above it or to its left.
-        corners = blanks.copy()
-        corners[1:] &= ~blanks[:-1]
-        corners[:, 1:] &= ~blanks[:, :-1]
-        for row, column in np.argwhere(corners).tolist():
-            if blanks[row, column]:
-                fill(blanks, (row, column), False, connectivity=8, out=blanks)
-                clicks += 1
-        return clicks
+        clicks = int(np.count_nonzero(~self._mines & (minefield.count_around(blanks) == 0)))
+        return clicks + Pieces(BitMask.of(grid_of(blanks, 2), blanks)).count
 
-    def reveal(self, cell: _board.Cell) -> None:
+    def reveal(self, cell: kinds.Cell) -> None:
         """Open a cell, and cascade from it if it is blank. Flags stay shut and stop the cascade."""
-        cell = _board.locate(cell, self._mines.shape)
+        cell = kinds.locate(cell, self._mines.shape)
         if self._state != "playing" or self._flags[cell]:
             return
         if not self._is_laid:
             self._lay(self._draw_mines(cell))
         self._open(cell)
 
-    def flag(self, cell: _board.Cell) -> None:
+    def flag(self, cell: kinds.Cell) -> None:
         """Put a flag on a shut cell, or take it off."""
-        cell = _board.locate(cell, self._mines.shape)
+        cell = kinds.locate(cell, self._mines.shape)
         if self._state == "playing" and not self._opened[cell]:
             self._flags[cell] = not self._flags[cell]
 
-    def chord(self, cell: _board.Cell) -> None:
+    def chord(self, cell: kinds.Cell) -> None:
         """Open the other neighbours of an opened cell that has as many flags around it as mines.
 
         If a flag is misplaced, this opens a mine.
         """
-        cell = _board.locate(cell, self._mines.shape)
+        cell = kinds.locate(cell, self._mines.shape)
         block = _block_around(cell)
         is_satisfied = np.count_nonzero(self._flags[block]) == self._counts[cell]
         if self._state == "playing" and self._opened[cell] and is_satisfied:
             self._open(block)
 
-    def _lay(self, mines: _minefield.Mask) -> None:
-        self._mines, self._counts, self._is_laid = mines, _minefield.count_around(mines), True
+    def _lay(self, mines: Mask) -> None:
+        self._mines, self._counts, self._is_laid = mines, minefield.count_around(mines), True
 
-    def _draw_mines(self, first_click: _board.Cell) -> _minefield.Mask:
+    def _draw_mines(self, first_click: kinds.Cell) -> Mask:
         near = np.zeros_like(self._mines)
         near[_block_around(first_click)] = True
         far = ~near
@@ -160,17 +156,17 @@ class Game:
             left -= int(np.count_nonzero(places))
         return mines
 
-    def _open(self, cells: _board.Cell | tuple[slice, slice]) -> None:
+    def _open(self, cells: kinds.Cell | tuple[slice, slice]) -> None:
         clicked = np.zeros_like(self._opened)
         clicked[cells] = True
-        self._opened |= _minefield.cascade(clicked, ~(self._opened | self._flags), self._counts)
+        self._opened |= minefield.cascade(clicked, ~(self._opened | self._flags), self._counts)
         if (self._opened & self._mines).any():
             self._state = "lost"
         elif (self._opened | self._mines).all():
             self._state = "won"
 
 
-def _block_around(cell: _board.Cell) -> tuple[slice, slice]:
+def _block_around(cell: kinds.Cell) -> tuple[slice, slice]:
     row, column = cell
     return slice(max(row - 1, 0), row + 2), slice(max(column - 1, 0), column + 2)
 

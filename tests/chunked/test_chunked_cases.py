@@ -12,11 +12,12 @@ import nibabel
 import numpy as np
 import pytest
 from dask.callbacks import Callback
+from dask.graph_manipulation import bind, clone
 from inputs import spiral
 from scipy import ndimage
 
 import floodplane as fp
-from floodplane._chunked.tasks import Node
+from floodplane._dask.tree import Node
 
 NOISE = (np.random.default_rng(0).random((24, 24, 24)) < 0.7).astype(np.uint8)
 
@@ -246,6 +247,36 @@ def test_tasks_that_need_special_workers_run_once():
         lazy = source.lazy(12) + 0
     same(fp.fill_holes(lazy + 0), fp.fill_holes(NOISE))
     assert set(source.reads.values()) == {1}
+
+
+def test_the_inputs_annotations_hold_for_its_copies():
+    with dask.annotate(retries=3, priority=lambda key: key[1]):
+        lazy = da.from_array(NOISE, 12) + 0
+    result = fp.fill_holes(lazy + 0)
+    assert result.dask.layers[result.name].annotations == {"retries": 3, "priority": 1}
+
+
+def test_a_result_can_be_cloned_and_bound():
+    source, events = Watched(NOISE), []
+    result, expected = fp.fill_holes(source.lazy(8)), fp.fill_holes(NOISE)
+    copy = clone(result)
+    assert not set(copy.dask) & set(result.dask)
+    same(copy, expected)
+    source.reads.clear()
+    same(bind(result, dask.delayed(lambda: events.append(len(source.reads)))()), expected)
+    assert events == [0]
+
+
+def test_query_planning_is_refused_by_name():
+    lazy = da.from_array(NOISE, 12)
+    with dask.config.set({"array.query-planning": True}), pytest.raises(TypeError, match="query-"):
+        fp.fill_holes(lazy)
+
+
+def test_depressions_in_chunks_of_whole_slices():
+    options = {"axes": (1, 2), "wrap": 2}
+    lazy = da.from_array(NOISE, (5, -1, -1))
+    same(fp.fill_depressions(lazy, **options), fp.fill_depressions(NOISE, **options))
 
 
 def test_the_graph_grows_with_the_chunks_and_no_task_takes_them_all():

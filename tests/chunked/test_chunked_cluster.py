@@ -3,6 +3,7 @@
 import os
 import signal
 
+import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -50,6 +51,22 @@ def test_a_worker_is_killed_midway(client, tmp_path, fatal_read):
     np.testing.assert_array_equal(fp.fill_holes(lazy).compute(), FILLED)
     assert killed.exists()
     assert len(before - set(client.nthreads())) == 1
+
+
+def test_a_read_that_fails_is_retried(client, tmp_path):
+    def read(block):
+        try:
+            (tmp_path / "failed").touch(exist_ok=False)
+        except FileExistsError:
+            return block
+        raise OSError("the network is down")
+
+    with dask.annotate(retries=1):
+        lazy = da.from_array(CELLS, 15).map_blocks(read, meta=CELLS[:0])
+    # Dask's own fusing of tasks drops all annotations.
+    with dask.config.set({"optimization.fuse.active": False}):
+        np.testing.assert_array_equal(fp.fill_holes(lazy).compute(), FILLED)
+    assert (tmp_path / "failed").exists()
 
 
 def test_the_command_line(cli, cluster, monkeypatch):

@@ -14,7 +14,7 @@ import zarr
 from zarr.codecs import BloscCodec, BytesCodec, GzipCodec, TransposeCodec
 
 import floodplane as fp
-from floodplane._formats.zarr_store import Store, Target
+from floodplane._io.formats.zarr import Store, Target
 
 RNG = np.random.default_rng(0)
 MASK = (RNG.random((13, 14, 15)) < 0.7).astype(np.uint16)
@@ -60,15 +60,35 @@ def files_in(folder):
         (COLORS, "clear-border --channel-axis 3"),
         (COLORS.T, "flood --channel-axis 0 --from border --boundary 0,0,0"),
         (COLORS.T, "fill --channel-axis 0 --from border --low 1,0,1 --value 1,2,3"),
+        (COLORS.astype("f4"), "holes --channel-axis 3 --above 5"),
+        (np.stack([MASK / 2] * 3, -1).astype("f4"), "holes --channel-axis 3"),
+        (LABELS, "holes"),
+        (LABELS, "holes --above 300"),
+        (LABELS, "holes --background 7 --value 1"),
+        (LABELS, "holes --labels --max-size 0"),
+        (LABELS, "clear-border --background 7"),
+        (LABELS, "flood --at 5,5,5 --boundary 7"),
+        (LABELS, "flood --at 5,5,5 --low 7"),
+        (LABELS, "fill --at 5,5,5 --low 0 --value 1"),
+        (LABELS * 0, "fill --at 5,5,5 --value 0"),
+        (LABELS * 0, "holes --wrap 0,1,2"),
+        (LABELS * 0, "holes --wrap 0,1,2 --above 0"),
+        (LABELS / 2, "flood --from nodata --high 1"),
+        (LABELS[:1], "holes --value 1"),
     ],
 )
 def test_a_store_gives_what_a_file_in_memory_gives(cli, monkeypatch, data, command):
     np.save("in.npy", data)
     save(data, chunks=[2 if length == 3 else 8 for length in data.shape])
-    expected = cli.report(command, "in.npy -o out.npy")
-    monkeypatch.delattr("floodplane._formats.zarr_store.read")  # it is never loaded
-    assert cli.report(command, "in.zarr -o out.zarr") == expected
-    np.testing.assert_array_equal(zarr.open_array("out.zarr")[:], np.load("out.npy"), strict=True)
+    expected = cli.run(command, "in.npy -o out.npy --json")
+    monkeypatch.delattr("floodplane._io.formats.zarr.read")  # it is never loaded
+    run = cli.run(command, "in.zarr -o out.zarr --json")
+    assert (run.status, run.out) == (expected.status, expected.out)
+    assert run.err == expected.err.replace(".npy", ".zarr")
+    assert Path("out.zarr").exists() == Path("out.npy").exists() == (run.status == 0)
+    if run.status == 0:
+        result = zarr.open_array("out.zarr")[:]
+        np.testing.assert_array_equal(result, np.load("out.npy"), strict=True)
 
 
 @pytest.mark.parametrize(
@@ -291,7 +311,7 @@ def test_a_killed_run_leaves_nothing_that_opens(cli):
     save(MASK)
     before = files_in("in.zarr")
     die_after_writing = (
-        "import os; from floodplane._formats.zarr_store import Target; write = Target.write\n"
+        "import os; from floodplane._io.formats.zarr import Target; write = Target.write\n"
         "Target.write = lambda *given: write(*given) or os.kill(os.getpid(), 9)"
     )
     run = cli.process("holes in.zarr -o out.zarr", before=die_after_writing)

@@ -16,7 +16,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 import floodplane as fp
 from floodplane import _cli
-from floodplane._cli.report import bounding_box
+from floodplane._cli.report import Tally
+from floodplane._io.raster import Raster
 
 NOISE = np.random.default_rng(3).integers(4, size=(9, 10, 11), dtype=np.uint8)
 GRIDS = [
@@ -92,7 +93,9 @@ def test_64_bit_values_are_exact(cli):
 def test_bounding_box(region, random):
     region = region.transpose(random.sample(range(region.ndim), region.ndim))
     region[(0,) * region.ndim] |= not region.any()
-    assert bounding_box(region) == [(i.min(), i.max() + 1) for i in np.nonzero(region)]
+    assert list(Tally.of(region, Raster(region)).box) == [
+        slice(i.min(), i.max() + 1) for i in np.nonzero(region)
+    ]
 
 
 def test_only_connected_axes_that_do_not_wrap_have_a_border(cli):
@@ -256,7 +259,7 @@ def test_the_progress_bar_shows_on_a_terminal_and_is_wiped(monkeypatch):
     from floodplane._cli import progress
 
     screen, terminal = os.openpty()
-    monkeypatch.setattr(progress, "_PATIENCE", 0.01)
+    monkeypatch.setattr(progress, "DELAY", 0.01)
     with os.fdopen(terminal, "w") as stream, os.fdopen(screen, "rb", 0) as output:
         monkeypatch.setattr(sys, "stderr", stream)
         shown = b""

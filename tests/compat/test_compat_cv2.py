@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from inputs import BUILDS, dice, engine, laid_out
 from numpy.testing import assert_array_equal
 
-from floodplane.compat import _cv2_search, _floating
+from floodplane._compat import cv2_search, floating
 from floodplane.compat import cv2 as ours
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -62,8 +62,8 @@ def test_agrees(build, dice):
     windows = {"FIRST_REACH": 1, "MOST_WINDOW_SHARE": 1, "LEAST_FLAT_AREA": dice.pick([0, 10**6])}
     with (
         engine(build),
-        mock.patch.object(_floating, "STRIP_BYTES", dice.pick([1, 2000, _floating.STRIP_BYTES])),
-        mock.patch.multiple(_cv2_search, **(windows if dice.chance(0.5) else {"FIRST_REACH": 32})),
+        mock.patch.object(floating, "STRIP_BYTES", dice.pick([1, 2000, floating.STRIP_BYTES])),
+        mock.patch.multiple(cv2_search, **(windows if dice.chance(0.5) else {"FIRST_REACH": 32})),
     ):
         assert_same_fill(*random_call(dice))
 

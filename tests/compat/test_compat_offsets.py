@@ -7,8 +7,9 @@ from inputs import BUILDS, dice, engine, spiral
 from scipy import ndimage
 
 from floodplane import _engine
-from floodplane.compat._binary import grid_of, truth_plane, write_ones
-from floodplane.compat._neighborhood import Neighborhood, fits
+from floodplane._compat.binary import by_truth, write_ones
+from floodplane._compat.neighborhood import Neighborhood, fits
+from floodplane._engine.grid import grid_of
 
 
 def searched(steps, open_cells, seeds):
@@ -30,15 +31,15 @@ def spread(steps, open_cells, seeds):
     arranged = [
         (
             tuple(offset[axis] for axis in grid.order),
-            None if allowed is None else truth_plane(grid, allowed, True),
+            None if allowed is None else by_truth(grid, allowed, True).words,
         )
         for offset, allowed in steps
     ]
-    reached = truth_plane(grid, seeds, True)
+    reached = by_truth(grid, seeds, True)
     _engine.core.spread_by_offsets(
-        grid.layout, arranged, truth_plane(grid, open_cells, True), reached
+        grid.layout, arranged, by_truth(grid, open_cells, True).words, reached.words
     )
-    return write_ones(grid, reached, np.empty(seeds.shape, bool))
+    return write_ones(reached, np.empty(seeds.shape, bool))
 
 
 @pytest.mark.parametrize("build", BUILDS)

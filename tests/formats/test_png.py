@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
-from floodplane import _formats as formats
-from floodplane._formats import pixels
-from floodplane._formats.base import FileError, Note, Raster
+from floodplane._io import files
+from floodplane._io.errors import FileError, Note
+from floodplane._io.raster import Raster
 
 LAYOUTS = [(1, bits) for bits in (1, 2, 4)] + [(n, bits) for n in (1, 2, 3, 4) for bits in (8, 16)]
 
@@ -38,9 +38,9 @@ def test_samples_survive_at_every_depth(tmp_path, layout, height, width, interla
         1 if blank else 1 << bits, size=(height, width, channels)
     )
     save(tmp_path / "in.png", samples, bits, interlace=interlace)
-    raster = formats.read(tmp_path / "in.png")
-    assert np.array_equal(pixels.samples_of(raster), samples)
-    formats.write(raster, tmp_path / "out.png")
+    raster = files.read(tmp_path / "in.png")
+    assert np.array_equal(raster.samples, samples)
+    files.write(raster, tmp_path / "out.png")
     written, info = load(tmp_path / "out.png")
     assert np.array_equal(written, samples)
     assert info["bitdepth"] == bits
@@ -49,7 +49,7 @@ def test_samples_survive_at_every_depth(tmp_path, layout, height, width, interla
 def test_blocks_deflated_apart_join_into_one_stream(tmp_path):
     steps = np.random.default_rng(0).integers(3, size=(1100, 900, 3), dtype=np.uint8)
     data = steps.cumsum(axis=0, dtype=np.uint8)
-    formats.write(Raster(data, channel_axis=-1), tmp_path / "big.png")
+    files.write(Raster(data, channel_axis=-1), tmp_path / "big.png")
     assert np.array_equal(Image.open(tmp_path / "big.png"), data)
     chunks = png.Reader(bytes=(tmp_path / "big.png").read_bytes()).chunks()
     parts = [body for name, body in chunks if name == b"IDAT"]
@@ -68,7 +68,7 @@ def test_too_few_rows_are_an_error_and_not_black(tmp_path, interlace):
     with path.open("wb") as file:
         png.write_chunks(file, chunks)
     with pytest.raises(FileError, match=r"fewer pixels|damaged"):
-        formats.read(path)
+        files.read(path)
 
 
 @pytest.mark.parametrize(("side", "cause"), [(2_000_000, "--max-bytes"), (100_000, "far fewer")])
@@ -77,7 +77,7 @@ def test_a_false_header_is_refused_before_decoding(tmp_path, side, cause):
     with (tmp_path / "huge.png").open("wb") as file:
         png.write_chunks(file, [(b"IHDR", header), (b"IDAT", zlib.compress(b"0")), (b"IEND", b"")])
     with pytest.raises(FileError, match=cause):
-        formats.read(tmp_path / "huge.png")
+        files.read(tmp_path / "huge.png")
 
 
 @pytest.mark.parametrize("source", ["a.png", "a.tif", "a.jpg"])
@@ -85,7 +85,7 @@ def test_a_false_header_is_refused_before_decoding(tmp_path, side, cause):
 def test_profile_and_resolution_are_kept(tmp_path, source, target):
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     Image.new("RGB", (5, 4), "red").save(tmp_path / source, icc_profile=profile, dpi=(300, 150))
-    formats.write(formats.read(tmp_path / source), tmp_path / target)
+    files.write(files.read(tmp_path / source), tmp_path / target)
     with Image.open(tmp_path / target) as image:
         assert image.info["icc_profile"] == profile
         assert [round(float(dots)) for dots in image.info["dpi"]] == [300, 150]
@@ -96,7 +96,7 @@ def test_only_chunks_that_stay_true_are_copied(tmp_path):
     header, *rest = png.Reader(bytes=(tmp_path / "a.png").read_bytes()).chunks()
     with (tmp_path / "a.png").open("wb") as file:
         png.write_chunks(file, [header, (b"iDOT", b"offsets"), (b"miNe", b"notes"), *rest])
-    formats.write(formats.read(tmp_path / "a.png"), tmp_path / "b.png")
+    files.write(files.read(tmp_path / "a.png"), tmp_path / "b.png")
     names = {name for name, _ in png.Reader(bytes=(tmp_path / "b.png").read_bytes()).chunks()}
     assert names == {b"IHDR", b"miNe", b"IDAT", b"IEND"}
 
@@ -105,6 +105,6 @@ def test_an_animation_says_that_it_loses_frames(tmp_path):
     first, second = (Image.new("L", (3, 3), level) for level in (1, 2))
     first.save(tmp_path / "a.png", save_all=True, append_images=[second])
     with pytest.warns(Note, match="first frame"):
-        formats.write(formats.read(tmp_path / "a.png"), tmp_path / "b.png")
+        files.write(files.read(tmp_path / "a.png"), tmp_path / "b.png")
     with Image.open(tmp_path / "b.png") as image:
         assert (image.n_frames, image.getpixel((0, 0))) == (1, 1)

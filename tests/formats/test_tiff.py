@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from floodplane import _formats as formats
-from floodplane._formats import tiff_codecs
-from floodplane._formats.base import FileError, FormatError, Note, Raster
+from floodplane._io import files
+from floodplane._io.errors import FileError, FormatError, Note
+from floodplane._io.formats.tiff import codecs
+from floodplane._io.raster import Raster
 
 
 def noise(shape, dtype):
@@ -18,7 +19,7 @@ def noise(shape, dtype):
 
 def decode_without_imagecodecs(path):
     with tifffile.TiffFile(path) as file:
-        return tiff_codecs.decode(file.pages[0])
+        return codecs.decode(file.pages[0])
 
 
 @given(
@@ -64,7 +65,7 @@ def test_odd_depths_are_kept(tmp_path, bits):
     data = noise((5, 7), "u1" if bits < 8 else "u2") % (1 << bits)
     tifffile.imwrite(tmp_path / "a.tif", data, bitspersample=bits)
     assert np.array_equal(decode_without_imagecodecs(tmp_path / "a.tif"), data)
-    formats.write(formats.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
     with tifffile.TiffFile(tmp_path / "b.tif") as file:
         assert file.pages[0].bitspersample == bits
         assert np.array_equal(file.asarray(), data)
@@ -95,7 +96,7 @@ def test_layouts_are_written_back(tmp_path, shape, options):
             return kept, whole, series.axes, series.asarray().tolist()
 
     tifffile.imwrite(tmp_path / "a.tif", noise(shape, "u2"), **options)
-    formats.write(formats.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
     assert summary("b.tif") == summary("a.tif")
 
 
@@ -103,26 +104,30 @@ def test_a_hyperstack_has_channels_a_series_and_a_scale(tmp_path):
     details = {"axes": "TZCYX", "unit": "micron", "spacing": 3}
     data = noise((2, 5, 2, 9, 8), "u1")
     tifffile.imwrite(tmp_path / "a.tif", data, imagej=True, resolution=(2, 2), metadata=details)
-    raster = formats.read(tmp_path / "a.tif")
+    raster = files.read(tmp_path / "a.tif")
     assert (raster.shape, raster.series_axes) == ((2, 5, 9, 8), (0,))
-    assert raster.measure(np.ones(4, bool)) == ("volume", 3, "um^3")
+    assert (raster.scale.quantity, 4 * raster.scale.cell_size, raster.scale.unit) == (
+        "volume",
+        3,
+        "um^3",
+    )
 
 
 def test_a_mask_of_a_stack_keeps_its_scale(tmp_path):
     details = {"axes": "ZYX", "unit": "um", "spacing": 3}
     data = noise((5, 9, 8), "f4")
     tifffile.imwrite(tmp_path / "a.tif", data, imagej=True, resolution=(2, 2), metadata=details)
-    formats.write(formats.read(tmp_path / "a.tif").as_mask(data > 50), tmp_path / "b.tif")
-    mask = formats.read(tmp_path / "b.tif")
+    files.write(files.read(tmp_path / "a.tif").as_mask(data > 50), tmp_path / "b.tif")
+    mask = files.read(tmp_path / "b.tif")
     assert np.array_equal(mask.data, data > 50)
-    assert mask.measure(np.ones(4, bool)).amount == 3
+    assert 4 * mask.scale.cell_size == 3
 
 
 @pytest.mark.parametrize("shape", [(3, 4, 3), (4, 1), (2, 3, 5, 4), (1, 6, 5)])
 def test_plain_arrays_are_not_taken_for_colour(tmp_path, shape):
     data = noise(shape, "u1")
-    formats.write(Raster(data), tmp_path / "a.tif")
-    raster = formats.read(tmp_path / "a.tif")
+    files.write(Raster(data), tmp_path / "a.tif")
+    raster = files.read(tmp_path / "a.tif")
     assert raster.channel_axis is None
     assert np.array_equal(raster.data, data)
 
@@ -130,7 +135,7 @@ def test_plain_arrays_are_not_taken_for_colour(tmp_path, shape):
 def test_jpeg_compression_is_not_applied_twice(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", noise((32, 32, 3), "u1"), compression="jpeg")
     with pytest.warns(Note, match="instead of JPEG"):
-        formats.write(formats.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+        files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
     assert np.array_equal(Image.open(tmp_path / "b.tif"), tifffile.imread(tmp_path / "a.tif"))
 
 
@@ -139,10 +144,10 @@ def test_other_pages_stay_and_stale_thumbnails_go(tmp_path):
         file.write(noise((8, 8), "u1"), metadata=None)
         file.write(noise((4, 4), "u1"), metadata=None, subfiletype=1)
         file.write(noise((5, 7), "f4"), metadata=None)
-    with pytest.warns(Note, match="only the first image"):
-        raster = formats.read(tmp_path / "a.tif")
+    with pytest.warns(Note, match="differ in kind from the first"):
+        raster = files.read(tmp_path / "a.tif")
     with pytest.warns(Note, match="thumbnails"):
-        formats.write(replace(raster, data=raster.data + 1), tmp_path / "b.tif")
+        files.write(replace(raster, data=raster.data + 1), tmp_path / "b.tif")
     with tifffile.TiffFile(tmp_path / "b.tif") as file:
         first, other = (page.asarray() for page in file.pages)
     assert np.array_equal(first, noise((8, 8), "u1") + 1)
@@ -157,7 +162,7 @@ def test_a_stack_cut_anywhere_is_never_a_shorter_stack(tmp_path, options):
     for end in range(0, len(whole), 7):
         (tmp_path / "cut.tif").write_bytes(whole[:end])
         try:
-            raster = formats.read(tmp_path / "cut.tif")
+            raster = files.read(tmp_path / "cut.tif")
         except FileError:
             continue
         assert np.array_equal(raster.data, data)

@@ -10,21 +10,11 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from .._formats.base import FileError
-from .messages import say, word_warning
+from floodplane._cli.messages import say, word_warning
+from floodplane._io.errors import FileError
 
-# Each command is the object of that name (with _ for -) in its module, which loads on first use.
-COMMANDS = {
-    "capture": "boards",
-    "reveal": "boards",
-    "fill": "floods",
-    "flood": "floods",
-    "holes": "enclosed",
-    "clear-border": "enclosed",
-    "depressions": "enclosed",
-    "background": "background",
-    "play": "play",
-}
+# Each is the object of its name, with _ for -, in the module of that name in `commands`.
+COMMANDS = "capture reveal fill flood holes clear-border depressions background play"
 
 EXAMPLES = """\b
 Examples:
@@ -38,13 +28,14 @@ Run 'floodplane COMMAND --help' for a command's options."""
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return COMMANDS.split()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
-        module = importlib.import_module(f".{COMMANDS[cmd_name]}", __name__)
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        name = cmd_name.replace("-", "_")
+        module = importlib.import_module(f"floodplane._cli.commands.{name}")
+        command: click.Command = getattr(module, name)
         return command
 
 

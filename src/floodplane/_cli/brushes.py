@@ -1,24 +1,25 @@
 """`fill --gap` and `--antialias`: the paint bucket's finer work, on a file's cells."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import click
 import numpy as np
-from numpy.typing import NDArray
 
 import floodplane as fp
-
-from .._formats import pixels
-from .._formats.base import Raster, shape_text
-from ..paint._background import border_color
-from ..paint._canvas import Canvas
-from ..paint._gaps import hold_back
-from .cells import one_cell, paint
-from .job import Grid
-from .seeds import Index, Seeds
-
-Mask = NDArray[np.bool_]
+from floodplane._cli.rules import Rule
+from floodplane._cli.runner import GridFlags, Job
+from floodplane._cli.seeds import Seeds
+from floodplane._cli.values import Stored
+from floodplane._color.picture import Picture
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.seeds import starts_of
+from floodplane._io.errors import shape_text
+from floodplane._io.raster import Raster
+from floodplane._paint.backdrop import border_color
+from floodplane._paint.canvas import Canvas
+from floodplane._paint.gaps import hold_back
+from floodplane._types import Array, Index, Mask
 
 gap = click.option(
     "--gap",
@@ -45,8 +46,11 @@ class Brush:
     gap: int
     antialias: bool
 
+    def __bool__(self) -> bool:
+        return bool(self.gap or self.antialias)
+
     def check(self, seeds: Seeds, boundary: str | None, compare: str) -> None:
-        if (self.gap or self.antialias) and "nodata" in seeds.start:
+        if self and "nodata" in seeds.start:
             raise click.UsageError(f"{self._flag} cannot be used with --from nodata")
         if self.antialias and (boundary is not None or compare == "neighbor"):
             raise click.UsageError(
@@ -54,19 +58,22 @@ class Brush:
                 "or --compare neighbor; try --tolerance"
             )
 
-    def strokes(
-        self, seeds: Seeds, cells: NDArray[Any], rule: dict[str, Any], raster: Raster, grid: Grid
-    ) -> list[Stroke]:
+    def strokes(self, job: Job, seeds: Seeds, rule: Rule) -> list[Stroke]:
         """One for each seed, since the region of one may be a wall to another."""
+        raster, grid = job.source.raster, job.grid
+        cells_of, keywords = rule.settle(job.source)
         check_flat(raster, grid, self._flag)
+        cells = cells_of(raster)
         starts: list[Index | fp.Border] = [*seeds.points(raster, grid.axes)]
         where = None if raster.missing is None else ~raster.missing
         strokes = []
         for start in starts + [fp.Border()] * bool(seeds.start):
-            plain = region = fp.flood(cells, start, **rule, where=where, **grid.keywords)
+            plain = region = fp.flood(cells, start, **keywords, where=where, **grid.keywords)
             if self.gap:
                 canvas = Canvas(plain.view(np.uint8)[..., None], grid.keywords["connectivity"])
-                held = hold_back(canvas.grid, canvas.plane(plain), canvas.seeds(start), self.gap)
+                held = hold_back(
+                    BitMask.of(canvas.grid, plain), starts_of(canvas.grid, start), self.gap
+                )
                 region = canvas.mask(held)
             strokes.append(Stroke(start, plain, region))
         return strokes
@@ -76,7 +83,7 @@ class Brush:
         return "--antialias" if self.antialias else "--gap"
 
 
-def check_flat(raster: Raster, grid: Grid, name: str) -> None:
+def check_flat(raster: Raster, grid: GridFlags, name: str) -> None:
     if len(raster.shape) != 2:
         raise ValueError(
             f"{name} is for flat pictures, not {shape_text(raster.shape)} cells"
@@ -86,50 +93,52 @@ def check_flat(raster: Raster, grid: Grid, name: str) -> None:
         raise ValueError(f"{name} cannot be used with --axes or --wrap")
 
 
-def plain_picture(raster: Raster, name: str) -> Raster:
+def plain_picture(raster: Raster, name: str) -> Picture:
     """The picture as grey or RGB, with or without alpha, in 8 or 16 bits."""
-    colors = pixels.guess_colors(raster)
+    colors = raster.likely_colors
     if colors is None or colors.labels:
-        cells = "symbols" if raster.data.dtype.kind in "US" else f"{raster.data.dtype.name} cells"
+        cells = "symbols" if raster.has_symbols else f"{raster.data.dtype.name} cells"
         raise ValueError(f"{name} is for pictures of up to 16 bits and 4 channels, not {cells}")
     if colors.model == "cmyk" or colors.premultiplied:
         kind = "premultiplied alpha" if colors.premultiplied else "CMYK"
         raise ValueError(f"{name} cannot blend {kind}; convert the picture to RGB or RGBA first")
-    data = raster.data.astype(np.uint8) if raster.data.dtype == bool else raster.data
-    return pixels.expand(replace(raster, data=data, colors=colors))
+    samples = raster.samples
+    return Picture(samples.astype(np.uint8) if samples.dtype == bool else samples, colors).plain()
 
 
 def softened(
-    canvas: Raster, sample: NDArray[Any], strokes: list[Stroke], exact: bool
+    block: Raster, paint: Stored, strokes: list[Stroke], exact: bool
 ) -> tuple[Raster, Mask] | None:
     """The strokes painted into their soft edges too, and which edge cells changed, if any did.
 
     Under an `exact` rule, a flood from the border may cover several colours. Only the edges of the
     commonest are blended.
     """
-    picture = plain_picture(canvas, "--antialias")
-    color = plain_picture(one_cell(canvas, sample), "--antialias").data.reshape(-1)
-    hard = paint(picture, np.logical_or.reduce([stroke.region for stroke in strokes]), color)
-    source, result = Canvas(pixels.samples_of(picture)), pixels.samples_of(hard).copy()
-    closed = source.plane(np.logical_or.reduce([stroke.plain for stroke in strokes]))
-    if canvas.missing is not None:
-        closed |= source.plane(canvas.missing)
+    canvas = paint.canvas or block
+    before, colors = plain_picture(canvas, "--antialias")
+    color = plain_picture(paint.cell, "--antialias").samples[0]
+    source = Canvas(before)
+    _, plains, regions = map(list, zip(*strokes, strict=True))
+    hard = source.painted(BitMask.of(source.grid, np.logical_or.reduce(regions)), color)
+    walls = [] if canvas.missing is None else [canvas.missing]
+    closed, result = BitMask.of(source.grid, np.logical_or.reduce(plains + walls)), hard.copy()
     for start, _, region in strokes:
         paper = source.samples[start] if isinstance(start, tuple) else border_color(source.samples)
-        plane = source.plane(region)
+        painted = BitMask.of(source.grid, region)
         if exact:
-            plane &= source.like(paper, 0)
-        source.soften(result, plane, closed, paper, color)
-    blended = differences(pixels.samples_of(hard), result)
+            painted &= source.like(paper, 0)
+        source.soften(result, painted, closed, paper, color)
+    blended = differences(hard, result)
     if not blended.any():
         return None
-    if hard.data.dtype == canvas.data.dtype and canvas.colors in (None, hard.colors):
-        hard = replace(canvas, data=np.empty_like(canvas.data))  # its own layout will do
-    pixels.samples_of(hard)[...] = result
-    return hard, blended
+    if result.dtype != canvas.data.dtype or canvas.colors not in (None, colors):
+        return canvas.with_picture(Picture(result, colors)), blended
+    soft = replace(canvas, data=np.empty_like(canvas.data))  # its own layout will do
+    soft.samples[...] = result
+    return soft, blended
 
 
-def differences(before: NDArray[Any], after: NDArray[Any]) -> Mask:
+def differences(before: Array, after: Array) -> Mask:
     """The pixels that differ in any channel, which is the last axis."""
     changed = np.zeros(before.shape[:-1], bool)
     for channel in range(before.shape[-1]):

@@ -1,14 +1,11 @@
 """Lines for people, on standard error."""
 
-import re
 import warnings
 
 import click
 
-from .._formats.base import Note
-
-_NAMES = "axes|wrap|connectivity|workers|compare|tolerance|low|high|max_size"
-_KEYWORD = re.compile(rf"\b({_NAMES})=(\([-\d, ]*\)|'\w+'|[-\w.]*\w)?|^({_NAMES})\b")
+from floodplane._engine.errors import Keyword, Worded
+from floodplane._io.errors import Note
 
 
 class Hint(Note):
@@ -26,20 +23,21 @@ def say(message: str) -> None:
 
 
 def word_warning(warning: warnings.WarningMessage) -> str:
-    text = str(warning.message)
+    text = in_flags(warning.message)
     if not issubclass(warning.category, Note):
-        text = in_flags(" ".join(text.split()))
+        text = " ".join(text.split())
     return f"{'hint' if warning.category is Hint else 'note'}: {text}"
 
 
-def in_flags(message: str) -> str:
-    """Reword the array functions' `axes=(1, 2)` as `--axes 1,2`."""
+def in_flags(problem: object) -> str:
+    """The message of an error or a warning, with `axes=(1, 2)` spelled as `--axes 1,2`."""
 
-    def flag(found: re.Match[str]) -> str:
-        value = (found[2] or "").strip("(),'").replace(" ", "")
-        return f"--{(found[1] or found[3]).replace('_', '-')} {value}".rstrip()
+    def flag(keyword: Keyword) -> str:
+        name, value = keyword
+        items = () if value is None else value if isinstance(value, tuple) else (value,)
+        return f"--{name.replace('_', '-')} {','.join(map(str, items))}".rstrip()
 
-    return _KEYWORD.sub(flag, message)
+    return problem.worded(flag) if isinstance(problem, Worded) else str(problem)
 
 
 def count(number: int, noun: str) -> str:

@@ -17,7 +17,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widgets import Footer, Static
 
-from ..mines import Game
+from floodplane.mines import Game
 
 _OPENED, _SHUT = "#1c1c1c", "#4e4e4e"
 _NUMBER_COLORS = "#5fafff #5fd75f #ff8787 #af87ff #ffaf5f #5fd7d7 #ffffff #bcbcbc"

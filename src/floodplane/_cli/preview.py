@@ -1,12 +1,13 @@
 """A picture of the region over the input."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from .._formats import pixels
-from .._formats.base import Colors, Raster, note
+from floodplane._color.model import Colors
+from floodplane._color.picture import Picture
+from floodplane._io.errors import note
+from floodplane._io.orientation import upright
+from floodplane._io.raster import Raster
+from floodplane._types import Array, Mask
 
 _TINT = (255, 0, 160)
 _OPACITY = 0.6
@@ -14,14 +15,14 @@ _NODATA = (200, 215, 230)
 _SMALLEST, _LARGEST = 512, 2048
 
 
-def draw(raster: Raster, region: NDArray[np.bool_]) -> Raster:
-    plane = _choose_slice(raster, region)
-    samples, region = pixels.samples_of(raster)[plane], region[plane]
-    missing = np.zeros_like(region) if raster.missing is None else raster.missing[plane]
+def draw(raster: Raster, region: Mask) -> Raster:
+    index = _choose_slice(raster, region)
+    samples, region = raster.samples[index], region[index]
+    missing = np.zeros_like(region) if raster.missing is None else raster.missing[index]
     if region.ndim == 1:
         samples, region, missing = samples[None], region[None], missing[None]
     orientation = 8 if raster.x_first else raster.orientation
-    samples, region, missing = (pixels.upright(a, orientation) for a in (samples, region, missing))
+    samples, region, missing = (upright(a, orientation) for a in (samples, region, missing))
 
     step = -(-max(region.shape) // _LARGEST)
     for axis in (0, 1):  # any cell of the region marks its pixel, so that small holes still show
@@ -35,37 +36,36 @@ def draw(raster: Raster, region: NDArray[np.bool_]) -> Raster:
     return Raster(data, channel_axis=-1, colors=Colors("rgb", 8))
 
 
-def _choose_slice(raster: Raster, region: NDArray[np.bool_]) -> tuple[int | slice, ...]:
+def _choose_slice(raster: Raster, region: Mask) -> tuple[int | slice, ...]:
     """The middle slice, or the nearest to it that shows any of the region."""
-    plane: list[int | slice] = [slice(None)] * region.ndim
+    index: list[int | slice] = [slice(None)] * region.ndim
     for _ in range(region.ndim - 2):
-        axis = region.ndim - 1 if raster.x_first else len(plane) - region.ndim
+        axis = region.ndim - 1 if raster.x_first else len(index) - region.ndim
         slabs = np.moveaxis(region, -1 if raster.x_first else 0, 0)
         middle = len(slabs) // 2
-        nearest_first = sorted(range(len(slabs)), key=lambda index: abs(index - middle))
-        plane[axis] = chosen = next((i for i in nearest_first if slabs[i].any()), middle)
+        nearest_first = sorted(range(len(slabs)), key=lambda i: abs(i - middle))
+        index[axis] = chosen = next((i for i in nearest_first if slabs[i].any()), middle)
         region = slabs[chosen]
-    if len(plane) > 2:
-        shown = ", ".join(str(i) if isinstance(i, int) else ":" for i in plane)
+    if len(index) > 2:
+        shown = ", ".join(str(i) if isinstance(i, int) else ":" for i in index)
         note(f"the preview shows the slice [{shown}]")
-    return tuple(plane)
+    return tuple(index)
 
 
-def _to_rgb(raster: Raster, samples: NDArray[Any], missing: NDArray[np.bool_]) -> NDArray[Any]:
+def _to_rgb(raster: Raster, samples: Array, missing: Mask) -> Array:
     """Floats from 0 to 255: a picture as it looks, and measurements stretched over the greys."""
-    colors = raster.colors or pixels.guess_colors(raster)
+    colors = raster.likely_colors
     if colors is None or (colors.model == "gray" and (colors.bits > 8 or not raster.colors)):
         return _stretch(samples[..., 0], missing)[..., None].repeat(3, axis=-1)
-    plain = pixels.expand(pixels.with_samples(raster, samples, colors))
-    assert plain.colors is not None
-    levels = pixels.samples_of(plain) / np.float32(plain.colors.peak)
+    plain = Picture(samples, colors).plain()
+    levels = plain.samples / np.float32(plain.colors.peak)
     if plain.colors.model == "cmyk":
         return np.asarray(255 * (1 - levels[..., :3]) * (1 - levels[..., 3:4]))
     rgb = levels[..., [0, 1, 2] if plain.colors.model == "rgb" else [0, 0, 0]]
     return np.asarray(255 * (1 + (rgb - 1) * levels[..., -1:] if plain.colors.alpha else rgb))
 
 
-def _stretch(cells: NDArray[Any], missing: NDArray[np.bool_]) -> NDArray[Any]:
+def _stretch(cells: Array, missing: Mask) -> Array:
     if cells.dtype.kind in "US":
         cells = np.unique(cells, return_inverse=True)[1].reshape(cells.shape)
     levels = cells.astype(np.float64)

@@ -1,64 +1,77 @@
 """What a command did, for people and as JSON."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._formats.base import Raster, Size
-from .messages import count
+from floodplane._cli.messages import count
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.grid import grid_of
+from floodplane._io.raster import Raster, Scale
+from floodplane._types import Box, Index, Mask
+
+
+class Tally(NamedTuple):
+    """How many cells a region has, where in the file it lies, and its area or volume."""
+
+    cells: int = 0
+    box: Box = ()
+    size: float = 0.0
+
+    @classmethod
+    def of(cls, region: Mask, block: Raster) -> "Tally":
+        if not (cells := int(np.count_nonzero(region))):
+            return cls()
+        inner = BitMask.of(grid_of(region), region).bounds()
+        box = block.in_file(inner)
+        sizes = block.scale.cell_sizes(box) if block.scale else 0.0
+        if isinstance(sizes, float):
+            return cls(cells, box, cells * sizes)
+        return cls(
+            cells, box, float(np.broadcast_to(sizes, region[inner].shape).sum(where=region[inner]))
+        )
+
+    @classmethod
+    def sum(cls, parts: Iterable["Tally"]) -> "Tally":
+        used = [part for part in parts if part.cells]
+        by_axis = zip(*(part.box for part in used), strict=True)
+        box = (slice(min(s.start for s in spans), max(s.stop for s in spans)) for spans in by_axis)
+        return cls(sum(p.cells for p in used), tuple(box), sum((p.size for p in used), 0.0))
+
+    def touches(self, shape: Index, axes: Iterable[int]) -> bool:
+        """Whether a cell lies at an end of one of some axes."""
+        ends = (self.box[a].start == 0 or self.box[a].stop == shape[a] for a in axes)
+        return bool(self.cells) and any(ends)
 
 
 @dataclass(frozen=True)
 class Report:
-    cells: int
-    bbox: list[tuple[int, int]] | None
+    verb: str
+    tally: Tally
     touches_border: bool
-    size: Size | None
+    scale: Scale | None
+    remarks: list[Any]
+    """What the command said of each block."""
 
-    @classmethod
-    def of(
-        cls, region: NDArray[np.bool_], border_axes: tuple[int, ...], raster: Raster
-    ) -> "Report":
-        cells = int(np.count_nonzero(region))
-        return cls(
-            cells,
-            bounding_box(region) if cells else None,
-            touches_border(region, border_axes),
-            raster.measure(region) if raster.measure else None,
-        )
+    @property
+    def cells(self) -> int:
+        return self.tally.cells
 
     def to_json(self) -> str:
         report: dict[str, Any] = {
             "cells": self.cells,
-            "bbox": self.bbox,
+            "bbox": [(span.start, span.stop) for span in self.tally.box] or None,
             "touches_border": self.touches_border,
         }
-        if self.size:
-            report |= {self.size.quantity: self.size.amount, "unit": self.size.unit}
+        if self.scale:
+            report |= {self.scale.quantity: self.tally.size, "unit": self.scale.unit}
         return json.dumps(report)
 
-    def summary(self, verb: str) -> str:
-        text = f"{verb} {count(self.cells, 'cell')}"
-        if self.size and self.cells:
-            amount = self.size.amount
-            text += f" ({amount:{',.0f' if amount >= 1000 else '.4g'}} {self.size.unit})"
+    def __str__(self) -> str:
+        text, size = f"{self.verb} {count(self.cells, 'cell')}", self.tally.size
+        if self.scale and self.cells:
+            text += f" ({size:{',.0f' if size >= 1000 else '.4g'}} {self.scale.unit})"
         return text
-
-
-def touches_border(region: NDArray[np.bool_], border_axes: tuple[int, ...]) -> bool:
-    return any(np.moveaxis(region, axis, 0)[end].any() for axis in border_axes for end in (0, -1))
-
-
-def bounding_box(region: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """Half-open bounds of a region that is not empty, in at most two passes over it."""
-    # Peel off the axis that is outermost in memory, so that both passes run along the cache.
-    axis = int(np.argmax(np.abs(region.strides)))
-    slabs = np.moveaxis(region, axis, 0)
-    used = np.asarray(slabs.any(axis=tuple(range(1, region.ndim))))
-    start, stop = int(used.argmax()), len(used) - int(used[::-1].argmax())
-    box = bounding_box(np.asarray(slabs[start:stop].any(axis=0))) if region.ndim > 1 else []
-    box.insert(axis, (start, stop))
-    return box

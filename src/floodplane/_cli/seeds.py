@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import click
 import numpy as np
 
-from .._formats import pixels
-from .._formats.base import Raster, shape_text
-
-Index = tuple[int, ...]
+from floodplane._io.errors import shape_text
+from floodplane._io.orientation import upright
+from floodplane._io.raster import Raster
+from floodplane._types import Index
 
 
 @dataclass(frozen=True)
@@ -61,19 +61,19 @@ def _from_array_order(point: Index, raster: Raster, connected: Sequence[int]) ->
 
 def _from_viewer(point: Index, raster: Raster, connected: Sequence[int]) -> Iterator[Index]:
     shape, typed = raster.shape, _typed("--xy", point)
-    plane = (len(shape) - 2, len(shape) - 1)
-    if raster.x_first or len(shape) < 2 or not set(connected) <= set(plane):
+    picture_axes = (len(shape) - 2, len(shape) - 1)
+    if raster.x_first or len(shape) < 2 or not set(connected) <= set(picture_axes):
         raise ValueError(f"--xy is for flat pictures; give --at, in the order {shape_text(shape)}")
     if len(point) != 2:
         raise ValueError(f"{typed} needs two numbers")
     rows, columns = (
-        pixels.upright(np.broadcast_to(indices, shape[-2:]), raster.orientation)
+        upright(np.broadcast_to(indices, shape[-2:]), raster.orientation)
         for indices in np.indices(shape[-2:], sparse=True)
     )
     (x, y), (height, width) = point, rows.shape
     if not (0 <= x < width and 0 <= y < height):
         raise ValueError(f"{typed} is outside the picture, which is {width} wide and {height} high")
-    return _in_every_slice((int(rows[y, x]), int(columns[y, x])), plane, shape)
+    return _in_every_slice((int(rows[y, x]), int(columns[y, x])), picture_axes, shape)
 
 
 def _from_map(point: Sequence[float], raster: Raster) -> Iterator[Index]:

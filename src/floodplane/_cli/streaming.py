@@ -1,132 +1,145 @@
-"""Running a command on a Zarr store a block at a time, so that it never has to fit in memory."""
+"""An input that is read and written a block at a time, so that it never has to fit in memory."""
 
 import contextlib
+import itertools
 import math
 import threading
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
+import dask
 import dask.array as da
 import numpy as np
-from numpy.typing import NDArray
+from dask.array.core import normalize_chunks, slices_from_chunks
 
-from .. import _formats as formats
-from .._chunked.visiting import visit
-from .._formats import atomic
-from .._formats.base import FileError, FormatError, Raster, check_size, shape_text
-from .._formats.zarr_store import Region, Store, Target, creating
-from .job import Files, Grid
-from .messages import hint, in_flags
-from .progress import Progress
-from .report import Report, bounding_box
-from .schedulers import scheduler
-from .stores import COMMANDS, Finish, Source, View
+from floodplane._cli.report import Tally
+from floodplane._cli.schedulers import Scheduler
+from floodplane._cli.source import Finish, Finished, Source, first_passing
+from floodplane._dask.visiting import visit
+from floodplane._io import files
+from floodplane._io.errors import FormatError, check_size, shape_text
+from floodplane._io.raster import Raster, Target
+from floodplane._types import Array, Box, Index, Mask
 
-# A block is several of the store's chunks if they are small, and more if there would be many.
+# A block is several of the file's chunks if they are small, and more if there would be many.
 BLOCK_BYTES = 16 << 20
 LARGEST_BLOCK_BYTES = 512 << 20
 USUAL_BLOCKS = 1 << 15
 MOST_BLOCKS = 1 << 20
 
-# How many cells of a block count, and their bounds in the whole array.
-Tally = tuple[int, list[tuple[int, int]]]
-
-
-class _Reader:
-    """A store as Dask reads it.
-
-    The second pass wants a block for the answer and, at once and in the same thread, for the
-    output. So each thread keeps its last block, which saves decoding it again.
-    """
-
-    _last: ClassVar[threading.local] = threading.local()
-
-    def __init__(self, store: Store) -> None:
-        self._store, self.token = store, uuid.uuid4().hex
-        self.shape, self.dtype, self.ndim = store.array.shape, store.array.dtype, store.array.ndim
-
-    def __getitem__(self, region: Region) -> NDArray[Any]:
-        block = self.take(region)
-        self._last.entry = (self.token, region), block
-        return block
-
-    def take(self, region: Region) -> NDArray[Any]:
-        key, block = vars(self._last).pop("entry", (None, None))
-        if key == (self.token, region):
-            return np.asarray(block)
-        del block
-        return self._store.read(region)
+# A task wants its block for each prepared array and for the output, all at once and in one thread.
+# So each thread keeps its last block, which saves decoding it again.
+_last = threading.local()
 
 
 @dataclass(frozen=True)
-class _Deliver:
-    """Writes a block of the output, and tallies it."""
+class _Reader:
+    described: Raster
+    views: tuple[Callable[[Raster], Raster], ...] = ()
+    token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    reader: _Reader
-    view: View
-    finish: Finish
-    target: Target | None
+    def read(self, box: Box, keep: bool = True) -> Raster:
+        key, block = vars(_last).pop("entry", (None, None))
+        if key != (self.token, box):
+            del block
+            block = self.described.cropped(box)
+            for view in self.views:
+                block = view(block)
+        if keep:
+            _last.entry = (self.token, box), block
+        return block  # type: ignore[no-any-return]
 
-    def __call__(self, region: Region, answer: NDArray[Any]) -> Tally:
-        whole = region
-        if (axis := self.view.channel_axis) is not None:
-            whole = (*region[:axis], slice(0, self.reader.shape[axis]), *region[axis:])
-        data, counted = self.finish(self.view(self.reader.take(whole)), answer)
-        if self.target:
-            self.target.write(whole if data.ndim == len(whole) else region, data)
-        if not (cells := int(np.count_nonzero(counted))):
-            return 0, []
-        box = zip(region, bounding_box(counted), strict=True)
-        return cells, [(piece.start + start, piece.start + stop) for piece, (start, stop) in box]
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "described": self.described.shrunk(), "shape": self.described.shape}
 
-
-def stream(
-    command: str,
-    flags: dict[str, Any],
-    files: Files,
-    raster: Raster,
-    grid: Grid,
-    progress: Progress,
-) -> tuple[Report, str]:
-    """Do a command on a raster that only describes a store. Gives the report and its verb."""
-    assert isinstance(raster.native, Store)
-    reader = _Reader(raster.native)
-    with formats.blaming(files.source):
-        shape = _block_shape(raster, raster.native, files.max_bytes)
-        meta = np.empty((0,) * reader.ndim, reader.dtype)
-        blocks = da.from_array(reader, shape, f"read-{reader.token}", meta=meta)  # type: ignore[no-untyped-call]
-        try:
-            source = Source(raster, blocks, flags.get("above"))
-            plan = COMMANDS[command](source, replace(grid, workers=None), flags)
-        except (ValueError, IndexError, TypeError) as error:
-            raise ValueError(in_flags(str(error))) from error
-    result = raster.as_mask(np.broadcast_to(False, raster.shape)) if plan.gives_mask else raster
-
-    with formats.blaming(files.output or files.source), contextlib.ExitStack() as stack:
-        target = None
-        if files.output:
-            draft = stack.enter_context(atomic.replacing_folder(files.output))
-            target = stack.enter_context(creating(result, draft))
-        work = visit(plan.answer, _Deliver(reader, source.view, plan.finish, target))
-        # Last in, so that no task is still writing when a failed draft is cleared away.
-        compute = stack.enter_context(scheduler(flags["scheduler"], grid.workers, progress))
-        try:
-            tallies = compute(work)
-        except ValueError as error:
-            raise _about_input(files.source, raster, error) from error
-    report = _report(tallies, raster, grid)
-    if not report.cells:
-        hint(plan.if_nothing)
-    return report, plan.verb
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A stand-in would be pickled at its full size."""
+        vars(self).update(state, described=state["described"].stretched(state["shape"]))
 
 
-def _block_shape(raster: Raster, store: Store, max_bytes: int) -> tuple[int, ...]:
-    """Whole files of the store, so that no two tasks write to one, and whole cells."""
+class _Prepared:
+    """An array, as Dask reads one."""
+
+    def __init__(self, reader: _Reader, prepare: Callable[[Raster], Array], meta: Array) -> None:
+        self._reader, self._prepare, self._axes = reader, prepare, len(reader.described.shape)
+        self.shape = reader.described.shape + meta.shape[self._axes :]
+        self.dtype, self.ndim = meta.dtype, meta.ndim
+
+    def __getitem__(self, box: Box) -> Array:
+        return self._prepare(self._reader.read(box[: self._axes]))
+
+
+class StreamedSource(Source):
+    def __init__(self, reader: _Reader, raster: Raster, sides: Index, scheduler: Scheduler) -> None:
+        super().__init__(raster)
+        self._reader, self._sides, self._scheduler = reader, sides, scheduler
+
+    @classmethod
+    def of(cls, raster: Raster, max_bytes: int, scheduler: Scheduler) -> Source:
+        return cls(_Reader(raster), raster, _block_shape(raster, max_bytes), scheduler)
+
+    def viewed(self, view: Callable[[Raster], Raster]) -> Source:
+        reader = _Reader(self._reader.described, (*self._reader.views, view))
+        raster = view(self.raster.shrunk()).stretched(self.raster.shape)
+        return StreamedSource(reader, raster, self._sides, self._scheduler)
+
+    def each(self, prepare: Callable[[Raster], Array]) -> Any:
+        meta = prepare(self.raster.shrunk())
+        chunks = self._sides + meta.shape[len(self._sides) :]
+        prepared, name = _Prepared(self._reader, prepare, meta), f"read-{uuid.uuid4().hex}"
+        return da.from_array(prepared, chunks, name, asarray=False, meta=meta)  # type: ignore[no-untyped-call]
+
+    def cell(self, index: Index) -> Raster:
+        return self._reader.read(tuple(slice(i, i + 1) for i in index), keep=False)
+
+    def find(self, test: Callable[[Raster], Mask]) -> Raster | None:
+        boxes = iter(slices_from_chunks(normalize_chunks(self._sides, self.raster.shape)))  # type: ignore[no-untyped-call]
+        look = dask.delayed(partial(_look, self._reader, test), pure=False)  # type: ignore[attr-defined]
+        for power in itertools.count():
+            if not (batch := [look(box) for box in itertools.islice(boxes, 4**power)]):
+                break
+            if cells := self._scheduler.compute(dask.delayed(_those_found)(batch)):  # type: ignore[attr-defined]
+                return cells[0]  # type: ignore[no-any-return]
+        return None
+
+    def finish(
+        self, answer: Any, finish: Finish, output: Path | None, look: Callable[[Finished], None]
+    ) -> Sequence[tuple[Tally, Any]]:
+        nothing = self.raster.shrunk()
+        result = finish(nothing, np.empty(nothing.shape, answer.dtype)).result
+        described = result.stretched(self.raster.shape)
+        with files.creating(described, output) if output else contextlib.nullcontext() as target:
+            work = visit(answer, partial(_finish, self._reader, finish, target))
+            return self._scheduler.compute(work)  # type: ignore[no-any-return]
+
+
+def _look(reader: _Reader, test: Callable[[Raster], Mask], box: Box) -> Raster | None:
+    return first_passing(reader.read(box, keep=False), test)
+
+
+def _those_found(cells: list[Raster | None]) -> list[Raster]:
+    return list(filter(None, cells))
+
+
+def _finish(
+    reader: _Reader, finish: Finish, target: Target | None, box: Box, answer: Array
+) -> tuple[Tally, Any]:
+    block = reader.read(box, keep=False)
+    result, cells, remark = finish(block, answer)
+    if target:
+        target.write(result.with_channels(box), result.data)
+    return Tally.of(cells, block), remark
+
+
+def _block_shape(raster: Raster, max_bytes: int) -> Index:
+    """Whole chunks of the file, so that no two tasks write to one, without the channel axis."""
+    assert raster.blocks is not None
     whole, itemsize = raster.data.shape, raster.data.itemsize
-    shape = list(store.array.shards or store.array.chunks)
+    shape = list(raster.blocks.chunks)
     check_size(shape, itemsize, max_bytes)
     if raster.channel_axis is not None:
         shape[raster.channel_axis] = whole[raster.channel_axis]
@@ -140,29 +153,6 @@ def _block_shape(raster: Raster, store: Store, max_bytes: int) -> tuple[int, ...
         shape[min(short, key=lambda axis: (axis in raster.separate_axes, shape[axis]))] *= 2
     if blocks > MOST_BLOCKS:
         raise FormatError(f"its {shape_text(whole)} cells are more than one run can schedule")
+    if raster.channel_axis is not None:
+        del shape[raster.channel_axis]
     return tuple(shape)
-
-
-def _about_input(path: Path, raster: Raster, error: ValueError) -> FileError:
-    """The array functions' errors that depend on the data, in the words of the command line."""
-    cause, _, advice = str(error).partition("; ")
-    if "fill_label_holes" in advice:
-        if raster.channel_axis is not None:  # its examples would be packed channels
-            cause = cause.partition(", such as")[0]
-        advice = (
-            "say what to fill with (--value, or --labels), make a mask with --above, "
-            "or name the right --background"
-        )
-    advice = in_flags(advice.replace("value=", "--value"))
-    return FileError(path, f"{cause}; {advice}" if advice else cause)
-
-
-def _report(tallies: Sequence[Tally], raster: Raster, grid: Grid) -> Report:
-    cells = sum(count for count, _ in tallies)
-    by_axis = zip(*(box for count, box in tallies if count), strict=True)
-    box = [(min(start for start, _ in ends), max(stop for _, stop in ends)) for ends in by_axis]
-    touches = bool(box) and any(
-        box[axis][0] == 0 or box[axis][1] == raster.shape[axis] for axis in grid.border_axes
-    )
-    one = raster.measure(np.ones(1, bool)) if raster.measure else None
-    return Report(cells, box or None, touches, one and one._replace(amount=one.amount * cells))

@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 
+from floodplane._compat import cv2_arguments as _arguments
+from floodplane._compat.cv2_arguments import error
+from floodplane._compat.cv2_search import Cv2Search
+from floodplane._compat.patch import Rect
 from floodplane._types import Array, ArrayLike, PerChannel
-from floodplane.compat import _cv2_arguments as _arguments
-from floodplane.compat._cv2_arguments import error
-from floodplane.compat._cv2_search import Search
-from floodplane.compat._patch import Rect
 
 __all__ = ["FLOODFILL_FIXED_RANGE", "FLOODFILL_MASK_ONLY", "error", "floodFill"]
 
@@ -75,7 +75,7 @@ def floodFill(
         mask = np.zeros((height + 2, width + 2), np.uint8)
     framed = _arguments.as_framed(mask, height, width)
     marks = framed[1:-1, 1:-1]
-    search = Search(pixels, marks if has_walls else None, seed, 2 if flags & 255 == 8 else 1)
+    search = Cv2Search(pixels, marks if has_walls else None, seed, 2 if flags & 255 == 8 else 1)
 
     # OpenCV has a loop of its own for this case, which needs no mask.
     is_plain = (
@@ -102,4 +102,4 @@ def floodFill(
         patch.paint(marks, bytes([(flags >> 8) & 255 or 1]))
     if not flags & FLOODFILL_MASK_ONLY:
         patch.paint(pixels, color)
-    return patch.area(), image, mask, patch.rect()
+    return patch.region.count(), image, mask, patch.rect()

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from floodplane._grid import Border
-from floodplane._numbers import numbers_of
-from floodplane._planes import unreached
+from floodplane._compat.binary import by_truth, write_ones
+from floodplane._engine.grid import Border, grid_of
+from floodplane._engine.numbers import numbers_of
+from floodplane._engine.seeds import starts_of
+from floodplane._engine.spread import spread
 from floodplane._types import Array, ArrayLike
-from floodplane.compat._binary import complement, count_cells, grid_of, truth_plane, write_ones
 
 __all__ = ["DimensionError", "fill"]
 
@@ -55,12 +56,10 @@ def fill(
     if array.size:
         volume = _as_volume(array)
         grid = grid_of(volume)
-        empty = truth_plane(grid, volume, False)
-        solid = complement(grid, empty.copy())
-        holes = unreached(grid, empty, grid.edge_plane(Border()))
-        count = count_cells(holes) if return_fill_count else 0
-        solid |= holes
-        write_ones(grid, solid, _as_volume(result))
+        empty = by_truth(grid, volume, False)
+        outside = spread(empty, starts_of(grid, Border()))
+        count = empty.count() - outside.count() if return_fill_count else 0
+        write_ones(outside.invert(), _as_volume(result))
     return (result, count) if return_fill_count else result
 
 

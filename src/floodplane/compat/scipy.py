@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._grid import Grid, normalize_axes
-from floodplane._planes import select
-from floodplane._types import Array, ArrayLike, Axes, Mask, Plane
-from floodplane.compat._binary import complement, grid_of, margin_plane, truth_plane, write_ones
-from floodplane.compat._neighborhood import Neighborhood, fits
+from floodplane._compat.binary import by_truth, write_ones
+from floodplane._compat.neighborhood import Neighborhood, fits
+from floodplane._engine.arguments import normalize_axes
+from floodplane._engine.bitmask import BitMask, select
+from floodplane._engine.grid import Grid, grid_of
+from floodplane._types import Array, ArrayLike, Axes, Mask
 
 __all__ = ["binary_fill_holes", "binary_propagation"]
 
@@ -53,9 +54,9 @@ def binary_fill_holes(
     result = _result_for(array, output)
     if array.size:
         grid = grid_of(np.atleast_1d(array), steps.connectivity, steps.axes)
-        empty = truth_plane(grid, np.atleast_1d(array), False)
-        outside = steps.spread(grid, empty, _entered_from_outside(grid, steps, empty))
-        write_ones(grid, complement(grid, outside), np.atleast_1d(result))
+        empty = by_truth(grid, np.atleast_1d(array), False)
+        outside = steps.spread(empty, _entered_from_outside(grid, steps, empty))
+        write_ones(outside.invert(), np.atleast_1d(result))
     return None if result is output else result
 
 
@@ -110,34 +111,34 @@ def binary_propagation(
 
     array = np.atleast_1d(array)
     grid = grid_of(array, steps.connectivity, steps.axes)
-    seeds = truth_plane(grid, array, True)
-    allowed = select(grid, []) if mask is None else truth_plane(grid, np.atleast_1d(mask), True)
-    entered = _entered_from_outside(grid, steps, allowed) if from_outside else grid.new_plane()
-    lasting = None if has_center else entered | (seeds & ~allowed)
+    seeds = by_truth(grid, array, True)
+    allowed = select(grid, []) if mask is None else by_truth(grid, np.atleast_1d(mask), True)
+    entered = _entered_from_outside(grid, steps, allowed) if from_outside else BitMask(grid)
+    lasting = None if has_center else entered | (seeds - allowed)
     allowed |= seeds
     seeds |= entered
-    reached = steps.spread(grid, allowed, seeds)
+    reached = steps.spread(allowed, seeds)
     if lasting is not None:
         reached = _without_transients(grid, steps, reached, lasting)
-    write_ones(grid, reached, np.atleast_1d(result))
+    write_ones(reached, np.atleast_1d(result))
     return result
 
 
-def _entered_from_outside(grid: Grid, steps: Neighborhood, open_cells: Plane) -> Plane:
-    entered = margin_plane(grid, steps.margins(len(grid.shape)))
+def _entered_from_outside(grid: Grid, steps: Neighborhood, open_cells: BitMask) -> BitMask:
+    entered = BitMask.margins(grid, steps.margins(len(grid.shape)))
     entered &= open_cells
     return entered
 
 
-def _without_transients(grid: Grid, steps: Neighborhood, reached: Plane, lasting: Plane) -> Plane:
+def _without_transients(
+    grid: Grid, steps: Neighborhood, reached: BitMask, lasting: BitMask
+) -> BitMask:
     """The cells that stay set when the structure lacks its centre.
 
     SciPy dilates until nothing changes. Without the centre a cell is set only while another that
     leads to it is, so seeds move on, or die out.
     """
-    cells, kept = (
-        write_ones(grid, plane, np.empty(grid.shape, bool)) for plane in (reached, lasting)
-    )
+    cells, kept = (write_ones(mask, np.empty(grid.shape, bool)) for mask in (reached, lasting))
     moves = [
         (
             tuple(slice(max(step, 0), min(step, 0) or None) for step in offset),
@@ -152,7 +153,7 @@ def _without_transients(grid: Grid, steps: Neighborhood, reached: Plane, lasting
             fed[to] |= cells[start]
         fed &= cells
         if np.array_equal(fed, cells):
-            return truth_plane(grid, cells, True)
+            return by_truth(grid, cells, True)
         cells = fed
 
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._cells import Cells
-from floodplane._holes import other_values
-from floodplane._numbers import plain_number
-from floodplane._planes import spread
-from floodplane._region import NOTHING, Region, as_bools, painted
-from floodplane._rules import Between
-from floodplane._types import Array, ArrayLike, Mask, Plane, Scalar
-from floodplane.compat._binary import complement, margin_plane, truth_plane
-from floodplane.compat._neighborhood import Neighborhood
+from floodplane._compat.binary import by_truth
+from floodplane._compat.neighborhood import Neighborhood
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.cells import Cells
+from floodplane._engine.numbers import plain_number
+from floodplane._engine.paint import as_bools, painted
+from floodplane._engine.rules import Between
+from floodplane._engine.spread import spread
+from floodplane._types import Array, ArrayLike, Mask, Scalar
 
 __all__ = ["clear_border", "flood", "flood_fill"]
 
@@ -154,38 +154,37 @@ def clear_border(
     if out is not None and out.shape != array.shape:
         raise ValueError(f"out has shape {out.shape}, but labels has shape {array.shape}")
 
-    region: Region = NOTHING
+    region = BitMask(cells.grid)
     if array.size:
         grid = cells.grid
         border = (
-            margin_plane(grid, [(width, width)] * array.ndim)
+            BitMask.margins(grid, [(width, width)] * array.ndim)
             if mask is None
-            else truth_plane(grid, mask, False)
+            else by_truth(grid, mask, False)
         )
         region = _touching(cells, border)
     return _assigned(array, cells, region, bgval, out)
 
 
-def _touching(cells: Cells, border: Plane) -> Plane:
+def _touching(cells: Cells, border: BitMask) -> BitMask:
     """The objects with a cell on the border, the zeros among them."""
     grid, labels = cells.grid, cells.array
     if labels.dtype.kind == "f":
         with np.errstate(invalid="ignore"):
             labels = labels.astype(np.int64)
-    zeros = truth_plane(grid, labels, False)
-    likeness = None
-    if len(other_values(cells, [0])) > 1:
-        likeness = grid.arrange(labels), (0,)
-    has_zeros = (zeros & border).any()
-    touching = spread(grid, complement(grid, zeros.copy()), border, likeness)
+    zeros = by_truth(grid, labels, False)
+    links = (grid.arrange(labels), (0,)) if len(cells.other_values([0], 2)) > 1 else None
+    has_zeros = bool(zeros & border)
+    touching = spread(zeros.copy().invert(), border, links)
     return touching | zeros if has_zeros else touching
 
 
 def _find(
     image: Array, seed_point: Any, footprint: Any, connectivity: int | None, tolerance: Any
-) -> tuple[Cells, Region]:
+) -> tuple[Cells, BitMask]:
     if not image.size:
-        return Cells(image, None, 1, None, (), None), NOTHING
+        cells = Cells(image, None, 1, None, (), None)
+        return cells, BitMask(cells.grid)
     steps = _neighborhood(footprint, connectivity, image.ndim)
     cells = Cells(image, None, steps.connectivity, steps.axes, (), None)
     seed = _seed(seed_point, image)
@@ -233,7 +232,7 @@ def _bounds(value: float, tolerance: Any, dtype: np.dtype[Any]) -> tuple[float, 
     return int(value - reach), int(value + reach)  # scikit-image rounds both towards zero
 
 
-def _assigned(array: Array, cells: Cells, region: Region, value: Any, out: Array | None) -> Array:
+def _assigned(array: Array, cells: Cells, region: BitMask, value: Any, out: Array | None) -> Array:
     """`array` with `value` in a region, converted as by an assignment: `out`, or a C-order copy."""
     target = array if out is None else out
     is_plain = type(array) is type(target) is np.ndarray and target.dtype == array.dtype

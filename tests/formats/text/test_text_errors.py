@@ -7,13 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from floodplane._formats import text
-from floodplane._formats.base import FormatError, Raster
-from floodplane._formats.text import limits
-from floodplane._formats.text.grid import parse
-from floodplane._formats.text.writing import rewrite
+from floodplane._io.errors import FormatError
+from floodplane._io.formats import text
+from floodplane._io.formats.text import limits
+from floodplane._io.formats.text.grid import parse
+from floodplane._io.formats.text.writing import rewrite
+from floodplane._io.raster import Raster
 
-pytestmark = pytest.mark.filterwarnings("ignore::floodplane._formats.base.Note")
+pytestmark = pytest.mark.filterwarnings("ignore::floodplane._io.errors.Note")
 
 PIECES = [
     *"XXOOxo#.,,;\t  \n\n\n\r[]()\"'\\019-_e={}█\u00a0\u2028\ufeff\x0c",

@@ -1,0 +1,1 @@
+"""A file for each command. It prepares blocks, runs an operation, and finishes blocks."""

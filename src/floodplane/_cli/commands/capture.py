@@ -1,0 +1,28 @@
+"""`capture`: the surrounded regions of a board."""
+
+from typing import Any
+
+import click
+
+from floodplane import boards
+from floodplane._boards.kinds import CAPTURE_SYMBOLS
+from floodplane._cli import flags
+from floodplane._cli.runner import running
+from floodplane._cli.source import replaced
+
+EXAMPLES = """\b
+Examples:
+  floodplane capture board.txt
+  floodplane capture board.csv -o captured.csv
+  echo '["XXX", "XOX", "XXX"]' | floodplane capture -"""
+
+
+@click.command(epilog=EXAMPLES)
+@flags.board
+def capture(**given: Any) -> None:
+    """Turn each O that is cut off from the border into X.
+
+    BOARD is a text grid of X and O, or - for standard input.
+    """
+    with running(given, in_blocks=False, alphabet=CAPTURE_SYMBOLS) as job:
+        job.deliver(job.source, boards.capture(job.source.raster.data), replaced, "captured")

@@ -1,0 +1,74 @@
+"""`--above` and `--background`: which cells of a file are solid, and which are empty."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from floodplane._cli import values
+from floodplane._cli.messages import hint
+from floodplane._cli.samples import as_seen, differ
+from floodplane._cli.source import Source
+from floodplane._cli.values import Stored
+from floodplane._io.errors import note
+from floodplane._io.raster import Raster
+from floodplane._types import Array
+
+
+def thresholded(source: Source, above: tuple[float, ...] | None) -> Source:
+    if above is None:
+        return source
+    if source.raster.has_symbols:
+        raise ValueError(
+            "its cells are symbols, which have no order; give --background, not --above"
+        )
+    like = as_seen(source.raster.shrunk().unscaled())
+    levels = values.per_channel(like, above, "--above", -math.inf)
+
+    def mask_of(block: Raster) -> Raster:
+        samples = as_seen(block.unscaled()).samples
+        mask = np.ones_like(samples[..., 0], bool) if block.missing is None else ~block.missing
+        with np.errstate(over="ignore"):
+            for channel, level in enumerate(levels):
+                # A float, since NumPy refuses an integer that the cells cannot hold.
+                fits = not isinstance(level, int) or values.fits(level, samples.dtype)
+                mask &= samples[..., channel] > (level if fits else np.float64(level))
+        return replace(block.as_mask(mask), missing=block.missing)
+
+    return source.viewed(mask_of)
+
+
+def advise_on_threshold(source: Source, above: tuple[float, ...] | None) -> None:
+    """For when nothing changed."""
+    if above is not None and not source.find(lambda block: block.data > 0):
+        hint("no cell is above the level of --above, so the mask is empty")
+
+
+def find_background(source: Source, text: str | None) -> tuple[Source, Stored]:
+    """The background, and the input, less its nodata if that is the background."""
+    raster = source.raster
+    background = values.store(raster, _default(source) if text is None else text, "--background")
+    sample = background.sample
+    if raster.nodata is not None and not differ(sample, np.full_like(sample, raster.nodata)).any():
+        note("the background is the nodata value, so nodata cells count as background")
+        source = source.viewed(lambda block: replace(block, missing=None))
+    colors = raster.colors
+    if text is None and colors and colors.bits <= 8 and not colors.labels and not raster.blocks:
+        edge = np.s_[..., :: max(raster.shape[-2] - 1, 1), :]
+        if background.held_by(raster)[edge].mean() < 0.5:
+            hint("the edge is mostly not background; for ink on paper, give --background white")
+    return source, background
+
+
+def with_nodata(block: Raster, cells: Array) -> Array:
+    """Cells as the array functions take them, which count masked ones as outside."""
+    return cells if block.missing is None else np.ma.MaskedArray(cells, block.missing)
+
+
+def _default(source: Source) -> str:
+    raster, colors = source.raster, source.raster.colors
+    if raster.has_symbols and "0" not in (symbols := np.unique(raster.data).astype(str).tolist()):
+        raise ValueError(f"say with --background which symbol is empty: {' '.join(symbols[:20])}")
+    if colors and not colors.labels and (colors.alpha or colors.key or colors.has_clear_entries):
+        return "transparent" if source.find(lambda b: as_seen(b).samples[..., -1] == 0) else "0"
+    return "0"

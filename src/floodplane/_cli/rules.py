@@ -1,0 +1,128 @@
+"""The flags that say which cells a flood may enter, and the region that it then reaches."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import click
+import numpy as np
+
+import floodplane as fp
+from floodplane._cli import values
+from floodplane._cli.messages import hint
+from floodplane._cli.report import Tally
+from floodplane._cli.runner import Job
+from floodplane._cli.samples import as_codes, as_seen, show
+from floodplane._cli.seeds import Seeds
+from floodplane._cli.source import Source
+from floodplane._io.raster import Raster
+from floodplane._types import Array, Mask
+
+
+@dataclass(frozen=True)
+class Rule:
+    tolerance: tuple[float, ...] | None
+    compare: str
+    low: tuple[float, ...] | None
+    high: tuple[float, ...] | None
+    boundary: str | None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.tolerance, self.low or self.high, self.boundary is not None))) > 1:
+            raise click.UsageError("give only one of --tolerance, --low/--high and --boundary")
+        if self.compare == "neighbor" and not self.tolerance:
+            raise click.UsageError("--compare neighbor needs --tolerance")
+        if self.tolerance and min(self.tolerance) < 0:
+            raise click.UsageError("--tolerance cannot be negative")
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.low or self.high or any(self.tolerance or ()))
+
+    def settle(self, source: Source) -> tuple[Callable[[Raster], Array], dict[str, Any]]:
+        """What makes a block's cells to flood, and the rule as keywords of `fp.flood`."""
+        raster = source.raster
+        if self.boundary is not None:
+            wall = values.store(raster, self.boundary, "--boundary")
+            if not source.find(wall.held_by):
+                hint(f"no cell is {self.boundary}, so --boundary stops nothing")
+            return wall.held_by, {"high": False}
+        graded = self.tolerance or self.low or self.high
+        if graded and raster.has_symbols:
+            raise ValueError(
+                "its cells are symbols, which have no order; use --boundary, or no rule"
+            )
+        if raster.has_symbols:
+            return as_codes, {}
+
+        def seen(block: Raster) -> Raster:
+            return as_seen(block.unscaled() if graded else block)
+
+        like = seen(raster.shrunk())
+        has_channels = like.channel_axis is not None
+        keywords: dict[str, Any] = {
+            "compare": self.compare,
+            "channel_axis": -1 if has_channels else None,
+        }
+        for name, numbers, alpha in (
+            ("tolerance", self.tolerance, max(self.tolerance or [0])),
+            ("low", self.low, -math.inf),
+            ("high", self.high, math.inf),
+        ):
+            if numbers:
+                levels = values.per_channel(like, numbers, f"--{name}", alpha)
+                keywords[name] = levels if has_channels else levels[0]
+        return lambda block: seen(block).channels_last, keywords
+
+
+def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
+    source, raster, grid = job.source, job.source.raster, job.grid
+    points = seeds.points(raster, grid.axes)
+    starts: list[Any] = [np.array(points)] if points else []
+    starts += [fp.Border()] * ("border" in seeds.start)
+    cells_of, keywords = rule.settle(source)
+    if "nodata" not in seeds.start:
+        where = None if raster.missing is None else source.each(lambda block: ~_nodata(block))
+        return _union(source.each(cells_of), starts, where=where, **keywords, **grid.keywords)
+
+    if not (rule.low or rule.high) and rule.boundary is None:
+        raise ValueError(
+            "nodata has no value to match, so --from nodata needs --low, --high or --boundary"
+        )
+    if (raster.missing is None and raster.data.dtype.kind != "f") or not source.find(_nodata):
+        raise ValueError("it has no nodata or NaN cells to start from; try --from border")
+
+    def passable(block: Raster) -> Mask:
+        everywhere = np.ones(block.shape, bool)
+        return fp.flood(cells_of(block), everywhere, **keywords, workers=1) | _nodata(block)
+
+    nodata = source.each(_nodata)
+    return _union(source.each(passable), starts or [nodata], low=True, **grid.keywords) & ~nodata
+
+
+def _union(cells: Any, starts: list[Any], **options: Any) -> Any:
+    return reduce(operator.or_, (fp.flood(cells, start, **options) for start in starts))
+
+
+def _nodata(block: Raster) -> Mask:
+    if block.missing is not None:
+        return block.missing
+    return np.asarray(np.isnan(block.samples).all(axis=-1))
+
+
+def advise_on_region(job: Job, seeds: Seeds, region: Tally) -> None:
+    shape, axes = job.source.raster.shape, job.grid.border_axes
+    points = [] if seeds.start else seeds.points(job.source.raster, job.grid.axes)
+    if region.cells:
+        on_border = any(point[a] in (0, shape[a] - 1) for point in points for a in axes)
+        if points and not on_border and region.touches(shape, axes):
+            hint("the region reaches the border; if it has leaked, --preview shows where")
+    elif not points:
+        hint("nothing was reached: the rule lets the flood into no cell where it starts")
+    elif (cell := job.source.cell(points[0])).missing is not None and cell.missing.any():
+        hint("nothing was reached: the seed is on nodata; add --from nodata to cross it")
+    else:
+        hint(f"nothing was reached: the seed's cell is {show(cell)}, which the rule keeps out")

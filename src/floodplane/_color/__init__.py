@@ -1,0 +1,1 @@
+"""The one model of colours: what samples look like, and making room for new colours."""

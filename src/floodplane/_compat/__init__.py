@@ -1,0 +1,1 @@
+"""What the drop-ins in `compat` are built from."""

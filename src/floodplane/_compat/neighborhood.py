@@ -1,0 +1,85 @@
+"""Footprints and structures: the usual ones run on the grid's own steps, the rest by offsets."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from floodplane import _engine
+from floodplane._engine.bitmask import BitMask, select
+from floodplane._engine.cells import Cells
+from floodplane._engine.rules import Between
+from floodplane._engine.seeds import starts_of
+from floodplane._engine.spread import Search, reach, spread
+from floodplane._types import Array, Condition, Words
+
+Offset = tuple[int, ...]
+
+
+class Neighborhood(NamedTuple):
+    """The steps that a fill may take: those of `connectivity` and `axes`, or else `irregular`."""
+
+    connectivity: int = 1
+    axes: tuple[int, ...] | None = None
+    irregular: list[Offset] | None = None
+
+    @staticmethod
+    def of(offsets: Array) -> "Neighborhood":
+        """From an (n, ndim) array of distinct steps. A step that goes nowhere is ignored."""
+        offsets = offsets[offsets.any(axis=1)]
+        if len(offsets) and np.abs(offsets).max() == 1:
+            axes = tuple(np.flatnonzero(offsets.any(axis=0)).tolist())
+            connectivity = int(np.count_nonzero(offsets, axis=1).max())
+            complete = sum(math.comb(len(axes), k) * 2**k for k in range(1, connectivity + 1))
+            if len(offsets) == complete:
+                return Neighborhood(connectivity, axes)
+        return Neighborhood(irregular=list(map(tuple, offsets.tolist())))
+
+    def offsets(self, ndim: int) -> list[Offset]:
+        if self.irregular is not None:
+            return self.irregular
+        moves = [(-1, 0, 1) if axis in (self.axes or range(ndim)) else (0,) for axis in range(ndim)]
+        return [step for step in product(*moves) if 0 < ndim - step.count(0) <= self.connectivity]
+
+    def margins(self, ndim: int) -> list[tuple[int, int]]:
+        """For each axis, how far in from its start and from its end a step from outside lands."""
+        if self.irregular is None:
+            return [
+                (1, 1) if axis in (self.axes or range(ndim)) else (0, 0) for axis in range(ndim)
+            ]
+        by_axis = zip((0,) * ndim, *self.irregular, strict=True)
+        return [(max(steps), -min(steps)) for steps in by_axis]
+
+    def spread(self, open_cells: BitMask, seeds: BitMask) -> BitMask:
+        """The cells that steps lead to from the seeds, which must be open. They are used up."""
+        if self.irregular is None:
+            return spread(open_cells, seeds)
+        return self._spread_by_offsets(open_cells, seeds)
+
+    def flood(
+        self, cells: Cells, seed: tuple[int, ...], bounds: Between, passable: list[Condition]
+    ) -> BitMask:
+        """The seed, whatever its value, and the cells within bounds that it leads to."""
+        conditions = [bounds.condition(cells), *passable]
+        limits = zip(bounds.low, cells.value_at(seed), bounds.high, strict=True)
+        if self.irregular is None and all(low <= value <= high for low, value, high in limits):
+            return reach(cells.grid, Search(conditions, seed))
+        open_cells = select(cells.grid, conditions)
+        return self._spread_by_offsets(open_cells, starts_of(cells.grid, seed))
+
+    def _spread_by_offsets(self, open_cells: BitMask, seeds: BitMask) -> BitMask:
+        grid = open_cells.grid
+        steps: list[tuple[Offset, Words | None]] = [
+            (tuple(offset[axis] for axis in grid.order), None)
+            for offset in self.offsets(len(grid.shape))
+            if fits(offset, grid.shape)
+        ]
+        _engine.core.spread_by_offsets(grid.layout, steps, open_cells.words, seeds.words)
+        return seeds
+
+
+def fits(offset: Offset, shape: Sequence[int]) -> bool:
+    """Whether a step can both start and end inside an array."""
+    return all(abs(step) < length for step, length in zip(offset, shape, strict=True))

@@ -1,0 +1,80 @@
+"""The merge tree: unite parts on the way up, and hand the decisions back down.
+
+A node passes up only the sets that still have a link to a chunk outside it. The rest are settled,
+and wait at the node for the way down.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from floodplane._dask.pieces.faces import narrowed, spare
+from floodplane._engine.numbers import distinct
+from floodplane._engine.operation import SearchOperation
+from floodplane._types import Array, Value
+
+
+class Pending(NamedTuple):
+    """Sets of parts, and their ends of the links whose other ends have not been met yet."""
+
+    sets: Array
+    names: Array
+    owners: Array  # the set of each link
+    values: list[Value]
+
+
+class Record(NamedTuple):
+    """What a node keeps for the way down."""
+
+    settled: Array  # numbered after the pending sets
+    members: list[Array]  # for each child, the set that each of its own has become
+
+
+def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pending, Record]:
+    offsets = np.cumsum([0, *(len(child.sets) for child in children)])
+    names = np.concatenate([child.names for child in children])
+    owners = np.concatenate([c.owners + at for c, at in zip(children, offsets, strict=False)])
+    order = np.argsort(names, kind="stable")
+    names, owners = names[order], owners[order]
+    met = np.flatnonzero(names[1:] == names[:-1])
+    roots = _roots(int(offsets[-1]), owners[met], owners[met + 1])
+    unmet = np.ones(len(names), bool)
+    unmet[met] = unmet[met + 1] = False
+
+    is_pending = np.zeros(len(roots), bool)
+    is_pending[roots[owners[unmet]]] = True
+    pending = np.flatnonzero(is_pending)
+    kept = np.concatenate([pending, np.flatnonzero((roots == np.arange(len(roots))) & ~is_pending)])
+    numbers = np.empty_like(roots)
+    numbers[kept] = np.arange(len(kept))
+    members = narrowed(numbers[roots])
+
+    parts = np.concatenate([child.sets for child in children], dtype=children[0].sets.dtype)
+    sets = fold(operation, parts, members, len(kept))
+    values = distinct(child.values for child in children)[:2]
+    return (
+        Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], values),
+        Record(sets[len(pending) :], np.split(members, offsets[1:-1])),
+    )
+
+
+def fold(operation: SearchOperation, parts: Array, members: Array, count: int) -> Array:
+    """What is known of `count` sets, given the set that each part belongs to."""
+    sets = np.zeros(count, parts.dtype)
+    sets["reached"][members[parts["reached"]]] = True
+    for fact in operation.facts:
+        sets[fact.name] = fact.combine(parts[fact.name], members, count)
+    return spare(operation, sets)
+
+
+def _roots(count: int, ones: Array, others: Array) -> Array:
+    """The least item that each is joined to. Every two rounds at least halve the unfinished."""
+    roots = np.arange(count)
+    while (apart := ones != others).any():
+        ones, others = ones[apart], others[apart]
+        np.minimum.at(roots, np.maximum(ones, others), np.minimum(ones, others))
+        while not np.array_equal(jumped := roots[roots], roots):
+            roots = jumped
+        ones, others = roots[ones], roots[others]
+    return roots

@@ -1,0 +1,66 @@
+"""From checked arguments to a lazy result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+
+from floodplane._dask.method import Frame
+from floodplane._dask.passes import Passes
+from floodplane._dask.pieces import PieceMethod
+from floodplane._dask.tiling import Tiling
+from floodplane._engine.cells import LazyCells
+from floodplane._engine.grid import Border
+from floodplane._engine.operation import Operation, SearchOperation
+from floodplane._engine.seeds import Listed, Seeds
+
+Chunks = tuple[tuple[int, ...], ...]
+
+
+def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
+    if dask.config.get("array.query-planning", None):
+        raise TypeError(
+            "floodplane builds task graphs, which Dask's experimental array.query-planning does "
+            "not take; turn that setting off before dask.array is imported"
+        )
+    image, grid, axis = cells.source, cells.grid, cells.channel_axis
+    dtype = operation.result_dtype
+    given = tuple(sizes for a, sizes in enumerate(image.chunks) if a != axis)
+    if not grid.words:
+        return image if dtype is None else da.zeros(grid.shape, dtype=dtype, chunks=given)
+
+    chunks = whole_cells = tuple(tuple(filter(None, sizes)) for sizes in given)
+    if axis is not None:
+        whole_cells = (*chunks[:axis], (image.shape[axis],), *chunks[axis:])
+    listed = np.array([starts], np.int64) if isinstance(starts, tuple) else None
+    if isinstance(starts, Listed):
+        listed = starts.indices
+    elif not isinstance(starts, tuple | Border):
+        arrays = {**arrays, "starts": starts}
+    arrays = {name: _chunked_as(array, chunks) for name, array in arrays.items()}
+    arrays["image"] = _chunked_as(image, whole_cells)
+    edge_axes = grid.edge_axes(starts) if isinstance(starts, Border) else ()
+    frame = Frame(Tiling(chunks, grid), image.dtype, axis, cells.channels, cells.workers, edge_axes)
+
+    passes = Passes(frame, operation, arrays, listed)
+    if isinstance(operation, SearchOperation):
+        passes.merging(PieceMethod(frame, operation))
+    elif all(len(chunks[a]) == 1 for a in grid.axes):
+        passes.apart()
+    else:
+        raise TypeError(
+            f"{operation} needs whole slices, but the Dask array is cut along the connected axes "
+            f"{grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it first"
+        )
+    if dtype is None:
+        return _chunked_as(passes.result(whole_cells, image._meta), image.chunks)
+    return _chunked_as(passes.result(chunks, np.empty((0,) * len(chunks), dtype)), given)
+
+
+def _chunked_as(array: Any, chunks: Chunks) -> Any:
+    if not isinstance(array, da.Array):
+        return da.from_array(array, chunks)  # type: ignore[no-untyped-call]
+    # A peer-to-peer rechunk could not be run once for each pass.
+    return array if array.chunks == chunks else array.rechunk(chunks, method="tasks")  # type: ignore[no-untyped-call]

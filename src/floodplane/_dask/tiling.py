@@ -1,0 +1,123 @@
+"""How a grid is cut into chunks: which chunks touch, and in what groups they are merged."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from floodplane._engine.grid import Grid
+from floodplane._types import Array
+
+# A chunk's index among the chunks, and a move of -1, 0 or 1 along each axis.
+Place = tuple[int, ...]
+Step = tuple[int, ...]
+
+# A merge takes up to 2 to this power of children.
+DOUBLINGS = 3
+
+
+def steps_along(ndim: int, axes: Sequence[int], most: int) -> list[Step]:
+    """The moves along at most so many of these axes, staying put among them.
+
+    Each move is as far from the list's start as its opposite is from the end.
+    """
+    steps: list[Step] = [()]
+    for axis in range(ndim):
+        steps = [
+            (*step, move)
+            for step in steps
+            for move in ((-1, 0, 1) if axis in axes and sum(map(abs, step)) < most else (0,))
+        ]
+    return steps
+
+
+class Tiling:
+    """The chunks of a grid, none of them empty. A wrap is a seam like any other."""
+
+    def __init__(self, chunks: tuple[tuple[int, ...], ...], grid: Grid) -> None:
+        self.chunks = chunks
+        self.axes, self.wrap, self.connectivity = grid.axes, grid.wrap, grid.connectivity
+        self.counts = tuple(map(len, chunks))
+        self._starts = [np.cumsum((0, *sizes)) for sizes in chunks]
+        self._cut = [axis for axis in self.axes if self.counts[axis] > 1 or axis in self.wrap]
+        self._steps = list(filter(any, steps_along(len(chunks), self._cut, self.connectivity)))
+
+    def __dask_tokenize__(self) -> object:
+        return self.chunks, self.axes, self.wrap, self.connectivity
+
+    def places(self) -> list[Place]:
+        return list(itertools.product(*map(range, self.counts)))
+
+    def shape(self, place: Place) -> tuple[int, ...]:
+        return tuple(sizes[i] for sizes, i in zip(self.chunks, place, strict=True))
+
+    def outer_ends(self, place: Place, axis: int) -> list[int]:
+        """Which ends of a chunk, 0 or -1, are those of the whole grid."""
+        return [end for end in (0, -1) if place[axis] == end % self.counts[axis]]
+
+    def inner_faces(self, place: Place) -> list[tuple[int, int]]:
+        """The axis and the end of each face that has a chunk beyond it."""
+        return [
+            (axis, end)
+            for axis in self._cut
+            for end in (0, -1)
+            if axis in self.wrap or end not in self.outer_ends(place, axis)
+        ]
+
+    def neighbors(self, place: Place) -> Iterator[tuple[Step, Place]]:
+        for step in self._steps:
+            other = list(place)
+            for axis in self._cut:
+                other[axis] += step[axis]
+                if axis in self.wrap:
+                    other[axis] %= self.counts[axis]
+                elif not 0 <= other[axis] < self.counts[axis]:
+                    break
+            else:
+                yield step, tuple(other)
+
+    def seam(self, place: Place, step: Step, other: Place) -> tuple[int, bool]:
+        """A number that both sides give the seam between them, and whether `place` is first."""
+        forward = self._steps.index(step)
+        backward = len(self._steps) - 1 - forward
+        chunk = int(np.ravel_multi_index(place if forward > backward else other, self.counts))
+        return chunk * len(self._steps) + max(forward, backward), forward > backward
+
+    def distribute(self, indices: Array) -> dict[Place, Array]:
+        """Cells of the grid, an index to a row, as indices into the chunks that hold them."""
+        if not len(indices):
+            return {}
+        columns = list(zip(self._starts, indices.T, strict=True))
+        places = [np.searchsorted(starts, column, "right") - 1 for starts, column in columns]
+        local = indices - np.transpose([s[p] for s, p in zip(self._starts, places, strict=True)])
+        numbers = np.ravel_multi_index(places, self.counts)
+        order = np.argsort(numbers, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+        return {tuple(int(p[group[0]]) for p in places): local[group] for group in groups}
+
+    def levels(self) -> Iterator[dict[Place, list[Place]]]:
+        """The merge tree from the chunks up: at each level, the children of each node.
+
+        There are at least two levels. Boxes grow along their shortest connected side, which hides
+        the most surface.
+        """
+        counts = list(self.counts)
+        sides = [sum(sizes) / len(sizes) for sizes in self.chunks]
+        for height in itertools.count():
+            children = itertools.product(*map(range, counts))
+            shifts = [0] * len(counts)
+            for _ in range(DOUBLINGS):
+                axis = min(
+                    range(len(counts)), key=lambda a: (counts[a] == 1, a not in self.axes, sides[a])
+                )
+                counts[axis] = (counts[axis] + 1) // 2
+                sides[axis] *= 2
+                shifts[axis] += 1
+            level = defaultdict(list)
+            for child in children:
+                level[tuple(i >> s for i, s in zip(child, shifts, strict=True))].append(child)
+            yield level
+            if height and math.prod(counts) == 1:
+                return

@@ -1,0 +1,40 @@
+"""What every operation is made of: checks, the grid, bit masks, and select, spread and paint.
+
+This module says which build of the compiled core runs, and on how many threads.
+"""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from floodplane import _core
+
+# Starting a thread costs about as much as a whole fill of this many cells.
+CELLS_PER_THREAD = 1 << 20
+
+
+def _build_name() -> str:
+    wanted = os.environ.get("FLOODPLANE_SIMD", "").strip().lower() or "auto"
+    if wanted not in ("auto", "portable"):
+        raise ValueError(f"FLOODPLANE_SIMD is {wanted!r}; set it to 'auto' or 'portable'")
+    return "_core_avx2" if wanted == "auto" and _core.cpu_has_avx2() else "_core"
+
+
+if TYPE_CHECKING:
+    core = _core
+else:
+    core = import_module(f"floodplane.{_build_name()}")
+
+
+def default_threads(cells: int) -> int:
+    """Threads for a call on this many cells, when the caller did not say."""
+    if cells < 2 * CELLS_PER_THREAD:
+        return 1
+    return min(_usable_cpus(), cells // CELLS_PER_THREAD)
+
+
+def _usable_cpus() -> int:
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # Dask's worker processes and batch schedulers announce a process's share this way.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cpus, max(1, int(share))) if share.isdecimal() else cpus

@@ -1,0 +1,91 @@
+"""The checks on single arguments: whole numbers, axes, arrays and masks."""
+
+import operator
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._types import Array, ArrayLike
+
+
+def whole_number(name: str, value: Any) -> int:
+    """An integer argument; True and 2.0 are mistakes."""
+    if type(value) is int:
+        return value
+    if isinstance(value, bool | np.bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    return operator.index(value)
+
+
+def check_count(name: str, value: Any) -> int:
+    if (count := whole_number(name, value)) < 0:
+        raise ValueError(f"{name} must be zero or more, not {value}")
+    return count
+
+
+def check_max_size(max_size: int | None) -> int | None:
+    return None if max_size is None else check_count("max_size", max_size)
+
+
+def axis_tuple(name: str, axes: Any) -> tuple[int, ...]:
+    if isinstance(axes, np.ndarray):
+        axes = axes.tolist()
+    listed = axes if isinstance(axes, Iterable) and not isinstance(axes, str) else [axes]
+    return tuple(whole_number(f"an axis in {name}", axis) for axis in listed)
+
+
+def normalize_axes(name: str, axes: Sequence[int], ndim: int) -> tuple[int, ...]:
+    """Axis numbers counted from the front, in order."""
+    for axis in axes:
+        if not -ndim <= axis < ndim:
+            raise np.exceptions.AxisError(axis, ndim, name)
+    normal = sorted({axis % ndim for axis in axes})
+    if len(normal) != len(axes):
+        raise ArgumentError(Keyword(name), f" names an axis twice: {tuple(axes)}")
+    return tuple(normal)
+
+
+def as_array(name: str, value: ArrayLike) -> Array:
+    try:
+        return np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a regular array; are its rows equally long?") from error
+
+
+def as_dask(name: str, value: object) -> Any:
+    """The Dask array that an argument is, or wraps as xarray does, or else None."""
+    if not hasattr(value, "__dask_graph__") or "dask.array" not in sys.modules:
+        return None
+    array: Any = getattr(value, "data", value)
+    if not isinstance(array, sys.modules["dask.array"].Array):
+        return None
+    if any(length != length for length in array.shape):
+        raise ValueError(
+            f"{name} is a Dask array with unknown chunk sizes; call its compute_chunk_sizes() first"
+        )
+    return array
+
+
+def is_masked(value: object) -> bool:
+    # Looking at the attribute first spares other callers the import of numpy.ma.
+    return hasattr(value, "_mask") and isinstance(value, np.ma.MaskedArray)
+
+
+def as_mask(name: str, value: ArrayLike, shape: tuple[int, ...], may_be_lazy: bool = False) -> Any:
+    """A bool mask of exactly this shape. Entries that are themselves masked count as False."""
+    mask = lazy = as_dask(name, value)
+    if lazy is None:
+        mask = as_array(name, value.filled(False) if is_masked(value) else value)
+        if mask.size == 0 and not isinstance(value, np.ndarray):
+            mask = mask.astype(bool)  # empty lists have no dtype to go by
+    if mask.dtype != np.bool:
+        raise TypeError(
+            f"{name} must be a bool mask, not an array of {mask.dtype}; "
+            f"compare it first, as in {name} > 0"
+        )
+    if mask.shape != shape:
+        raise ValueError(f"{name} has shape {mask.shape}, but the cells have shape {shape}")
+    return mask if lazy is None or may_be_lazy else as_mask(name, lazy.compute(), shape)

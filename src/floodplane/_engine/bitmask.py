@@ -1,0 +1,195 @@
+"""A set of a grid's cells, packed 64 to a word, and selecting one by the cells' values."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from floodplane import _engine
+from floodplane._engine.grid import HUGE_PAGE, Grid
+from floodplane._types import Array, Box, Condition, Index, Mask, Words
+
+_HUGE_PAGE_WORDS = HUGE_PAGE // 8
+
+
+class BitMask:
+    """Dense, with all the words of a grid, or sparse, with only those that hold cells.
+
+    A sparse one holds pairs of a word's position and bits, and turns dense when it must.
+    """
+
+    __slots__ = ("_words", "grid", "sparse")
+
+    def __init__(self, grid: Grid, words: Words | None = None, sparse: bytes = b"") -> None:
+        """With the grid alone, it is empty."""
+        self.grid, self._words = grid, words
+        self.sparse = sparse if words is None else None
+
+    @classmethod
+    def unset(cls, grid: Grid) -> Self:
+        """One whose words are all still to be written."""
+        if grid.words < _HUGE_PAGE_WORDS // 2:
+            return cls(grid, np.empty(grid.packed_shape, np.uint64))
+        # Faulting in fresh small pages can take as long as the fill. NumPy asks for huge ones for
+        # arrays of two or more, but only the aligned part of an array can have them.
+        room = np.empty((-(-grid.words // _HUGE_PAGE_WORDS) + 1) * _HUGE_PAGE_WORDS, np.uint64)
+        start = -room.ctypes.data // 8 % _HUGE_PAGE_WORDS
+        return cls(grid, room[start : start + grid.words].reshape(grid.packed_shape))
+
+    @classmethod
+    def of(cls, grid: Grid, mask: Mask) -> "BitMask":
+        return select(grid, [mask_is(grid, mask, True)])
+
+    @classmethod
+    def at(cls, grid: Grid, positions: Array) -> Self:
+        """The cells with these bit positions."""
+        cells = cls(grid)
+        bits = np.uint64(1) << (positions & 63).astype(np.uint64)
+        np.bitwise_or.at(cells.words.reshape(-1), positions >> 6, bits)
+        return cells
+
+    @classmethod
+    def ends(cls, grid: Grid, axes: tuple[int, ...]) -> Self:
+        """The cells at both ends of some axes."""
+        cells = cls.unset(grid)
+        if grid.words:
+            _engine.core.write_edges(grid.layout, grid.axis_bits(axes), cells.words)
+        return cells
+
+    @classmethod
+    def margins(cls, grid: Grid, widths: Sequence[tuple[int, int]]) -> Self:
+        """The cells within a margin, given for each axis its widths at the start and at the end."""
+        *across, along = [_margin(grid.shape[axis], *widths[axis]) for axis in grid.order]
+        cells = cls.unset(grid)
+        cells.words[...] = _packed(along)
+        for axis, margin in enumerate(across):
+            np.moveaxis(cells.words, axis, 0)[margin] = _packed(np.ones_like(along))
+        return cells
+
+    @property
+    def words(self) -> Words:
+        if self._words is None:
+            dense = BitMask.ends(self.grid, ())
+            dense |= self
+            self._words, self.sparse = dense.words, None
+        return self._words
+
+    def _used_words(self) -> tuple[Array, Array]:
+        """The positions and the bits of the words that hold cells."""
+        if self.sparse is not None:
+            positions, bits = np.frombuffer(self.sparse, np.int64).reshape(-1, 2).T
+            return positions, bits.view(np.uint64)
+        positions = np.flatnonzero(self.words != 0)
+        return positions, self.words.take(positions)
+
+    def on(self, grid: Grid) -> "BitMask":
+        """The same words, on a grid with other neighbours."""
+        return BitMask(grid, self.words)
+
+    def copy(self) -> "BitMask":
+        return BitMask(self.grid, self.words.copy())
+
+    def __and__(self, other: "BitMask") -> "BitMask":
+        return BitMask(self.grid, self.words & other.words)
+
+    def __or__(self, other: "BitMask") -> "BitMask":
+        return BitMask(self.grid, self.words | other.words)
+
+    def __xor__(self, other: "BitMask") -> "BitMask":
+        return BitMask(self.grid, self.words ^ other.words)
+
+    def __sub__(self, other: "BitMask") -> "BitMask":
+        return BitMask(self.grid, self.words & ~other.words)
+
+    def __iand__(self, other: "BitMask") -> Self:
+        np.bitwise_and(self.words, other.words, out=self.words)
+        return self
+
+    def __ior__(self, other: "BitMask") -> Self:
+        if other.sparse is None:
+            np.bitwise_or(self.words, other.words, out=self.words)
+        elif other.sparse:
+            positions, bits = other._used_words()
+            self.words.reshape(-1)[positions] |= bits
+        return self
+
+    def __ixor__(self, other: "BitMask") -> Self:
+        if other.sparse != b"":
+            np.bitwise_xor(self.words, other.words, out=self.words)
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(self.words.max(initial=0) if self.sparse is None else self.sparse)
+
+    def invert(self) -> Self:
+        """Turn it into all the other cells."""
+        row = _packed(np.ones(self.grid.shape[self.grid.order[-1]], bool))
+        np.bitwise_xor(self.words, row, out=self.words)
+        return self
+
+    def dilated(self) -> "BitMask":
+        """The cells and their neighbours."""
+        grown = BitMask.unset(self.grid)
+        _engine.core.dilate(self.grid.layout, self.words, grown.words)
+        return grown
+
+    def count(self) -> int:
+        words = self.words if self.sparse is None else self._used_words()[1]
+        return int(np.bitwise_count(words).sum(dtype=np.int64))
+
+    def some_cell(self) -> Index | None:
+        word = int(np.argmax(self.words))
+        bits = int(self.words.flat[word])
+        return self.grid.index(64 * word + bits.bit_length() - 1) if bits else None
+
+    def positions(self) -> Array:
+        """The bit positions of its cells."""
+        used, words = self._used_words()
+        octets = np.ascontiguousarray(words).view(np.uint8)
+        bits = np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+        return np.asarray(used[bits >> 6] * 64 + (bits & 63))
+
+    def bounds(self) -> Box:
+        """The smallest box around the cells, of which there must be some."""
+        *outer, width = self.grid.packed_shape
+        if self.sparse is None:
+            by_row = self.words.reshape(-1, width)
+            rows = np.flatnonzero(np.bitwise_or.reduce(by_row, axis=1))
+            columns = np.bitwise_or.reduce(by_row[rows[0] : rows[-1] + 1], axis=0)
+        else:
+            positions, words = self._used_words()
+            rows, columns = positions // width, np.zeros(width, np.uint64)
+            np.bitwise_or.at(columns, positions % width, words)
+        indices = np.unravel_index(rows, outer) if len(outer) > 1 else [rows] * len(outer)
+        spans = [slice(int(index.min()), int(index.max()) + 1) for index in indices]
+        bits = int.from_bytes(columns.tobytes(), "little")
+        spans.append(slice((bits & -bits).bit_length() - 1, bits.bit_length()))
+        return tuple(spans[self.grid.order.index(axis)] for axis in range(len(spans)))
+
+
+def mask_is(grid: Grid, mask: Mask, wanted: bool) -> Condition:
+    return grid.arrange(mask), (0, 0, 0, 0), wanted
+
+
+def select(grid: Grid, conditions: list[Condition]) -> BitMask:
+    """The cells that meet every condition."""
+    return select_and_check(grid, conditions, [])[0]
+
+
+def select_and_check(
+    grid: Grid, conditions: list[Condition], strays: list[Condition]
+) -> tuple[BitMask, bool]:
+    """As `select`; and in the same pass, whether another cell meets all of `strays`, if any."""
+    cells = BitMask.unset(grid)
+    return cells, _engine.core.select(grid.layout, conditions, strays, cells.words)
+
+
+def _margin(length: int, start: int, end: int) -> Mask:
+    margin = np.ones(length, bool)
+    margin[start : max(length - end, 0)] = False
+    return margin
+
+
+def _packed(row: Mask) -> Words:
+    packed = np.packbits(row, bitorder="little")
+    return np.concatenate([packed, np.zeros(-len(packed) % 8, np.uint8)]).view(np.uint64)

@@ -1,0 +1,110 @@
+"""What an operation works on, and what its searches find there."""
+
+from collections.abc import Mapping
+
+from floodplane._engine.bitmask import BitMask, mask_is, select, select_and_check
+from floodplane._engine.cells import Cells
+from floodplane._engine.paint import new_like, painted, two_tone
+from floodplane._engine.pieces import Pieces
+from floodplane._engine.seeds import Seeds, starts_of
+from floodplane._types import Array, LinkRule, Mask, Value
+
+
+class Found:
+    """The open cells that were reached, and those that were not.
+
+    If the operation asks for facts, the rest also has `pieces`, their `facts` by name, and for
+    each whether it is `enclosed`: not spared by the operation.
+    """
+
+    __slots__ = ("_rest", "enclosed", "facts", "open_cells", "pieces", "reached")
+    pieces: Pieces
+    facts: dict[str, Array]
+
+    def __init__(self, reached: BitMask, open_cells: BitMask | None = None) -> None:
+        self.reached, self.open_cells = reached, open_cells
+        self._rest: BitMask | None = None
+        self.enclosed: Mask | None = None
+
+    def unreached(self) -> BitMask:
+        if self.enclosed is not None:
+            return self.pieces.cells_of(self.enclosed)
+        if self._rest is None:
+            assert self.open_cells is not None, "it takes one search, of a bit mask"
+            self._rest = self.open_cells
+            self._rest ^= self.reached
+        return self._rest
+
+
+class Block:
+    """Cells in memory, be they a whole array or one chunk of it, with the call's other arrays."""
+
+    __slots__ = ("_empty", "_tones", "arrays", "cells", "grid", "out", "passable", "starts")
+
+    def __init__(
+        self,
+        cells: Cells,
+        starts: Seeds | BitMask,
+        arrays: Mapping[str, Array],
+        out: Array | None = None,
+    ) -> None:
+        self.cells, self.grid, self.arrays, self.out = cells, cells.grid, arrays, out
+        self.starts = starts  # the seeds, or the border
+        self.passable = cells.unmasked()
+        if "where" in arrays:
+            self.passable.append(mask_is(cells.grid, arrays["where"], True))
+        self._empty: BitMask | None = None
+        self._tones: list[bytes] = []  # the background and any other value, if there is no third
+
+    def outside(self) -> BitMask:
+        """The cells that are on the border, or that are masked or next to a masked cell."""
+        outside = starts_of(self.grid, self.starts)
+        for mask, ranges, _ in self.cells.unmasked():
+            outside |= select(self.grid, [(mask, ranges, True)]).dilated()
+        return outside
+
+    def empty(self, background: Value) -> BitMask:
+        """The cells that hold the background, which is the same throughout an operation."""
+        if self._empty is None:
+            self._empty = select(self.grid, [self.cells.equal_to(background), *self.passable])
+        return self._empty
+
+    def solid(self, background: Value) -> tuple[BitMask, LinkRule | None]:
+        """The other cells, and what keeps those of different values apart."""
+        is_mask = len(self.other_values(background)) < 2
+        solid, self._empty = self.empty(background).invert(), None
+        if self.passable:
+            solid &= select(self.grid, self.passable)
+        return solid, None if is_mask else self.cells.link_rule([0])
+
+    def other_values(self, background: Value) -> list[Value]:
+        """Up to two values besides the background. One pass finds them and `empty`."""
+        cells, kind = self.cells, self.cells.array.dtype.kind
+        others = cells.other_values(background, 1)
+        is_empty = [cells.equal_to(background)] if others else []
+        may_stray = others and kind != "b"
+        strays = [cells.equal_to(others[0], negated=True), *self.passable] if may_stray else []
+        self._empty, has_more = select_and_check(self.grid, is_empty + self.passable, strays)
+        if has_more:
+            return cells.other_values(background, 2)
+        # Equal floats can differ in their bits, which must be kept.
+        if kind != "f" and cells.masked is None:
+            self._tones = [cells.encode("value", value[0]) for value in (background, *others)]
+        return others
+
+    def paint(self, region: BitMask, value: bytes) -> Array:
+        """The result: the cells, with a value in a region."""
+        return painted(self.cells, region, value, self.out)
+
+    def paint_unreached(self, found: Found, value: bytes) -> Array:
+        is_plain = self.out is None and found.enclosed is None and found.open_cells is self._empty
+        if is_plain and self._tones[-1:] == [value]:
+            # The result follows from the bit mask alone, so the image need not be read again.
+            return two_tone(found.reached, self._tones[0], value, new_like(self.cells.array))
+        return self.paint(found.unreached(), value)
+
+    def paint_pieces(self, pieces: Pieces, chosen: Mask, values: Array) -> Array:
+        """The result: the cells, with a value of its own in each chosen piece."""
+        result = self.cells.copy_to(self.out)
+        pieces.paint(chosen, values, self.cells.arrange(result))
+        return self.cells.finish(result, self.out)

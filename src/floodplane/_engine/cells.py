@@ -1,0 +1,223 @@
+"""The checks on a call's arrays, and the making of its result."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from floodplane import _engine
+from floodplane._engine.arguments import (
+    as_array,
+    as_dask,
+    as_mask,
+    is_masked,
+    normalize_axes,
+    whole_number,
+)
+from floodplane._engine.errors import ArgumentWarning, Keyword
+from floodplane._engine.grid import Border, Grid
+from floodplane._engine.numbers import Ranges, numbers_of, per_channel
+from floodplane._types import Array, ArrayLike, Axes, Condition, Connectivity, LinkRule, Mask, Value
+
+
+class Cells:
+    """A checked input array, on its grid."""
+
+    __slots__ = ("array", "channel_axis", "channels", "data", "grid", "masked", "numbers", "view")
+
+    def __init__(
+        self,
+        image: ArrayLike,
+        channel_axis: int | None,
+        connectivity: Connectivity,
+        axes: Axes | None,
+        wrap: Axes | None,
+        workers: int | None,
+    ) -> None:
+        is_plain = type(image) is np.ndarray
+        self.masked = image if not is_plain and is_masked(image) else None
+        self.array: Array = image if is_plain else as_array("the image", image)
+        self.numbers = numbers_of(self.array.dtype)
+        if self.array.ndim < (1 if channel_axis is None else 2):
+            raise ValueError(
+                "the image has no axis to fill along; give it one, as in np.atleast_1d(image)"
+                if channel_axis is None
+                else "the image has no axis besides channel_axis; leave channel_axis out"
+            )
+        self.channel_axis = channel_axis
+        self.channels: int | None = None
+        self.data = self.array  # with the channels last
+        shape, strides = self.array.shape, self.array.strides
+        if channel_axis is not None:
+            axis = whole_number("channel_axis", channel_axis)
+            (self.channel_axis,) = normalize_axes("channel_axis", [axis], self.array.ndim)
+            self.data = self._channels_last(self.array)
+            self.channels = self.data.shape[-1]
+            if not self.channels:
+                raise ValueError(f"channel_axis {axis} has length 0, so the cells have no values")
+            shape, strides = self.data.shape[:-1], self.data.strides[:-1]
+        self.grid = Grid.of(shape, strides, connectivity, axes, wrap, workers)
+        self.view = self.grid.arrange(self.data)
+
+    @staticmethod
+    def of(
+        image: ArrayLike,
+        channel_axis: int | None,
+        connectivity: Connectivity,
+        axes: Axes | None,
+        wrap: Axes | None,
+        workers: int | None,
+    ) -> "Cells":
+        """The input of a function that also takes Dask arrays."""
+        if type(image) is np.ndarray or (source := as_dask("the image", image)) is None:
+            return Cells(image, channel_axis, connectivity, axes, wrap, workers)
+        return LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
+
+    @property
+    def first_channel(self) -> Array:
+        return self.data if self.channels is None else np.asarray(self.data[..., 0])
+
+    def _channels_last(self, array: Array) -> Array:
+        return array if self.channel_axis is None else np.moveaxis(array, self.channel_axis, -1)
+
+    def arrange(self, array: Array) -> Array:
+        """An array of the input's shape, as the core is to see it."""
+        return self.grid.arrange(self._channels_last(array))
+
+    def value_at(self, index: tuple[int, ...]) -> Value:
+        if self.channels is None:
+            return [self.data.item(index)]
+        channels: Value = self.data[index].tolist()
+        return channels
+
+    def encode(self, name: str, value: object) -> bytes:
+        """The bytes of a cell with this value."""
+        encode = self.numbers.encode
+        if type(value) is int and self.channels is None:
+            return encode(name, value)
+        return b"".join([encode(name, item) for item in per_channel(name, value, self.channels)])
+
+    def within(self, ranges: list[Ranges], negated: bool = False) -> Condition:
+        """The condition that each channel is in its ranges."""
+        bounds: tuple[int, ...] = ()
+        for channel in ranges:
+            if channel is None:
+                return self.view, (0, self.numbers.all_bits) * 2 * len(ranges), not negated
+            bounds += channel
+        return self.view, bounds, negated
+
+    def equal_to(self, value: Value, negated: bool = False) -> Condition:
+        return self.within([self.numbers.equal(item) for item in value], negated)
+
+    def unmasked(self) -> list[Condition]:
+        """The conditions, if any, that a cell is not masked in any channel."""
+        if self.masked is None or (mask := np.ma.getmask(self.masked)) is np.ma.nomask:
+            return []
+        return [(self.arrange(np.asarray(mask)), (0, 0, 0, 0) * (self.channels or 1), False)]
+
+    def link_rule(self, tolerance: Value) -> LinkRule:
+        """Neighbours are joined if they differ by at most so much in each channel."""
+        return self.view, tuple(map(self.numbers.encode_tolerance, tolerance))
+
+    def other_values(self, background: Value, most: int) -> list[Value]:
+        """The first few of the values, besides the background, that unmasked cells have."""
+        if self.array.dtype.kind == "b":
+            return [[not background[0]]]
+        found = [background]
+        conditions = self.unmasked()
+        while len(found) <= most:
+            conditions.append(self.equal_to(found[-1], negated=True))
+            if (position := _engine.core.find_first(self.grid.layout, conditions)) < 0:
+                break
+            found.append(self.value_at(self.grid.index(position)))
+        return found[1:]
+
+    def check_value(self, name: str, value: object) -> Value:
+        """A value that the cells can hold."""
+        self.encode(name, value)
+        return per_channel(name, value, self.channels)
+
+    def check_mask(self, name: str, value: ArrayLike) -> Any:
+        return as_mask(name, value, self.grid.shape, may_be_lazy=type(self) is LazyCells)
+
+    def check_border(self, border: Border | ArrayLike | None) -> Border | Mask:
+        """Must be called straight from a public function, for the warning's sake."""
+        if border is None:
+            border = Border()
+        if not isinstance(border, Border):
+            mask: Mask = self.check_mask("border", border)
+            return mask
+        flat = [axis for axis in self.grid.edge_axes(border) if self.grid.shape[axis] == 1]
+        if flat and self.grid.words:
+            others = tuple(axis for axis in self.grid.axes if self.grid.shape[axis] != 1)
+            advice = ("pass ", Keyword("axes", others)) if others else ("use ", Keyword("axes"))
+            cause = f"axis {flat[0]} has length 1, so every cell is on the border; "
+            warnings.warn(ArgumentWarning(cause, *advice, " to leave it out"), stacklevel=3)
+        return border
+
+    def check_out(self, out: Array | None) -> None:
+        if out is None:
+            return
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+        if out.shape != self.array.shape or out.dtype != self.array.dtype:
+            raise ValueError(
+                f"out has shape {out.shape} and dtype {out.dtype}, "
+                f"but the result has shape {self.array.shape} and dtype {self.array.dtype}"
+            )
+        if not out.flags.writeable:
+            raise ValueError("out is read-only; pass a writable array, or leave out= out")
+        if 0 in out.strides and out.size and _repeats_cells(out):
+            raise ValueError("out is a broadcast view, whose cells share memory; pass a copy")
+
+    def is_stored_in(self, out: Array) -> bool:
+        """Whether `out` is the input, or a view of just the same memory."""
+        return out is self.array or (
+            out.strides == self.array.strides and out.ctypes.data == self.array.ctypes.data
+        )
+
+    def copy_to(self, out: Array | None) -> Array:
+        """A plain array with the input's values, to be painted: `out`, or a new one."""
+        if out is None:
+            return self.array.copy("K")
+        target = np.asarray(out)
+        if not self.is_stored_in(target):
+            np.copyto(target, self.array)
+        return target
+
+    def finish(self, result: Array, out: Array | None) -> Array:
+        """What a function returns, once `result` is written."""
+        if self.masked is None:
+            return result if out is None else out
+        mask = np.ma.getmask(self.masked).copy()
+        if out is None:
+            with np.errstate(over="ignore"):  # NumPy's default fill value is too large for float16
+                return np.ma.MaskedArray(
+                    result, mask, fill_value=self.masked.fill_value, hard_mask=self.masked.hardmask
+                )
+        if isinstance(out, np.ma.MaskedArray) and out is not self.masked:
+            out.unshare_mask().mask = mask
+        return out
+
+
+class LazyCells(Cells):
+    """A checked Dask array. The checks see a stand-in of its shape and dtype, not its values."""
+
+    __slots__ = ("source", "workers")
+
+    def __init__(self, source: Any, *options: Any, workers: int | None) -> None:
+        self.source = source
+        self.workers = 1 if workers is None else workers  # Dask runs the chunks side by side
+        stand_in = np.broadcast_to(np.zeros((), source.dtype), source.shape)
+        super().__init__(stand_in, *options, self.workers)  # type: ignore[call-arg]
+
+    def check_out(self, out: Array | None) -> None:
+        if out is not None:
+            raise TypeError(
+                "out cannot be used with a Dask array, whose result is lazy; "
+                "write the result with its store() or to_zarr()"
+            )
+
+
+def _repeats_cells(array: Array) -> bool:
+    return any(size > 1 and not step for size, step in zip(array.shape, array.strides, strict=True))

@@ -1,0 +1,39 @@
+"""Errors and warnings that carry fields, so that the command line can put them in its own words."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from floodplane._types import Value
+
+
+class Keyword(NamedTuple):
+    """An argument that a message mentions, perhaps with a value to give it."""
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+
+
+class Worded(Exception):
+    """A message in parts, of which the keywords can be spelled in another way."""
+
+    def __init__(self, *parts: str | Keyword) -> None:
+        super().__init__("".join(map(str, parts)))
+        self.parts = parts
+
+    def worded(self, spell: Callable[[Keyword], str]) -> str:
+        return "".join(part if isinstance(part, str) else spell(part) for part in self.parts)
+
+
+class ArgumentError(Worded, ValueError):
+    pass
+
+
+class ArgumentWarning(Worded, UserWarning):
+    pass
+
+
+def shown(value: Value) -> float | tuple[float, ...]:
+    return value[0] if len(value) == 1 else tuple(value)

@@ -1,0 +1,192 @@
+"""The grid: which cells are neighbours, where its edge is, and how the core is to see it."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from floodplane import _engine
+from floodplane._engine.arguments import axis_tuple, normalize_axes, whole_number
+from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._types import Array, Axes, Connectivity, Layout
+
+# Shorter rows waste most of each word, which costs more than reading along a longer, strided axis.
+NARROWEST_ROW = 32
+
+# More threads than this never help, and a mistyped `workers` should not start a million.
+MOST_THREADS = 256
+
+HUGE_PAGE = 2 << 20  # bytes
+
+_BY_NEIGHBORS = {2: {4: 1, 8: 2}, 3: {6: 1, 18: 2, 26: 3}}
+
+
+@dataclass(frozen=True, init=False)
+class Border:
+    """The edge of a grid, for use as `seeds` or `border`.
+
+    Parameters
+    ----------
+    axes : int or sequence of int, optional
+        The axes whose two ends are the edge. By default these are all the connected axes that
+        do not wrap. Cells still connect along the other axes.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.flood([[0, 1, 0], [1, 1, 1], [1, 0, 1], [1, 1, 1]], fp.Border(axes=1), high=0) * 1
+    array([[1, 0, 1],
+           [0, 0, 0],
+           [0, 0, 0],
+           [0, 0, 0]])
+    """
+
+    axes: tuple[int, ...] | None
+
+    def __init__(self, axes: Axes | None = None) -> None:
+        object.__setattr__(self, "axes", None if axes is None else axis_tuple("Border", axes))
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Checked GRID arguments. Shape and axes are the caller's, without a channel axis."""
+
+    shape: tuple[int, ...]
+    axes: tuple[int, ...]
+    wrap: tuple[int, ...]
+    connectivity: int
+    order: tuple[int, ...]  # the axes as the core sees them: rows run along the last
+    layout: Layout
+    packed_shape: tuple[int, ...]
+    words: int
+
+    @staticmethod
+    def of(
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        connectivity: Connectivity,
+        axes: Axes | None,
+        wrap: Axes | None,
+        workers: int | None,
+    ) -> "Grid":
+        if workers is None:
+            threads = _engine.default_threads(math.prod(shape))
+        elif (threads := min(whole_number("workers", workers), MOST_THREADS)) < 1:
+            raise ValueError(f"workers must be at least 1, or None, not {workers}")
+        return _build_grid(
+            shape,
+            strides,
+            connectivity if type(connectivity) is int else _hashable_connectivity(connectivity),
+            None if axes is None else axis_tuple("axes", axes),
+            () if wrap is None or (type(wrap) is tuple and not wrap) else axis_tuple("wrap", wrap),
+            threads,
+            workers is None,
+        )
+
+    def arrange(self, array: Array) -> Array:
+        """A view with the axes in the core's order. An extra last axis, for channels, stays."""
+        order = self.order
+        return array.transpose(order if array.ndim == len(order) else (*order, len(order)))
+
+    def axis_bits(self, axes: tuple[int, ...]) -> int:
+        return _axis_bits(self.order, axes)
+
+    def with_connectivity(self, steps: int) -> "Grid":
+        """The grid with other neighbours, and one thread, for many short steps on bit masks."""
+        shape, connected, wrapped, *_ = self.layout
+        return replace(
+            self, connectivity=steps, layout=(shape, connected, wrapped, steps, 1, False)
+        )
+
+    def position(self, index: Any) -> Any:
+        """The place in a bit mask of a cell's bit. Takes an integer, or an int64 array, an axis."""
+        row = 0
+        for axis in self.order[:-1]:
+            row = row * self.shape[axis] + index[axis]
+        return row * self.packed_shape[-1] * 64 + index[self.order[-1]]
+
+    def index(self, position: int) -> tuple[int, ...]:
+        """The cell whose bit is at this place in a bit mask."""
+        index = [0] * len(self.shape)
+        row, index[self.order[-1]] = divmod(position, self.packed_shape[-1] * 64)
+        for axis in reversed(self.order[:-1]):
+            row, index[axis] = divmod(row, self.shape[axis])
+        return tuple(index)
+
+    def edge_axes(self, border: Border) -> tuple[int, ...]:
+        if border.axes is None:
+            return tuple(axis for axis in self.axes if axis not in self.wrap)
+        return normalize_axes("Border", border.axes, len(self.shape))
+
+
+def grid_of(array: Array, connectivity: int = 1, axes: tuple[int, ...] | None = None) -> Grid:
+    return Grid.of(array.shape, array.strides, connectivity, axes, (), None)
+
+
+def _axis_bits(order: tuple[int, ...], axes: tuple[int, ...]) -> int:
+    return sum(1 << order.index(axis) for axis in axes)
+
+
+def _hashable_connectivity(connectivity: Any) -> int | str:
+    try:
+        return whole_number("connectivity", connectivity)
+    except TypeError:
+        return str(connectivity) if isinstance(connectivity, str) else repr(connectivity)
+
+
+def _steps_allowed(connectivity: int | str, connected: int) -> int:
+    aliases = _BY_NEIGHBORS.get(connected, {})
+    if connectivity == "full":
+        return connected
+    if isinstance(connectivity, int) and (
+        1 <= connectivity <= connected or connectivity in aliases
+    ):
+        return aliases.get(connectivity, connectivity)
+    choices = ", ".join(map(str, [*range(1, connected + 1), *aliases]))
+    raise ArgumentError(
+        Keyword("connectivity", connectivity),
+        f" is not possible with {connected} connected {'axis' if connected == 1 else 'axes'}; "
+        f"use {choices} or 'full'",
+    )
+
+
+def _core_order(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[int, ...]:
+    """Axes in the order of memory, so that any contiguous layout is as fast as any other."""
+    by_stride = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]) or -math.inf)
+    long = [axis for axis in by_stride if shape[axis] != 1] or by_stride
+    along = long[-1]
+    longest = max(reversed(long), key=shape.__getitem__)
+    if shape[along] < NARROWEST_ROW and shape[longest] > 2 * shape[along]:
+        along = longest
+    # Threads divide the first axis, so those of length 1 must not come first.
+    outer = sorted((axis for axis in by_stride if axis != along), key=lambda axis: shape[axis] == 1)
+    return (*outer, along)
+
+
+# Cached because a small fill takes less time than these checks.
+@lru_cache(maxsize=256)
+def _build_grid(
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    connectivity: int | str,
+    axes: tuple[int, ...] | None,
+    wrap: tuple[int, ...],
+    threads: int,
+    shares_cpus: bool,
+) -> Grid:
+    ndim = len(shape)
+    axes = tuple(range(ndim)) if axes is None else normalize_axes("axes", axes, ndim)
+    if not axes:
+        raise ValueError("axes is empty; name at least one axis along which cells connect")
+    wrap = normalize_axes("wrap", wrap, ndim)
+    if not set(wrap) <= set(axes):
+        raise ArgumentError(
+            Keyword("wrap", wrap), f" may name only connected axes, which are {axes}"
+        )
+    steps = _steps_allowed(connectivity, len(axes))
+
+    order = _core_order(shape, strides)
+    arranged = tuple(shape[axis] for axis in order)
+    layout = arranged, _axis_bits(order, axes), _axis_bits(order, wrap), steps, threads, shares_cpus
+    packed_shape = (*arranged[:-1], -(-arranged[-1] // 64))
+    return Grid(shape, axes, wrap, steps, order, layout, packed_shape, math.prod(packed_shape))

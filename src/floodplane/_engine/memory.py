@@ -1,0 +1,43 @@
+"""Running an operation on one block: a whole array in memory, or a chunk that knows its part."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.block import Block, Found
+from floodplane._engine.operation import Operation, SearchOperation, SliceOperation
+from floodplane._engine.pieces import Pieces
+from floodplane._engine.spread import Search, reach
+from floodplane._types import Array
+
+
+def run(operation: Operation, block: Block) -> Array:
+    if not block.grid.words:
+        if (dtype := operation.result_dtype) is None:
+            return block.cells.finish(block.cells.copy_to(block.out), block.out)
+        return np.empty(block.grid.shape, dtype) if block.out is None else block.out
+    if not isinstance(operation, SearchOperation):
+        assert isinstance(operation, SliceOperation)
+        return operation.apply(block)
+    operation = operation.with_values(operation.values_in(block))
+    return operation.finish(block, find(operation, block, operation.searches(block)))
+
+
+def find(operation: SearchOperation, block: Block, searches: Iterable[Search]) -> Found:
+    found = None
+    for search in searches:
+        reached = reach(block.grid, search, block.out is not None)
+        if found is not None:
+            found.reached |= reached
+        elif isinstance(search.open_cells, BitMask):
+            found = Found(reached, search.open_cells)
+        else:
+            found = Found(reached)
+    if found is None:
+        return Found(BitMask(block.grid))
+    if facts := operation.facts:
+        found.pieces = pieces = Pieces(found.unreached(), search.links)
+        found.facts = {fact.name: fact.measure(block, pieces) for fact in facts}
+        found.enclosed = np.ones(pieces.count, bool) ^ operation.spares(found.facts)
+    return found

@@ -1,0 +1,85 @@
+"""The rule: which cells a fill may enter."""
+
+import math
+from typing import NamedTuple
+
+from floodplane._engine.cells import Cells
+from floodplane._engine.numbers import per_channel
+from floodplane._types import Compare, Condition, PerChannel, Value
+
+
+class NearSeed(NamedTuple):
+    """Cells within a tolerance of the seed's value."""
+
+    tolerance: Value
+
+    def condition(self, cells: Cells, value: Value) -> Condition:
+        return cells.within(list(map(cells.numbers.near, value, self.tolerance)))
+
+
+class NearNeighbor(NamedTuple):
+    """Cells within a tolerance of the cell from which they are entered."""
+
+    tolerance: Value
+
+
+class Between(NamedTuple):
+    """Cells within inclusive bounds."""
+
+    low: Value
+    high: Value
+
+    def condition(self, cells: Cells) -> Condition:
+        return cells.within(list(map(cells.numbers.between, self.low, self.high)))
+
+
+class AllBut(NamedTuple):
+    """Cells that differ from a boundary value."""
+
+    boundary: Value
+
+    def condition(self, cells: Cells) -> Condition:
+        return cells.equal_to(self.boundary, negated=True)
+
+
+Rule = NearSeed | NearNeighbor | Between | AllBut
+
+_EQUAL = NearSeed([0])
+
+
+def check_rule(
+    channels: int | None,
+    tolerance: PerChannel | None,
+    compare: Compare,
+    low: PerChannel | None,
+    high: PerChannel | None,
+    boundary: PerChannel | None,
+) -> Rule:
+    if not isinstance(compare, str) or compare not in ("seed", "neighbor"):
+        raise ValueError(f"compare must be 'seed' or 'neighbor', not {compare!r}")
+    has_bounds = low is not None or high is not None
+    if not has_bounds and boundary is None:
+        if tolerance is None and channels is None and compare == "seed":
+            return _EQUAL
+        limits = per_channel("tolerance", 0 if tolerance is None else tolerance, channels)
+        for limit in limits:
+            if not limit >= 0:
+                raise ValueError(f"tolerance must be zero or more, not {limit}")
+        return NearSeed(limits) if compare == "seed" else NearNeighbor(limits)
+
+    if tolerance is not None or (has_bounds and boundary is not None):
+        raise ValueError("give at most one rule: tolerance, or low and high, or boundary")
+    if compare == "neighbor":
+        raise ValueError("compare='neighbor' goes with tolerance, not with low, high or boundary")
+    if boundary is not None:
+        return AllBut(per_channel("boundary", boundary, channels))
+    return Between(
+        _bound("low", low, -math.inf, channels), _bound("high", high, math.inf, channels)
+    )
+
+
+def _bound(name: str, given: PerChannel | None, default: float, channels: int | None) -> Value:
+    bound = per_channel(name, default if given is None else given, channels)
+    if any(item != item for item in bound):
+        raise ValueError(f"{name} is NaN; leave it out for no bound")
+    return bound

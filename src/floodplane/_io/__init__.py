@@ -1,0 +1,1 @@
+"""Reading and writing files. A format and its library load only when they are used."""

@@ -1,0 +1,65 @@
+"""What can go wrong with a file, and what the user should know even if nothing does."""
+
+import contextlib
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+STDIO = Path("-")
+"""Stands for standard input or output."""
+
+CUT_OFF = "the file is cut off before its end; copy or download it again"
+
+
+class FileError(Exception):
+    """A file cannot be read, worked on or written. The message starts with the file's name."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{'standard input' if path == STDIO else path}: {cause}")
+
+
+class FormatError(ValueError):
+    """Raised by a format, with the cause alone: `blaming` adds the file's name."""
+
+
+class Note(UserWarning):
+    """Something that the user should know about a run that still succeeds."""
+
+
+def note(message: str) -> None:
+    """Tell the user of something that was lost, widened or assumed."""
+    warnings.warn(message, Note, stacklevel=2)
+
+
+@contextlib.contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    """Put the file's name on a `ValueError`, `OSError` or `MemoryError` from the block."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # the reader has seen enough, as `head` has
+    except OSError as error:
+        cause = error.strerror or str(error)
+        raise FileError(path, cause[:1].lower() + cause[1:]) from error
+    except ValueError as error:
+        raise FileError(path, str(error)) from error
+    except MemoryError as error:
+        raise FileError(path, "there is not enough memory for it") from error
+
+
+def check_size(shape: Sequence[int], itemsize: int, max_bytes: int) -> int:
+    """Return the bytes in an array that a header claims, unless it is empty or too large."""
+    if min(shape, default=0) < 1:
+        raise FormatError(f"it holds no grid of cells (its shape is {tuple(shape)})")
+    size = math.prod(map(int, shape)) * itemsize
+    if size > max_bytes:
+        raise FormatError(
+            f"its header claims {shape_text(shape)} values, {size:,} bytes, and the limit is "
+            f"{max_bytes:,}; if that is right, raise the limit with --max-bytes"
+        )
+    return size
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape))

@@ -1,0 +1,1 @@
+"""A module or a folder for each format. The registry says what each must offer."""

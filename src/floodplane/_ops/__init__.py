@@ -1,0 +1,1 @@
+"""A file for each operation: its public function, and its definition."""

@@ -1,0 +1,118 @@
+"""Filling the background that is cut off from the border."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from floodplane._engine.arguments import check_max_size
+from floodplane._engine.block import Block, Found
+from floodplane._engine.cells import Cells
+from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._engine.facts import SIZE, Fact
+from floodplane._engine.grid import Border
+from floodplane._engine.operation import SearchOperation
+from floodplane._engine.spread import Search
+from floodplane._run import run
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar, Value
+
+NOTHING_TO_FILL_WITH = "the image is all background, so there is nothing to fill with; give "
+
+
+def fill_holes(
+    image: ArrayLike,
+    *,
+    background: Scalar = 0,
+    value: Scalar | None = None,
+    max_size: int | None = None,
+    border: Border | ArrayLike | None = None,
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Fill each connected set of background cells that touches no border.
+
+    Parameters
+    ----------
+    image : array_like
+        Bool, integers or floats, with any number of axes. Masked cells count as outside.
+        A Dask array gives a lazy Dask array with the same chunks.
+    background : number
+        The value of the cells that can be holes.
+    value : number, optional
+        What to write. By default it is the image's one other value; several are an error.
+    max_size : int, optional
+        Holes of more cells than this stay open.
+    border : Border or bool array, optional
+        What counts as the edge. By default, both ends of every connected axis that does not wrap.
+    out : ndarray, optional
+        Where to write the result. It may be `image`. Not for Dask arrays.
+    connectivity, axes, wrap, workers
+        As for `flood`. The connectivity is the background's.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of the image's shape and dtype.
+
+    See Also
+    --------
+    fill_label_holes : Give each hole the label around it.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.fill_holes([[7, 7, 7, 0], [7, 0, 7, 0], [7, 7, 7, 0]])
+    array([[7, 7, 7, 0],
+           [7, 7, 7, 0],
+           [7, 7, 7, 0]])
+    """
+    cells = Cells.of(image, None, connectivity, axes, wrap, workers)
+    holes = FillHoles(
+        cells.check_value("background", background),
+        check_max_size(max_size),
+        None if value is None else cells.check_value("value", value),
+    )
+    cells.check_out(out)
+    return run(holes, cells, cells.check_border(border), out)
+
+
+@dataclass
+class Holes(SearchOperation):
+    """Holes are the pieces of background, up to a size, that the outside does not reach."""
+
+    background: Value
+    max_size: int | None
+
+    def searches(self, block: Block) -> Iterable[Search]:
+        return [Search(block.empty(self.background), block.outside())]
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        return () if self.max_size is None else (SIZE,)
+
+    def spares(self, facts: Mapping[str, Array]) -> Mask | bool:
+        return self.max_size is not None and facts["size"] > self.max_size
+
+
+@dataclass
+class FillHoles(Holes):
+    value: Value | None
+
+    def finish(self, block: Block, found: Found) -> Array:
+        if self.value is None and found.unreached():
+            raise ArgumentError(NOTHING_TO_FILL_WITH, Keyword("value"))
+        (value,) = self.value or self.background
+        return block.paint_unreached(found, block.cells.encode("value", value))
+
+    def values_in(self, block: Block) -> list[Value]:
+        return block.other_values(self.background) if self.value is None else []
+
+    def with_values(self, values: list[Value]) -> Self:
+        if len(values) > 1:
+            raise ValueError(
+                f"the image has several values besides the background, such as {values[0][0]} and "
+                f"{values[1][0]}; give value= to fill every hole with one, or use fill_label_holes"
+            )
+        return replace(self, value=values[0]) if values else self

@@ -1,0 +1,1 @@
+"""The inside of `paint`, which the command line shares."""
