@@ -2,16 +2,16 @@
 
 import contextlib
 import importlib
+import io
+import os
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 
 import click
 
-from floodplane._cli.messages import say, word_warning
-from floodplane._io.errors import FileError
+from floodplane._cli.messages import Transcript, say
 
 # Each is the object of its name, with _ for -, in the module of that name in `commands`.
 COMMANDS = "capture reveal fill flood holes clear-border depressions background play"
@@ -48,43 +48,44 @@ def floodplane() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> int:
-    """Run the command line and return its exit status.
-
-    Commands report bad input by raising `FileError` or `click.ClickException`, and anything
-    else worth knowing by a warning.
-    """
-    with warnings.catch_warnings(record=True) as caught, _stopping_cleanly():
-        warnings.simplefilter("always", UserWarning)
-        try:
+    """Run the command line and return its exit status."""
+    # A file must not take the number of a closed standard stream, to which libraries still print.
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
+    sys.stderr = sys.stderr or io.StringIO()
+    try:
+        with Transcript(passing=click.exceptions.NoArgsIsHelpError) as said, _stopping_cleanly():
             status = floodplane.main(args, "floodplane", standalone_mode=False)
-        except click.exceptions.NoArgsIsHelpError as error:
-            error.show()
-        except click.UsageError as error:
-            see = f" (see '{error.ctx.command_path} --help')" if error.ctx else ""
-            say(f"floodplane: {error.format_message().rstrip('.')}{see}")
-        except click.ClickException as error:
-            say(f"floodplane: {error.format_message()}")
-        except FileError as error:
-            say(f"floodplane: {error}")
-        except click.Abort:
-            say("floodplane: interrupted")
-            return 128 + signal.SIGINT
-        else:
-            # Only now, so that a failure is the one message of its run.
-            for line in dict.fromkeys(map(word_warning, caught)):
-                say(line)
-            return status or 0
-    return 2
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.Abort:
+        say("floodplane: interrupted")
+        return 128 + signal.SIGINT
+    for line in said.lines:
+        say(line)
+    return 2 if said.failed else status or 0
 
 
 @contextlib.contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Unwind on `kill`, as on Ctrl-C, so that no temporary file is left behind."""
+    """Unwind on `kill` or a lost terminal, as on Ctrl-C, so that no temporary file is left."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        numbers = []
+    # What is ignored, as under nohup, stays so.
+    previous = {n: old for n in numbers if (old := signal.getsignal(n)) != signal.SIG_IGN}
+
+    def stop(number: int, _: object) -> None:
+        for each in previous:  # a second signal must not cut the clearing up short
+            signal.signal(each, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    for number in previous:
+        signal.signal(number, stop)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

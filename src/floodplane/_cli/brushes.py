@@ -1,14 +1,14 @@
 """`fill --gap` and `--antialias`: the paint bucket's finer work, on a file's cells."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import numpy as np
 
 import floodplane as fp
-from floodplane._cli.rules import Rule
-from floodplane._cli.runner import GridFlags, Job
+from floodplane._cli.job import GridFlags, Job
+from floodplane._cli.rules import Rule, starts_and_walls
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.values import Stored
 from floodplane._color.picture import Picture
@@ -50,8 +50,8 @@ class Brush:
         return bool(self.gap or self.antialias)
 
     def check(self, seeds: Seeds, boundary: str | None, compare: str) -> None:
-        if self and "nodata" in seeds.start:
-            raise click.UsageError(f"{self._flag} cannot be used with --from nodata")
+        if self and ("nodata" in seeds.start or seeds.seeds_file):
+            raise click.UsageError(f"{self._flag} cannot be used with --from nodata or --seeds")
         if self.antialias and (boundary is not None or compare == "neighbor"):
             raise click.UsageError(
                 "--antialias blends away the seed's colour, so it cannot be used with --boundary "
@@ -64,10 +64,13 @@ class Brush:
         cells_of, keywords = rule.settle(job.source)
         check_flat(raster, grid, self._flag)
         cells = cells_of(raster)
-        starts: list[Index | fp.Border] = [*seeds.points(raster, grid.axes)]
-        where = None if raster.missing is None else ~raster.missing
+        given, where = starts_and_walls(job, seeds)
+        starts: list[Any] = [
+            *seeds.points(raster, grid.axes),
+            *(s for s in given if isinstance(s, fp.Border)),
+        ]
         strokes = []
-        for start in starts + [fp.Border()] * bool(seeds.start):
+        for start in starts:
             plain = region = fp.flood(cells, start, **keywords, where=where, **grid.keywords)
             if self.gap:
                 canvas = Canvas(plain.view(np.uint8)[..., None], grid.keywords["connectivity"])

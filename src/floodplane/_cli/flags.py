@@ -1,57 +1,39 @@
-"""The flags that several commands share, and how their text is read."""
+"""The flags that several commands share."""
 
-import math
-import re
 from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import click
 
+from floodplane._cli.flag_types import PATH, Numbers, Size, parse_bytes, parse_connectivity
 from floodplane._io.files import MAX_BYTES
 
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
+# The headings of --help. A command's own flags come under the first.
+HEADINGS = OWN, SEEDS, RULE, OUTPUT, INPUT, GRID = (
+    *("Options", "Where to start", "Which cells to enter"),
+    *("Output", "Reading the input", "Neighbours and threads"),
+)
 
 
-def parse_numbers(text: str) -> tuple[float, ...]:
-    """Numbers split by commas. Whole ones stay `int`, so that 64-bit values are exact."""
-    parts = text.strip("()[] ").split(",")
-    return tuple(
-        int(part) if re.fullmatch(r"\s*[-+]?\d+\s*", part) else float(part) for part in parts
-    )
+class Flag(click.Option):
+    def __init__(self, *arguments: Any, heading: str, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.heading = heading
 
 
-class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in newer clicks
-    def __init__(self, example: str, *, whole: bool = False, finite: bool = False) -> None:
-        self.name, self.whole, self.finite = example, whole, finite
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, ...]:
-        try:
-            numbers = parse_numbers(value)
-        except ValueError:
-            numbers = (math.nan,)
-        inexact = [number for number in numbers if isinstance(number, float)]
-        if any(self.whole or math.isnan(n) or (self.finite and math.isinf(n)) for n in inexact):
-            kind = "whole numbers" if self.whole else "numbers"
-            self.fail(f"{value!r} is not {kind} split by commas, as in {self.name}", param, ctx)
-        return numbers
-
-
-def _parse_bytes(text: str) -> int:
-    found = re.fullmatch(r"(\d{1,30}(?:\.\d+)?) ?([KMGT]?)(?:i?B)?", text, re.IGNORECASE)
-    if not found:
-        raise ValueError(f"{text!r} is not a size such as 500M or 64G")
-    return int(float(found[1]) * (1 << 10 * " KMGT".index(found[2].upper() or " ")))
-
-
-def _parse_connectivity(text: str) -> int | str:
-    if text != "full" and not text.isdecimal():
-        raise ValueError(f"{text!r} is neither a whole number nor 'full'")
-    return text if text == "full" else int(text)
+def flag(heading: str, usage: str, text: str, kind: Any = None, **options: Any) -> Decorator:
+    """`usage` is its names, any other name for the parameter, and in capitals its value's."""
+    *names, last = usage.split()
+    if last.isupper():
+        options |= {"metavar": last, "type": kind}
+    else:
+        names, options = [*names, last], options | ({"type": kind} if kind else {"is_flag": True})
+    return click.option(*names, cls=Flag, heading=heading, help=text, **options)
 
 
 def take(group: type[T], options: dict[str, Any]) -> T:
@@ -61,131 +43,103 @@ def take(group: type[T], options: dict[str, Any]) -> T:
 
 
 def _together(*decorators: Decorator) -> Decorator:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
-
-
-def _levels(flag: str, metavar: str, text: str) -> Decorator:
-    return click.option(flag, type=Numbers("0.5 or 10,20,30"), metavar=metavar, help=text)
-
-
-def _axes(flag: str, text: str) -> Decorator:
-    return click.option(flag, type=Numbers("1,2", whole=True), metavar="A,B", help=text)
+    return lambda command: reduce(lambda inner, outer: outer(inner), decorators[::-1], command)
 
 
 def _in_and_out(name: str, printed: str) -> Decorator:
-    text = f"The file to write, which may be {name}. Without it {printed} is printed."
+    output = f"The file to write, which may be {name}. Without it {printed} is printed."
+    titles = "The number of lines above a text grid. Default: a guess."
     return _together(
-        click.argument("source", metavar=name, type=PATH),
-        click.option("-o", "--output", type=PATH, metavar="OUT", help=text),
+        click.argument("source", metavar=f"{name}...", type=PATH, nargs=-1, required=True),
+        flag(OUTPUT, "-o --output OUT", output, PATH),
+        flag(
+            OUTPUT, "--output-dir DIR", "Write each of many inputs here, under its own name.", PATH
+        ),
+        flag(OUTPUT, "--json as_json", "Print a report, and nothing else."),
+        flag(INPUT, "--title-lines N", titles, click.IntRange(min=0)),
     )
 
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print a report, and nothing else.")
-
 files = _in_and_out("IN", "a text grid")
-board = _together(_in_and_out("BOARD", "the board"), _json)
+board = _in_and_out("BOARD", "the board")
+
+_LEVELS, _AXES = Numbers("0.5 or 10,20,30"), Numbers("1,2", whole=True)
+_INDEX, _POINT = Numbers("12,30", whole=True), Numbers("642900,8275000", finite=True)
+_seed = partial(flag, SEEDS, multiple=True)
 
 seeds = _together(
-    click.option(
-        "--at",
-        type=Numbers("12,30", whole=True),
-        multiple=True,
-        metavar="I,J[,K]",
-        help="A seed in array order, counted from 0: row, then column. Repeatable.",
+    _seed("--at I,J[,K]", "A seed in array order, from 0: row, then column. Repeatable.", _INDEX),
+    _seed("--xy X,Y", "A seed as an image viewer shows it, from the top left. Repeatable.", _INDEX),
+    _seed("--map on_map X,Y", "A seed in the file's coordinate system. Repeatable.", _POINT),
+    _seed(
+        "--from start",
+        "Start all along the border, or start in nodata and cross it.",
+        click.Choice(["border", "nodata"]),
     ),
-    click.option(
-        "--xy",
-        type=Numbers("30,12", whole=True),
-        multiple=True,
-        metavar="X,Y",
-        help="A seed as an image viewer shows it, from the top left. Repeatable.",
-    ),
-    click.option(
-        "--map",
-        "on_map",
-        type=Numbers("642900,8275000", finite=True),
-        multiple=True,
-        metavar="X,Y",
-        help="A seed in the file's coordinate system. Repeatable.",
-    ),
-    click.option(
-        "--from",
-        "start",
-        type=click.Choice(["border", "nodata"]),
-        multiple=True,
-        help="Start all along the border, or start in nodata and cross it.",
-    ),
+    flag(SEEDS, "--seeds seeds_file FILE", "Start in every cell of this mask.", PATH),
+    flag(RULE, "--where FILE", "Enter only the cells of this mask.", PATH),
 )
 
 rule = _together(
-    _levels("--tolerance", "T", "Enter cells within T of the seed's value. Default: equal ones."),
-    click.option(
+    flag(RULE, "--tolerance T", "Enter cells within T of the seed. Default: equal ones.", _LEVELS),
+    flag(
+        RULE,
         "--compare",
-        type=click.Choice(["seed", "neighbor"]),
+        "What --tolerance is measured from: the seed (default), or the cell a step leaves.",
+        click.Choice(["seed", "neighbor"]),
         default="seed",
-        help="What --tolerance is measured from: the seed (default), or the cell a step leaves.",
     ),
-    _levels("--low", "V", "Enter cells of V or more."),
-    _levels("--high", "V", "Enter cells of V or less."),
-    click.option("--boundary", metavar="V", help="Enter every cell that is not V."),
+    flag(RULE, "--low V", "Enter cells of V or more.", _LEVELS),
+    flag(RULE, "--high V", "Enter cells of V or less.", _LEVELS),
+    flag(RULE, "--boundary V", "Enter every cell that is not V."),
 )
 
-background = _together(
-    click.option(
-        "--background",
-        metavar="V",
-        help="The number, colour or symbol of empty cells. Default: 0, or transparent.",
-    ),
-    _levels("--above", "T", "First turn the input into the mask of cells above T."),
+threshold = _together(
+    flag(INPUT, "--above T", "First turn the input into the mask of cells above T.", _LEVELS),
+    flag(INPUT, "--below T", "The same for cells below T. With both, those between.", _LEVELS),
 )
+
+_BACKGROUND = "The number, colour or symbol of empty cells. Default: 0, or transparent."
+background = _together(flag(OWN, "--background V", _BACKGROUND), threshold)
+
+depth = flag(OUTPUT, "--depth OUT", "Also write the depth of the water.", PATH)
+table = flag(OUTPUT, "--table CSV", "Also write a table, with a row for each.", PATH)
+
+
+def max_size(text: str, **options: Any) -> Decorator:
+    return flag(OWN, "--max-size N", f"{text} N may be a size, as in 5mm^3.", Size.parse, **options)
 
 
 def common(connectivity: str = "1", *, flat: bool = False, in_blocks: bool = True) -> Decorator:
-    """The grid, the report and the limit on size, less what a command has no use for."""
-    axes = [
-        _axes("--axes", "The connected axes; each slice across the others stands alone."),
-        _axes("--wrap", "Axes whose two ends are joined."),
-    ]
-    scheduler = click.option(
-        "--scheduler", metavar="ADDRESS", help="The Dask cluster on which to work on Zarr."
+    """The grid, the preview and how to read the input, less what a command has no use for."""
+    steps = (
+        "How many axes a step may move along, or 'full'; or 4 or 8 neighbours in 2-D, "
+        f"6, 18 or 26 in 3-D. Default: {connectivity}."
     )
+    limit = f"{MAX_BYTES >> 30}G"
+    too_large = f"Refuse an input that unpacks to more. Default: {limit}."
+    of_any_grid = [
+        flag(
+            GRID, "--axes A,B", "The connected axes; slices across the others stand alone.", _AXES
+        ),
+        flag(GRID, "--wrap A,B", "Axes whose two ends are joined.", _AXES),
+        flag(INPUT, "--nodata V", "The missing value, in place of any that the file declares."),
+        flag(INPUT, "--channel C", "Work on one channel, counted from 0.", int),
+        flag(INPUT, "--each-channel", "Work on each channel as an image of its own."),
+        flag(INPUT, "--match-case", "In a text grid, tell small letters from capitals."),
+    ]
+    scheduler = flag(GRID, "--scheduler ADDRESS", "The Dask cluster on which to work on Zarr.")
     return _together(
-        click.option(
-            "--connectivity",
-            type=_parse_connectivity,
-            default=connectivity,
-            metavar="N",
-            help="How many axes a step may move along, or 'full'; or 4 or 8 neighbours in 2-D, "
-            f"6, 18 or 26 in 3-D. Default: {connectivity}.",
-        ),
-        *([] if flat else axes),
-        click.option(
-            "--workers",
-            type=click.IntRange(min=1),
-            metavar="N",
-            help="Threads. Default: as many as help.",
-        ),
+        flag(GRID, "--connectivity N", steps, parse_connectivity, default=connectivity),
+        *([] if flat else of_any_grid),
+        flag(GRID, "--workers N", "Threads. Default: as many as help.", click.IntRange(min=1)),
         *([scheduler] if in_blocks else []),
-        click.option(
-            "--channel-axis",
-            type=int,
-            metavar="A",
-            help="The axis that holds colours or bands, where the file does not say.",
+        flag(
+            INPUT,
+            "--channel-axis A",
+            "The axis of colours or bands, if the file does not say.",
+            int,
         ),
-        _json,
-        click.option(
-            "--preview", type=PATH, metavar="PNG", help="Also draw the region over the input."
-        ),
-        click.option(
-            "--max-bytes",
-            type=_parse_bytes,
-            default=f"{MAX_BYTES >> 30}G",
-            metavar="SIZE",
-            help=f"Refuse an input that unpacks to more. Default: {MAX_BYTES >> 30}G.",
-        ),
+        flag(OUTPUT, "--preview PNG", "Also draw the region over the input.", PATH),
+        flag(INPUT, "--max-bytes SIZE", too_large, parse_bytes, default=limit),
     )

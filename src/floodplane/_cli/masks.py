@@ -1,4 +1,4 @@
-"""`--above` and `--background`: which cells of a file are solid, and which are empty."""
+"""Which cells of a file are missing, which are solid, and which are empty."""
 
 import math
 from dataclasses import replace
@@ -14,34 +14,54 @@ from floodplane._io.errors import note
 from floodplane._io.raster import Raster
 from floodplane._types import Array
 
+Levels = tuple[float, ...] | None
 
-def thresholded(source: Source, above: tuple[float, ...] | None) -> Source:
-    if above is None:
-        return source
+
+def with_missing_value(raster: Raster, text: str) -> Raster:
+    """With a stored number for nodata, and NaN beside it."""
+    if raster.has_symbols:
+        raise ValueError("its cells are symbols, and --nodata is a number")
+    stored = replace(raster.shrunk(), scaling=None, colors=None, origin=None)
+    value, *others = values.store(stored, text, "--nodata").sample
+    if differ(np.array(others), np.array(value)).any():
+        raise ValueError("--nodata is one number, which a missing cell has in every channel")
+
+    def marked(block: Raster) -> Raster:
+        samples = block.samples
+        missing = np.asarray(((samples == value) | (samples != samples)).all(axis=-1))
+        return replace(block, nodata=value.item(), missing=missing)
+
+    return raster.viewed(marked)
+
+
+def thresholded(source: Source, above: Levels, below: Levels) -> Source:
     if source.raster.has_symbols:
+        flag = "--above" if above else "--below"
         raise ValueError(
-            "its cells are symbols, which have no order; give --background, not --above"
+            f"its cells are symbols, which have no order; give --background, not {flag}"
         )
     like = as_seen(source.raster.shrunk().unscaled())
-    levels = values.per_channel(like, above, "--above", -math.inf)
+    tests = []
+    for levels, flag, compare, alpha in (
+        (above, "--above", np.greater, -math.inf),
+        (below, "--below", np.less, math.inf),
+    ):
+        for channel, level in enumerate(
+            values.per_channel(like, levels, flag, alpha) if levels else ()
+        ):
+            # NumPy refuses an integer that the cells cannot hold.
+            fits = isinstance(level, float) or values.fits(level, like.data.dtype)
+            tests.append((channel, compare, level if fits else np.float64(level)))
 
     def mask_of(block: Raster) -> Raster:
         samples = as_seen(block.unscaled()).samples
         mask = np.ones_like(samples[..., 0], bool) if block.missing is None else ~block.missing
         with np.errstate(over="ignore"):
-            for channel, level in enumerate(levels):
-                # A float, since NumPy refuses an integer that the cells cannot hold.
-                fits = not isinstance(level, int) or values.fits(level, samples.dtype)
-                mask &= samples[..., channel] > (level if fits else np.float64(level))
+            for channel, compare, level in tests:
+                mask &= compare(samples[..., channel], level)
         return replace(block.as_mask(mask), missing=block.missing)
 
     return source.viewed(mask_of)
-
-
-def advise_on_threshold(source: Source, above: tuple[float, ...] | None) -> None:
-    """For when nothing changed."""
-    if above is not None and not source.find(lambda block: block.data > 0):
-        hint("no cell is above the level of --above, so the mask is empty")
 
 
 def find_background(source: Source, text: str | None) -> tuple[Source, Stored]:

@@ -1,11 +1,15 @@
-"""Lines for people, on standard error."""
+"""What the user is told: results on standard output, and lines for people on standard error."""
 
+import contextlib
+import sys
 import warnings
+from pathlib import Path
+from typing import Any
 
 import click
 
 from floodplane._engine.errors import Keyword, Worded
-from floodplane._io.errors import Note
+from floodplane._io.errors import FileError, Note, blaming
 
 
 class Hint(Note):
@@ -19,10 +23,52 @@ def hint(message: str) -> None:
 def say(message: str) -> None:
     """Print one line. Names and text from files may hold anything, so controls are escaped."""
     shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in message)
-    click.echo("".join(shown), err=True)
+    with contextlib.suppress(OSError):  # nobody is listening, and the work is no worse for it
+        click.echo("".join(shown), err=True)
 
 
-def word_warning(warning: warnings.WarningMessage) -> str:
+def print_result(line: str) -> None:
+    with blaming(Path("standard output")):
+        if sys.stdout is None:
+            raise OSError("it is closed")
+        click.echo(line)
+
+
+class Transcript:
+    """Collects the lines that a run leaves: its notes and hints, or else why it failed.
+
+    Commands report bad input by raising `FileError` or `click.ClickException`, and anything
+    else worth knowing by a warning.
+    """
+
+    def __init__(self, passing: Any = ()) -> None:
+        self._catching = warnings.catch_warnings(record=True)
+        self._passing, self.failed = passing, False
+        self.lines: list[str] = []
+
+    def __enter__(self) -> "Transcript":
+        self._caught = self._catching.__enter__()
+        warnings.simplefilter("always", UserWarning)
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> bool:
+        self._catching.__exit__(kind, error, traceback)
+        if error is None:
+            self.lines = list(dict.fromkeys(map(_word_warning, self._caught)))
+        elif isinstance(error, FileError | click.ClickException) and not isinstance(
+            error, self._passing
+        ):
+            self.lines, self.failed = [f"floodplane: {_word_error(error)}"], True
+        return self.failed
+
+
+def _word_error(error: FileError | click.ClickException) -> str:
+    if isinstance(error, click.UsageError) and error.ctx:
+        return f"{error.format_message().rstrip('.')} (see '{error.ctx.command_path} --help')"
+    return str(error) if isinstance(error, FileError) else error.format_message()
+
+
+def _word_warning(warning: warnings.WarningMessage) -> str:
     text = in_flags(warning.message)
     if not issubclass(warning.category, Note):
         text = " ".join(text.split())

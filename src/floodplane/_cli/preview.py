@@ -1,5 +1,7 @@
 """A picture of the region over the input."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from floodplane._color.model import Colors
@@ -10,27 +12,33 @@ from floodplane._io.raster import Raster
 from floodplane._types import Array, Mask
 
 _TINT = (255, 0, 160)
-_OPACITY = 0.6
+_OPACITY, _TINTED_OPACITY = 0.6, 0.9
 _NODATA = (200, 215, 230)
 _SMALLEST, _LARGEST = 512, 2048
 
 
-def draw(raster: Raster, region: Mask) -> Raster:
+def draw(
+    raster: Raster, region: Mask, tint: tuple[Array, Callable[[Array], Array]] | None
+) -> Raster:
+    values, color_of = tint or (region, lambda _: np.array(_TINT))
     index = _choose_slice(raster, region)
-    samples, region = raster.samples[index], region[index]
-    missing = np.zeros_like(region) if raster.missing is None else raster.missing[index]
-    if region.ndim == 1:
-        samples, region, missing = samples[None], region[None], missing[None]
+    missing = np.broadcast_to(False if raster.missing is None else raster.missing, region.shape)
     orientation = 8 if raster.x_first else raster.orientation
-    samples, region, missing = (upright(a, orientation) for a in (samples, region, missing))
-
+    samples, region, missing, values = (
+        upright(cells[index] if region.ndim > 1 else cells[None], orientation)
+        for cells in (raster.samples, region, missing, values)
+    )
     step = -(-max(region.shape) // _LARGEST)
+    values = np.where(region, values, values[region].min(initial=values.flat[region.argmax()]))
     for axis in (0, 1):  # any cell of the region marks its pixel, so that small holes still show
-        region = np.logical_or.reduceat(region, range(0, region.shape[axis], step), axis)
+        starts = range(0, region.shape[axis], step)
+        region, values = (np.maximum.reduceat(cells, starts, axis) for cells in (region, values))
     missing = missing[::step, ::step]
     picture = _to_rgb(raster, samples[::step, ::step], missing)
     picture[missing] = _NODATA
-    picture[region] += _OPACITY * (_TINT - picture[region])
+    picture[region] += (_TINTED_OPACITY if tint else _OPACITY) * (
+        color_of(values[region]) - picture[region]
+    )
     zoom = max(1, _SMALLEST // max(region.shape))
     data = picture.round().astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
     return Raster(data, channel_axis=-1, colors=Colors("rgb", 8))

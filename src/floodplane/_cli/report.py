@@ -1,8 +1,7 @@
 """What a command did, for people and as JSON."""
 
-import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +46,7 @@ class Tally(NamedTuple):
         return bool(self.cells) and any(ends)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Report:
     verb: str
     tally: Tally
@@ -55,12 +54,17 @@ class Report:
     scale: Scale | None
     remarks: list[Any]
     """What the command said of each block."""
+    figures: dict[str, float] = field(default_factory=dict)
+    """Further keys of the JSON, which the command adds."""
+    aside: str = ""
+    """The same for people, as in "in 3 pieces"."""
+    ending: str = ""
 
     @property
     def cells(self) -> int:
         return self.tally.cells
 
-    def to_json(self) -> str:
+    def fields(self) -> dict[str, Any]:
         report: dict[str, Any] = {
             "cells": self.cells,
             "bbox": [(span.start, span.stop) for span in self.tally.box] or None,
@@ -68,10 +72,10 @@ class Report:
         }
         if self.scale:
             report |= {self.scale.quantity: self.tally.size, "unit": self.scale.unit}
-        return json.dumps(report)
+        return report | self.figures
 
     def __str__(self) -> str:
         text, size = f"{self.verb} {count(self.cells, 'cell')}", self.tally.size
         if self.scale and self.cells:
             text += f" ({size:{',.0f' if size >= 1000 else '.4g'}} {self.scale.unit})"
-        return text
+        return f"{text} {self.aside}".rstrip() + self.ending

@@ -12,9 +12,9 @@ import numpy as np
 
 import floodplane as fp
 from floodplane._cli import values
+from floodplane._cli.job import Job
 from floodplane._cli.messages import hint
 from floodplane._cli.report import Tally
-from floodplane._cli.runner import Job
 from floodplane._cli.samples import as_codes, as_seen, show
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Source
@@ -78,15 +78,26 @@ class Rule:
         return lambda block: seen(block).channels_last, keywords
 
 
-def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
-    source, raster, grid = job.source, job.source.raster, job.grid
-    points = seeds.points(raster, grid.axes)
+def starts_and_walls(job: Job, seeds: Seeds) -> tuple[list[Any], Any]:
+    """Each `seeds` argument that the flags give, but for nodata, and the `where` argument."""
+    source = job.source
+    points = seeds.points(source.raster, job.grid.axes)
     starts: list[Any] = [np.array(points)] if points else []
     starts += [fp.Border()] * ("border" in seeds.start)
+    starts += [job.read_mask(seeds.seeds_file, "--seeds")] if seeds.seeds_file else []
+    allowed = [job.read_mask(seeds.where, "--where")] if seeds.where else []
+    if source.raster.missing is not None and "nodata" not in seeds.start:
+        allowed.append(source.each(lambda block: ~_nodata(block)))
+    return starts, reduce(operator.and_, allowed) if allowed else None
+
+
+def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
+    source, raster, grid = job.source, job.source.raster, job.grid
+    starts, where = starts_and_walls(job, seeds)
     cells_of, keywords = rule.settle(source)
+    options = {"where": where, **grid.keywords}
     if "nodata" not in seeds.start:
-        where = None if raster.missing is None else source.each(lambda block: ~_nodata(block))
-        return _union(source.each(cells_of), starts, where=where, **keywords, **grid.keywords)
+        return _union(source.each(cells_of), starts, **keywords, **options)
 
     if not (rule.low or rule.high) and rule.boundary is None:
         raise ValueError(
@@ -100,7 +111,7 @@ def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
         return fp.flood(cells_of(block), everywhere, **keywords, workers=1) | _nodata(block)
 
     nodata = source.each(_nodata)
-    return _union(source.each(passable), starts or [nodata], low=True, **grid.keywords) & ~nodata
+    return _union(source.each(passable), starts or [nodata], low=True, **options) & ~nodata
 
 
 def _union(cells: Any, starts: list[Any], **options: Any) -> Any:
@@ -115,14 +126,16 @@ def _nodata(block: Raster) -> Mask:
 
 def advise_on_region(job: Job, seeds: Seeds, region: Tally) -> None:
     shape, axes = job.source.raster.shape, job.grid.border_axes
-    points = [] if seeds.start else seeds.points(job.source.raster, job.grid.axes)
+    points = (
+        [] if seeds.start or seeds.seeds_file else seeds.points(job.source.raster, job.grid.axes)
+    )
     if region.cells:
         on_border = any(point[a] in (0, shape[a] - 1) for point in points for a in axes)
         if points and not on_border and region.touches(shape, axes):
             hint("the region reaches the border; if it has leaked, --preview shows where")
     elif not points:
         hint("nothing was reached: the rule lets the flood into no cell where it starts")
-    elif (cell := job.source.cell(points[0])).missing is not None and cell.missing.any():
+    elif (cell := job.source.raster.cell(points[0])).missing is not None and cell.missing.any():
         hint("nothing was reached: the seed is on nodata; add --from nodata to cross it")
     else:
         hint(f"nothing was reached: the seed's cell is {show(cell)}, which the rule keeps out")

@@ -1,91 +1,25 @@
-"""What every file command does around its own work: check, read, write and report."""
+"""What every file command does before its own work: check the flags and open the input."""
 
 import contextlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from floodplane._cli import masks
+from floodplane._cli.channels import Channels, with_channel_axis
 from floodplane._cli.flags import take
-from floodplane._cli.messages import count, in_flags, say
+from floodplane._cli.job import FileFlags, GridFlags, Job
+from floodplane._cli.messages import count, in_flags
 from floodplane._cli.progress import Progress
-from floodplane._cli.report import Report, Tally
-from floodplane._cli.source import Finish, Finished, Source
+from floodplane._cli.source import Source
 from floodplane._io import files
-from floodplane._io.errors import STDIO, blaming, note, shape_text
+from floodplane._io.errors import STDIO, blaming
 from floodplane._io.raster import Raster
 from floodplane._io.registry import format_of
-
-
-@dataclass(frozen=True)
-class FileFlags:
-    source: Path
-    output: Path | None
-    as_json: bool
-    preview: Path | None = None
-    channel_axis: int | None = None
-    max_bytes: int = files.MAX_BYTES
-    scheduler: str | None = None
-
-
-@dataclass(frozen=True)
-class GridFlags:
-    connectivity: int | str = 1
-    axes: tuple[int, ...] = ()
-    wrap: tuple[int, ...] = ()
-    workers: int | None = None
-
-    @property
-    def keywords(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    @property
-    def border_axes(self) -> tuple[int, ...]:
-        return tuple(axis for axis in self.axes if axis not in self.wrap)
-
-
-@dataclass
-class Job:
-    """One run of a command on one input."""
-
-    flags: FileFlags
-    source: Source
-    grid: GridFlags
-    progress: Progress
-    report: Report | None = None
-
-    def deliver(self, source: Source, answer: Any, finish: Finish, verb: str) -> Report:
-        """Finish each block of the input, or of a view of it, and write the result."""
-        parts = source.finish(answer, finish, self.flags.output, self._before_writing)
-        raster, tally = source.raster, Tally.sum(tally for tally, _ in parts)
-        if raster.scale and tally.cells:
-            raster.scale.note_distortion(tally.box)
-        touches = tally.touches(raster.shape, self.grid.border_axes)
-        self.report = Report(verb, tally, touches, raster.scale, [remark for _, remark in parts])
-        return self.report
-
-    def _before_writing(self, finished: Finished) -> None:
-        """Only for a loaded file."""
-        before, after = self.source.raster, finished.result
-        if before.colors and after.colors and str(before.colors) != str(after.colors):
-            lost = before.icc_profile and not after.icc_profile
-            note(
-                f"the picture was widened from {before.colors} to {after.colors} "
-                f"to hold the result{', and its grey ICC profile was dropped' if lost else ''}"
-            )
-        # The preview goes first, so that after any failure the output is still as it was.
-        if self.flags.preview:
-            from floodplane._cli.preview import draw
-
-            self.progress.begin("drawing")
-            files.write(draw(before, finished.cells), self.flags.preview)
-        if self.flags.output == STDIO:
-            self.progress.__exit__()
-        elif self.flags.output:
-            self.progress.begin("writing")
 
 
 @contextlib.contextmanager
@@ -99,35 +33,49 @@ def running(
     flags = take(FileFlags, given)
     flags = replace(flags, output=_choose_output(flags, is_board=alphabet is not None))
     path, output = flags.source, flags.output
-    raster = files.describe(path, output) if in_blocks and not flags.preview else None
+    raster = None
+    if in_blocks and not flags.preview:
+        raster = files.describe(path, output)
+        raster = raster and (files.describe(path, flags.depth) if flags.depth else raster)
     if flags.scheduler is not None and raster is None and path.exists():
         raise click.UsageError(
             "--scheduler is for work from Zarr to Zarr, without --preview, --gap or --antialias"
         )
     stages = 1 if raster else (path != STDIO) + 1 + bool(output) + bool(flags.preview)
-    with Progress(stages) as progress, blaming(path):
+    with Progress(stages, given.get("quiet", False)) as progress, blaming(path):
         if raster is None:
             if path != STDIO:  # the bar would draw over a grid that is being typed
                 progress.begin("reading")
-            raster = files.read(path, flags.max_bytes, alphabet=alphabet)
+            text = {"title_lines": flags.title_lines, "match_case": flags.match_case}
+            raster = files.read(path, flags.max_bytes, alphabet=alphabet, **text)
         progress.begin("working")
-        raster = _with_channels(raster, flags.channel_axis)
-        grid = _settle_grid(take(GridFlags, given), raster)
-        source = Source(raster)
-        if raster.blocks:
-            source = _streamed(raster, flags, grid.workers, progress)
-            grid = replace(grid, workers=None)  # the threads take a block each
-        job = Job(flags, source, grid, progress)
         try:
-            yield job
+            yield (job := _job(raster, flags, take(GridFlags, given), progress))
         except (ValueError, IndexError, TypeError) as error:
             raise ValueError(in_flags(error)) from error
     assert job.report is not None
-    if flags.as_json:
-        with blaming(Path("standard output")):
-            click.echo(job.report.to_json())
     unwritten = "" if alphabet else "; without -o, no result is written"
-    say(str(job.report) + {None: unwritten, STDIO: ""}.get(output, f"; wrote {output}"))
+    job.report.ending = {None: unwritten, STDIO: ""}.get(output, f"; wrote {output}")
+    given["done"](job.report)
+
+
+def _job(raster: Raster, flags: FileFlags, grid: GridFlags, progress: Progress) -> Job:
+    raster = with_channel_axis(raster, flags.channel_axis)
+    if flags.nodata is not None:
+        raster = masks.with_missing_value(raster, flags.nodata)
+    channels, grid = Channels(raster, flags.channel, flags.each_channel), _settle_grid(grid, raster)
+    if channels.are_apart:
+        raster = raster.viewed(channels.apart)
+    if channels.are_stacked:
+        axes, wrap = (tuple(axis + 1 for axis in axes) for axes in (grid.axes, grid.wrap))
+        grid = replace(grid, axes=axes, wrap=wrap)
+    source = Source(raster)
+    if raster.blocks:
+        source = _streamed(raster, flags, grid.workers, progress)
+        grid = replace(grid, workers=None)  # the threads take a block each
+    if flags.above or flags.below:
+        source = masks.thresholded(source, flags.above, flags.below)
+    return Job(flags, source, grid, channels, progress)
 
 
 def _streamed(raster: Raster, flags: FileFlags, threads: int | None, progress: Progress) -> Source:
@@ -138,7 +86,7 @@ def _streamed(raster: Raster, flags: FileFlags, threads: int | None, progress: P
         assert raster.origin is not None
         raise raster.origin.lacking(error) from error
     scheduler = Scheduler(flags.scheduler, threads, progress, flags.source)
-    return StreamedSource.of(raster, flags.max_bytes, scheduler)
+    return StreamedSource(raster, flags.max_bytes, scheduler)
 
 
 def _choose_output(flags: FileFlags, is_board: bool) -> Path | None:
@@ -149,7 +97,7 @@ def _choose_output(flags: FileFlags, is_board: bool) -> Path | None:
         with blaming(flags.source):
             if is_board or format_of(flags.source).printable:
                 output = STDIO
-            elif not preview:
+            elif not (preview or flags.depth or flags.table):
                 raise click.UsageError("give -o OUT, or --json or --preview to only look")
     if output:
         files.check_output(output)
@@ -158,40 +106,16 @@ def _choose_output(flags: FileFlags, is_board: bool) -> Path | None:
             read.is_relative_to(written) or written.is_relative_to(read)
         ):
             raise click.UsageError(f"-o {output} would change the input's store; name another")
-    if preview:
-        if preview.suffix.lower() != ".png":
-            raise click.UsageError(f"--preview {preview}: its name must end in .png")
-        if any(
-            os.path.realpath(preview) == os.path.realpath(p) for p in (flags.source, output) if p
-        ):
-            raise click.UsageError(f"--preview {preview} would overwrite the input or the output")
-        files.check_output(preview)
+    if preview and preview.suffix.lower() != ".png":
+        raise click.UsageError(f"--preview {preview}: its name must end in .png")
+    taken = {os.path.realpath(path) for path in (flags.source, output) if path}
+    for name in ("preview", "depth", "table"):
+        if path := getattr(flags, name):
+            if path == STDIO or os.path.realpath(path) in taken:
+                raise click.UsageError(f"--{name} {path} would overwrite the input or an output")
+            taken.add(os.path.realpath(path))
+            files.check_output(path)
     return output
-
-
-def _with_channels(raster: Raster, axis: int | None) -> Raster:
-    if axis is None:
-        return raster
-    ndim = raster.data.ndim
-    if not -ndim <= axis < ndim or ndim < 2:
-        raise ValueError(
-            f"--channel-axis {axis} does not fit its {shape_text(raster.data.shape)} cells"
-        )
-    axis %= ndim
-    if raster.channel_axis is None:
-        if raster.colors and raster.colors.palette is not None:
-            raise ValueError("its colours come from a palette; leave out --channel-axis")
-        if ndim == 2 and raster.origin and raster.origin.flat:
-            raise ValueError("it has one channel; leave out --channel-axis")
-        in_space = axis not in raster.separate_axes and raster.scale is not None
-        return replace(
-            raster, channel_axis=axis, colors=None, scale=None if in_space else raster.scale
-        )
-    if axis != raster.channel_axis % ndim:
-        raise ValueError(
-            f"its channels are axis {raster.channel_axis % ndim}; leave out --channel-axis"
-        )
-    return raster
 
 
 def _settle_grid(grid: GridFlags, raster: Raster) -> GridFlags:

@@ -45,6 +45,16 @@ def as_seen(raster: Raster) -> Raster:
     return raster
 
 
+def as_bools(raster: Raster) -> Mask:
+    """A file as a mask: the cells that are not zero, black, transparent, NaN or nodata."""
+    if raster.has_symbols:
+        raise ValueError("its cells are symbols; a mask has numbers, with 0 for no")
+    samples, colors = as_seen(raster.unscaled()).samples, as_seen(raster.shrunk()).colors
+    samples = samples[..., :-1] if colors and colors.alpha else samples
+    mask = np.asarray(((samples != 0) & (samples == samples)).any(axis=-1))
+    return mask if raster.missing is None else mask & ~raster.missing
+
+
 def by_index(raster: Raster) -> Raster:
     """With a palette's indices taken for labels, whatever their colours."""
     if raster.colors and raster.colors.palette is not None:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
 import numpy as np
@@ -19,10 +20,12 @@ class Seeds:
     xy: tuple[Index, ...]
     on_map: tuple[tuple[float, ...], ...]
     start: tuple[str, ...]
+    seeds_file: Path | None = None
+    where: Path | None = None
 
     def __post_init__(self) -> None:
-        if not (self.at or self.xy or self.on_map or self.start):
-            raise click.UsageError("give a seed: --at, --xy, --map or --from")
+        if not (self.at or self.xy or self.on_map or self.start or self.seeds_file):
+            raise click.UsageError("give a seed: --at, --xy, --map, --seeds or --from")
 
     def points(self, raster: Raster, connected: Sequence[int]) -> list[Index]:
         return [
@@ -80,9 +83,12 @@ def _from_map(point: Sequence[float], raster: Raster) -> Iterator[Index]:
     if raster.locate is None:
         raise ValueError("it has no coordinate system for --map; give --at or --xy")
     index = raster.locate(point)
-    if not all(0 <= i < size for i, size in zip(index, raster.shape, strict=False)):
+    axes = [axis for axis in range(len(raster.shape)) if axis not in raster.series_axes][
+        : len(index)
+    ]
+    if not all(0 <= i < raster.shape[axis] for i, axis in zip(index, axes, strict=True)):
         raise ValueError(
             f"{_typed('--map', point)} falls at index {index}, outside its "
             f"{shape_text(raster.shape)} cells; give x (east) first, in the file's own units"
         )
-    return _in_every_slice(index, range(len(index)), raster.shape)
+    return _in_every_slice(index, axes, raster.shape)

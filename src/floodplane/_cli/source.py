@@ -22,6 +22,18 @@ class Finished(NamedTuple):
     """Those that were selected or changed."""
     remark: Any = None
     """Anything small that the command wants to know of the block afterwards."""
+    depth: Raster | None = None
+    """For `--depth`."""
+    tint: tuple[Array, Callable[[Array], Array]] | None = None
+    """For `--preview`: a value a cell, and what gives a list of them an RGB row each, to 255."""
+
+
+class Outputs(NamedTuple):
+    result: Path | None
+    depth: Path | None
+    shape: Index
+    before_writing: Callable[[Finished], None]
+    """Is shown the whole result, if the input is loaded."""
 
 
 Finish = Callable[[Raster, Array], Finished]
@@ -33,6 +45,10 @@ class Source:
     def __init__(self, raster: Raster) -> None:
         self.raster = raster  # has a stand-in for the cells, if it has `blocks`
 
+    def of(self, raster: Raster) -> "Source":
+        """A source like this one, for other cells."""
+        return Source(raster)
+
     def viewed(self, view: Callable[[Raster], Raster]) -> "Source":
         """The input, with each block first turned into another of the same shape."""
         return Source(view(self.raster))
@@ -41,21 +57,18 @@ class Source:
         """One array, in memory or lazy, of what is made of each block. Channels go last."""
         return prepare(self.raster)
 
-    def cell(self, index: Index) -> Raster:
-        return self.raster.cell(index)
-
     def find(self, test: Callable[[Raster], Mask]) -> Raster | None:
         """Some cell that passes a test. It reads no further than it must."""
         return first_passing(self.raster, test)
 
-    def finish(
-        self, answer: Any, finish: Finish, output: Path | None, look: Callable[[Finished], None]
-    ) -> Sequence[tuple[Tally, Any]]:
+    def finish(self, answer: Any, finish: Finish, outputs: Outputs) -> Sequence[tuple[Tally, Any]]:
         """Finish and write every block, and give the tally and the remark of each."""
         finished = finish(self.raster, answer)
-        look(finished)
-        if output:
-            files.write(finished.result, output)
+        outputs.before_writing(finished)
+        if outputs.depth and finished.depth:
+            files.write(finished.depth, outputs.depth)
+        if outputs.result:
+            files.write(finished.result, outputs.result)
         return [(Tally.of(finished.cells, self.raster), finished.remark)]
 
 

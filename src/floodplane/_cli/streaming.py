@@ -1,6 +1,7 @@
 """An input that is read and written a block at a time, so that it never has to fit in memory."""
 
 import contextlib
+import copy
 import itertools
 import math
 import threading
@@ -8,7 +9,6 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import dask
@@ -18,7 +18,7 @@ from dask.array.core import normalize_chunks, slices_from_chunks
 
 from floodplane._cli.report import Tally
 from floodplane._cli.schedulers import Scheduler
-from floodplane._cli.source import Finish, Finished, Source, first_passing
+from floodplane._cli.source import Finish, Outputs, Source, first_passing
 from floodplane._dask.visiting import visit
 from floodplane._io import files
 from floodplane._io.errors import FormatError, check_size, shape_text
@@ -38,63 +38,51 @@ _last = threading.local()
 
 @dataclass(frozen=True)
 class _Reader:
-    described: Raster
-    views: tuple[Callable[[Raster], Raster], ...] = ()
+    raster: Raster
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    def read(self, box: Box, keep: bool = True) -> Raster:
+    def read(self, box: Box, keep: bool) -> Raster:
         key, block = vars(_last).pop("entry", (None, None))
         if key != (self.token, box):
             del block
-            block = self.described.cropped(box)
-            for view in self.views:
-                block = view(block)
+            block = self.raster.cropped(box)
         if keep:
             _last.entry = (self.token, box), block
         return block  # type: ignore[no-any-return]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "described": self.described.shrunk(), "shape": self.described.shape}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A stand-in would be pickled at its full size."""
-        vars(self).update(state, described=state["described"].stretched(state["shape"]))
 
 
 class _Prepared:
     """An array, as Dask reads one."""
 
     def __init__(self, reader: _Reader, prepare: Callable[[Raster], Array], meta: Array) -> None:
-        self._reader, self._prepare, self._axes = reader, prepare, len(reader.described.shape)
-        self.shape = reader.described.shape + meta.shape[self._axes :]
+        self._reader, self._prepare, self._axes = reader, prepare, len(reader.raster.shape)
+        self.shape = reader.raster.shape + meta.shape[self._axes :]
         self.dtype, self.ndim = meta.dtype, meta.ndim
 
     def __getitem__(self, box: Box) -> Array:
-        return self._prepare(self._reader.read(box[: self._axes]))
+        return self._prepare(self._reader.read(box[: self._axes], keep=True))
 
 
 class StreamedSource(Source):
-    def __init__(self, reader: _Reader, raster: Raster, sides: Index, scheduler: Scheduler) -> None:
+    def __init__(self, raster: Raster, max_bytes: int, scheduler: Scheduler) -> None:
         super().__init__(raster)
-        self._reader, self._sides, self._scheduler = reader, sides, scheduler
+        self._max_bytes, self._scheduler = max_bytes, scheduler
+        self._reader, self._sides = _Reader(raster), _block_shape(raster, max_bytes)
 
-    @classmethod
-    def of(cls, raster: Raster, max_bytes: int, scheduler: Scheduler) -> Source:
-        return cls(_Reader(raster), raster, _block_shape(raster, max_bytes), scheduler)
+    def of(self, raster: Raster) -> Source:
+        return StreamedSource(raster, self._max_bytes, self._scheduler)
 
     def viewed(self, view: Callable[[Raster], Raster]) -> Source:
-        reader = _Reader(self._reader.described, (*self._reader.views, view))
-        raster = view(self.raster.shrunk()).stretched(self.raster.shape)
-        return StreamedSource(reader, raster, self._sides, self._scheduler)
+        source = copy.copy(self)  # so that the blocks stay the same
+        source.raster = self.raster.viewed(view)
+        source._reader = _Reader(source.raster)
+        return source
 
     def each(self, prepare: Callable[[Raster], Array]) -> Any:
         meta = prepare(self.raster.shrunk())
         chunks = self._sides + meta.shape[len(self._sides) :]
         prepared, name = _Prepared(self._reader, prepare, meta), f"read-{uuid.uuid4().hex}"
         return da.from_array(prepared, chunks, name, asarray=False, meta=meta)  # type: ignore[no-untyped-call]
-
-    def cell(self, index: Index) -> Raster:
-        return self._reader.read(tuple(slice(i, i + 1) for i in index), keep=False)
 
     def find(self, test: Callable[[Raster], Mask]) -> Raster | None:
         boxes = iter(slices_from_chunks(normalize_chunks(self._sides, self.raster.shape)))  # type: ignore[no-untyped-call]
@@ -106,14 +94,17 @@ class StreamedSource(Source):
                 return cells[0]  # type: ignore[no-any-return]
         return None
 
-    def finish(
-        self, answer: Any, finish: Finish, output: Path | None, look: Callable[[Finished], None]
-    ) -> Sequence[tuple[Tally, Any]]:
+    def finish(self, answer: Any, finish: Finish, outputs: Outputs) -> Sequence[tuple[Tally, Any]]:
         nothing = self.raster.shrunk()
-        result = finish(nothing, np.empty(nothing.shape, answer.dtype)).result
-        described = result.stretched(self.raster.shape)
-        with files.creating(described, output) if output else contextlib.nullcontext() as target:
-            work = visit(answer, partial(_finish, self._reader, finish, target))
+        like = finish(nothing, np.empty(nothing.shape, answer.dtype))
+        with contextlib.ExitStack() as stack:
+            targets = [
+                stack.enter_context(files.creating(kind.stretched(outputs.shape), path))
+                if path and kind
+                else None
+                for kind, path in ((like.result, outputs.result), (like.depth, outputs.depth))
+            ]
+            work = visit(answer, partial(_finish, self._reader, finish, targets))
             return self._scheduler.compute(work)  # type: ignore[no-any-return]
 
 
@@ -126,13 +117,14 @@ def _those_found(cells: list[Raster | None]) -> list[Raster]:
 
 
 def _finish(
-    reader: _Reader, finish: Finish, target: Target | None, box: Box, answer: Array
+    reader: _Reader, finish: Finish, targets: list[Target | None], box: Box, answer: Array
 ) -> tuple[Tally, Any]:
     block = reader.read(box, keep=False)
-    result, cells, remark = finish(block, answer)
-    if target:
-        target.write(result.with_channels(box), result.data)
-    return Tally.of(cells, block), remark
+    finished = finish(block, answer)
+    for target, part in zip(targets, (finished.result, finished.depth), strict=True):
+        if target and part:
+            target.write(part.with_channels(part.box), part.data)
+    return Tally.of(finished.cells, block), finished.remark
 
 
 def _block_shape(raster: Raster, max_bytes: int) -> Index:
@@ -153,6 +145,4 @@ def _block_shape(raster: Raster, max_bytes: int) -> Index:
         shape[min(short, key=lambda axis: (axis in raster.separate_axes, shape[axis]))] *= 2
     if blocks > MOST_BLOCKS:
         raise FormatError(f"its {shape_text(whole)} cells are more than one run can schedule")
-    if raster.channel_axis is not None:
-        del shape[raster.channel_axis]
-    return tuple(shape)
+    return raster.without_channels(tuple(shape))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from floodplane._cli.flags import parse_numbers
+from floodplane._cli.flag_types import parse_numbers
 from floodplane._cli.messages import count
 from floodplane._cli.samples import holding, show
 from floodplane._color.model import Color, Colors

@@ -30,10 +30,10 @@ def default_threads(cells: int) -> int:
     """Threads for a call on this many cells, when the caller did not say."""
     if cells < 2 * CELLS_PER_THREAD:
         return 1
-    return min(_usable_cpus(), cells // CELLS_PER_THREAD)
+    return min(usable_cpus(), cells // CELLS_PER_THREAD)
 
 
-def _usable_cpus() -> int:
+def usable_cpus() -> int:
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Dask's worker processes and batch schedulers announce a process's share this way.
     share = os.environ.get("OMP_NUM_THREADS", "")

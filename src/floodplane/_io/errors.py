@@ -44,6 +44,10 @@ def blaming(path: Path) -> Iterator[None]:
         raise FileError(path, cause[:1].lower() + cause[1:]) from error
     except ValueError as error:
         raise FileError(path, str(error)) from error
+    except RuntimeError as error:
+        if "start new thread" not in str(error):
+            raise
+        raise FileError(path, "no thread can be started; the system is short of memory") from error
     except MemoryError as error:
         raise FileError(path, "there is not enough memory for it") from error
 

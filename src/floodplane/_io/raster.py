@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
+from floodplane._io.errors import shape_text
 from floodplane._io.registry import Format
 from floodplane._types import Array, Box, Index, Mask
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,52 @@ class Blocks(Protocol):
         """The `data` and the `missing` of a box, which has a slice for each axis of the data."""
 
 
+@dataclass(frozen=True)
+class _Viewed:
+    """The blocks of a file, each turned into another. The view may add axes in front."""
+
+    raster: "Raster"
+    view: Callable[["Raster"], "Raster"]
+    like: "Raster"
+
+    @property
+    def chunks(self) -> Index:
+        assert self.raster.blocks is not None
+        sides = self.raster.without_channels(self.raster.blocks.chunks)
+        sides = self.like.shape[: -len(sides)] + sides
+        return tuple(span.stop for span in self.like.with_channels(tuple(map(slice, sides))))
+
+    def read(self, box: Box) -> tuple[Array, Mask | None]:
+        box, axes = self.like.without_channels(box), len(self.raster.shape)
+        block = self.view(self.raster.cropped(box[-axes:]))
+        return block.data[box[:-axes]], None if block.missing is None else block.missing[
+            box[:-axes]
+        ]
+
+
+class Position(NamedTuple):
+    """Where a grid lies."""
+
+    affine: Array
+    """From a cell's index, followed by 1, to the coordinates of its centre."""
+    system: Any = None
+
+    def __str__(self) -> str:
+        corner, steps = self.affine[:, -1], self.affine[:, :-1].sum(axis=1)
+        first, step = (",".join(f"{n:.10g}" for n in numbers) for numbers in (corner, steps))
+        return f"from {first} in steps of {step}" + (f" in {self.system}" if self.system else "")
+
+    def matches(self, other: "Position", shape: Index) -> bool:
+        """Whether no cell is off by more than a hundredth of its side."""
+        if self.affine.shape != other.affine.shape or (
+            self.system and other.system and self.system != other.system
+        ):
+            return False
+        far_corner = [*(*shape, 1, 1)[: self.affine.shape[1] - 1], 1]
+        side = np.linalg.norm(self.affine[:, :-1], axis=0).min()
+        return bool((abs(self.affine - other.affine) @ far_corner).max() <= side / 100)
+
+
 class Target(Protocol):
     """A file that is written a block at a time, in any order."""
 
@@ -79,6 +128,8 @@ class Raster:
     origin: Format | None = None
     extras: tuple[str, ...] = ()
     """What `native` holds that any other format would lose, in words for the user."""
+    is_derived: bool = False
+    """Its cells are a new quantity, of which nothing that the file says of its values is true."""
     is_mask: bool = False
     ignores_case: bool = False
     """Letters were read as capitals."""
@@ -101,7 +152,13 @@ class Raster:
     """The axes run x, y, z with y upwards, instead of rows downwards and then columns."""
     locate: Callable[[Sequence[float]], tuple[int, ...]] | None = None
     """Gives the index of a point in the file's coordinate system."""
+    position: Position | None = None
     scale: Scale | None = None
+
+    def __reduce__(self) -> Any:
+        if self.blocks and self.data.size:  # a stand-in would be pickled at its full size
+            return Raster.stretched, (self.shrunk(), self.shape)
+        return Raster, tuple(vars(self).values())
 
     @property
     def has_symbols(self) -> bool:
@@ -150,6 +207,34 @@ class Raster:
             return box
         axis = self.channel_axis % self.data.ndim
         return (*box[:axis], slice(0, self.data.shape[axis]), *box[axis:])
+
+    def without_channels(self, each_axis: tuple[T, ...]) -> tuple[T, ...]:
+        axis = None if self.channel_axis is None else self.channel_axis % self.data.ndim
+        return tuple(item for a, item in enumerate(each_axis) if a != axis)
+
+    @property
+    def box(self) -> Box:
+        """Where in the file its cells are."""
+        return self.in_file(tuple(slice(0, length) for length in self.shape))
+
+    def has_grid_of(self, other: "Raster") -> bool:
+        if (self.shape, self.orientation) != (other.shape, other.orientation):
+            return False
+        return not (self.position and other.position) or self.position.matches(
+            other.position, self.shape
+        )
+
+    def grid_text(self) -> str:
+        turned = f", turned by EXIF orientation {self.orientation}" * (self.orientation != 1)
+        return f"{shape_text(self.shape)} cells {self.position or ''}".rstrip() + turned
+
+    def viewed(self, view: Callable[["Raster"], "Raster"]) -> "Raster":
+        """What a function makes of the cells: now or, if they are not loaded, of each block."""
+        if not self.blocks:
+            return view(self)
+        like = view(self.shrunk())
+        shape = like.shape[: -len(self.shape)] + self.shape
+        return replace(like.stretched(shape), blocks=_Viewed(self, view, like), offset=())
 
     def in_file(self, box: Box) -> Box:
         starts = self.offset or (0,) * len(box)
@@ -204,17 +289,22 @@ class Raster:
             data[self.data == self.nodata] = self.nodata
         return replace(self, data=data, scaling=None, colors=None)
 
-    def as_mask(self, region: Mask) -> "Raster":
-        """A 0/1 mask that lies in the same place as these cells."""
+    def derived(self, data: Array, nodata: float | None = None) -> "Raster":
+        """Other numbers, one a cell, that lie in the same place. Given a `nodata`, it is kept."""
+        missing = None if nodata is None else self.missing
         return replace(
             self,
-            data=region.view(np.uint8),
-            is_mask=True,
+            data=data if missing is None else np.where(missing, data.dtype.type(nodata), data),
+            is_derived=True,
+            is_mask=False,
             channel_axis=None,
             colors=None,
             icc_profile=None,
-            nodata=None,
-            missing=None,
+            nodata=nodata,
+            missing=missing,
             scaling=None,
             separate_axes=self.series_axes,
         )
+
+    def as_mask(self, region: Mask) -> "Raster":
+        return replace(self.derived(region.view(np.uint8)), is_mask=True)

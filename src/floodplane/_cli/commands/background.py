@@ -6,6 +6,7 @@ import click
 
 from floodplane._cli import flags
 from floodplane._cli.brushes import check_flat, differences, plain_picture
+from floodplane._cli.command import command
 from floodplane._cli.messages import hint
 from floodplane._cli.runner import running
 from floodplane._cli.source import Finished
@@ -19,7 +20,7 @@ Examples:
   floodplane background product.jpg -o cutout.png --tolerance 25"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.files
 @click.option(
     "--tolerance",

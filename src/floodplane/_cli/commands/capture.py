@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import click
-
 from floodplane import boards
 from floodplane._boards.kinds import CAPTURE_SYMBOLS
 from floodplane._cli import flags
+from floodplane._cli.command import command
 from floodplane._cli.runner import running
 from floodplane._cli.source import replaced
 
@@ -17,7 +16,7 @@ Examples:
   echo '["XXX", "XOX", "XXX"]' | floodplane capture -"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.board
 def capture(**given: Any) -> None:
     """Turn each O that is cut off from the border into X.

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import click
 import numpy as np
 
 import floodplane as fp
 from floodplane._cli import flags, masks
+from floodplane._cli.command import command
 from floodplane._cli.messages import hint
 from floodplane._cli.runner import running
 from floodplane._cli.samples import as_codes, as_seen, differ
@@ -20,14 +20,14 @@ Examples:
   floodplane clear-border page.png -o clean.png --background white"""
 
 
-@click.command("clear-border", epilog=EXAMPLES)
+@command(EXAMPLES, "clear-border")
 @flags.files
 @flags.background
 @flags.common()
-def clear_border(background: str | None, above: tuple[float, ...] | None, **given: Any) -> None:
+def clear_border(background: str | None, **given: Any) -> None:
     """Remove each object that touches the border."""
     with running(given) as job:
-        source, empty = masks.find_background(masks.thresholded(job.source, above), background)
+        source, empty = masks.find_background(job.source, background)
         if not source.find(empty.held_by):
             hint("no cell held the background; if it is another value, name it with --background")
 
@@ -41,5 +41,4 @@ def clear_border(background: str | None, above: tuple[float, ...] | None, **give
         blank = as_codes(as_seen(empty.cell)).item()
         cleared = fp.clear_border(labels, background=blank, **job.grid.keywords)
         if not job.deliver(source, cleared, finish, "cleared").cells:
-            masks.advise_on_threshold(source, above)
             hint("nothing changed: only background touches the border")

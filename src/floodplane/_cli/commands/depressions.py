@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import click
 import numpy as np
 
 import floodplane as fp
 from floodplane._cli import flags, masks
+from floodplane._cli.command import command
 from floodplane._cli.messages import hint
 from floodplane._cli.runner import running
 from floodplane._cli.source import Finished, replaced
@@ -19,7 +19,7 @@ Examples:
   floodplane depressions heights.csv --connectivity 4"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.files
 @flags.common(connectivity="full", in_blocks=False)
 def depressions(**given: Any) -> None:

@@ -6,6 +6,7 @@ import click
 import numpy as np
 
 from floodplane._cli import brushes, flags, values
+from floodplane._cli.command import command
 from floodplane._cli.messages import hint
 from floodplane._cli.report import Tally
 from floodplane._cli.rules import Rule, advise_on_region, find_region
@@ -23,7 +24,7 @@ Examples:
   floodplane fill maze.txt --at 1,1 --value o"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.files
 @click.option(
     "--value",

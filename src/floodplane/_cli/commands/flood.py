@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import click
-
 from floodplane._cli import flags
+from floodplane._cli.command import command
 from floodplane._cli.rules import Rule, advise_on_region, find_region
 from floodplane._cli.runner import running
 from floodplane._cli.seeds import Seeds
@@ -19,7 +18,7 @@ Examples:
   floodplane flood ct.nii.gz -o lung.nii.gz --at 150,250,60 --high -400"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.files
 @flags.seeds
 @flags.rule

@@ -7,6 +7,8 @@ import numpy as np
 
 import floodplane as fp
 from floodplane._cli import flags, masks, values
+from floodplane._cli.command import command
+from floodplane._cli.flag_types import Size
 from floodplane._cli.messages import hint
 from floodplane._cli.runner import running
 from floodplane._cli.samples import as_codes, as_seen, by_index, differ, from_codes, show
@@ -25,7 +27,7 @@ Examples:
   floodplane holes board.txt --background O"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.files
 @flags.background
 @click.option(
@@ -36,41 +38,33 @@ Examples:
     is_flag=True,
     help="Give each hole the one label around it. A palette's indices are the labels.",
 )
-@click.option(
-    "--max-size", type=click.IntRange(min=0), metavar="N", help="Leave holes of over N cells open."
-)
+@flags.max_size("Leave holes of over N cells open.")
 @flags.common()
 def holes(
-    background: str | None,
-    above: tuple[float, ...] | None,
-    value: str | None,
-    labels: bool,
-    max_size: int | None,
-    **given: Any,
+    background: str | None, value: str | None, labels: bool, max_size: Size | None, **given: Any
 ) -> None:
     """Fill the background that is cut off from the border."""
-    if labels and (value is not None or above):
+    if labels and (value is not None or given["above"] or given["below"]):
         raise click.UsageError(
-            "--labels takes each hole's value from the input; leave out --value and --above"
+            "--labels takes the values from the input; leave out --value, --above and --below"
         )
     with running(given) as job:
-        source = job.source.viewed(by_index) if labels else masks.thresholded(job.source, above)
+        source = job.source.viewed(by_index) if labels else job.source
         source, empty = masks.find_background(source, background)
         paint = None if value is None else values.store(source.raster, value, "--value")
-        options = {"max_size": max_size, **job.grid.keywords}
+        options = {"max_size": (most := job.in_cells(max_size)), **job.grid.keywords}
         if labels:
             plan = _label_holes(source, empty, options)
         else:
             plan = _holes(source, empty, paint, options)
         if job.deliver(source, *plan, "filled").cells:
             return
-        masks.advise_on_threshold(source, above)
         if paint and paint.looks_like(empty):
             hint("nothing changed: --value is the background itself")
         elif not source.find(empty.held_by):
             hint("nothing changed: no cell holds the background; name it with --background")
         else:
-            size = "" if max_size is None else f" of up to {max_size:,} cells"
+            size = "" if most is None else f" of up to {most:,} cells"
             hint(f"nothing changed: there is no hole{size}; is --background right?")
 
 

@@ -7,6 +7,8 @@ import click
 from floodplane import boards
 from floodplane._boards.kinds import REVEAL_SYMBOLS
 from floodplane._cli import flags
+from floodplane._cli.command import command
+from floodplane._cli.flag_types import Numbers
 from floodplane._cli.runner import running
 from floodplane._cli.source import replaced
 
@@ -22,11 +24,11 @@ Examples:
   echo '["EEEE", "EEEM"]' | floodplane reveal - --at 0,0"""
 
 
-@click.command(epilog=EXAMPLES)
+@command(EXAMPLES)
 @flags.board
 @click.option(
     "--at",
-    type=flags.Numbers("3,0", whole=True),
+    type=Numbers("3,0", whole=True),
     required=True,
     multiple=True,
     metavar="ROW,COL",

@@ -18,7 +18,9 @@ from floodplane._io.raster import Raster
 _BLOCK = 1 << 20
 
 
-def read(path: Path, max_bytes: int | None = None, alphabet: str | None = None) -> Raster:
+def read(
+    path: Path, max_bytes: int | None = None, alphabet: str | None = None, **_: object
+) -> Raster:
     """Read a grid. With an `alphabet` of capitals, its cells must be those, in either case."""
     if path == STDIO:
         data = _read_stream(sys.stdin.buffer)
