@@ -1,7 +1,7 @@
 """The examples in the docstrings, the README and the docs do what they say."""
 
 import doctest
-import importlib
+import importlib.util
 import os
 import pkgutil
 import re
@@ -38,6 +38,9 @@ def test_python_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for language, code in blocks(page, "python|pycon"):
+        large = re.search(r"^(?:import|from) (torch|napari)", code, re.MULTILINE)
+        if large and not importlib.util.find_spec(large[1]):
+            continue  # too large to ask of every test install
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
             continue

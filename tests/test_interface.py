@@ -23,7 +23,7 @@ LAYERS = [
     "_run",
     "_ops",
     "floodplane _boards _compat",
-    "boards mines paint compat",
+    "boards mines paint compat xarray",
     "_cli",
     "__main__",
 ]

@@ -193,3 +193,10 @@ def test_results_keep_the_memory_order():
     volume = np.asfortranarray(np.zeros((70, 5, 6), np.uint8))
     assert fp.flood(volume, (0, 0, 0)).flags.f_contiguous
     assert all(function(volume).flags.f_contiguous for function in EDGE_FUNCTIONS)
+
+
+def test_a_limit_on_neighbours():
+    cells = np.zeros((2,) * 13, bool)
+    with pytest.raises(ValueError, match=r"1,594,322 neighbours.*axes="):
+        fp.flood(cells, (0,) * 13, connectivity="full")
+    assert fp.flood(cells, (0,) * 13, connectivity=2).all()

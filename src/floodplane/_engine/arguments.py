@@ -31,8 +31,8 @@ def check_max_size(max_size: int | None) -> int | None:
 
 
 def axis_tuple(name: str, axes: Any) -> tuple[int, ...]:
-    if isinstance(axes, np.ndarray):
-        axes = axes.tolist()
+    if isinstance(axes, np.ndarray) or is_foreign(axes):
+        axes = as_array(name, axes).tolist()
     listed = axes if isinstance(axes, Iterable) and not isinstance(axes, str) else [axes]
     return tuple(whole_number(f"an axis in {name}", axis) for axis in listed)
 
@@ -48,11 +48,43 @@ def normalize_axes(name: str, axes: Sequence[int], ndim: int) -> tuple[int, ...]
     return tuple(normal)
 
 
+def is_foreign(value: object) -> bool:
+    """Whether it is another library's array, such as a tensor or a DataArray."""
+    is_array = hasattr(value, "__array__") or hasattr(value, "__dlpack__")
+    return is_array and not isinstance(value, np.ndarray | np.generic)
+
+
 def as_array(name: str, value: ArrayLike) -> Array:
+    is_tensor = hasattr(value, "__dlpack__")
     try:
-        return np.asarray(value)
+        convert = np.from_dlpack if is_tensor and not hasattr(value, "__array__") else np.asarray
+        return convert(value)
+    except (TypeError, RuntimeError, BufferError) as error:
+        if not is_tensor:
+            raise
+        raise TypeError(f"{name} {_why_unreadable(value, error)}") from error
     except ValueError as error:
         raise ValueError(f"{name} is not a regular array; are its rows equally long?") from error
+
+
+def _why_unreadable(tensor: Any, error: Exception) -> str:
+    is_away = "cpu" not in (device := str(getattr(tensor, "device", "cpu"))).lower()
+    if getattr(tensor, "requires_grad", False):
+        return f"needs gradients, which a fill has none of; call its .detach(){'.cpu()' * is_away}"
+    if is_away:
+        return f"is on {device}; bring it to the CPU first, as with .cpu() or, for CuPy, .get()"
+    return f"cannot be read by NumPy ({error}); convert it first, as with .float() or .to_dense()"
+
+
+def as_out(out: Any) -> Array:
+    """The memory of an `out` argument."""
+    if isinstance(out, np.ndarray):
+        return out
+    if is_foreign(out) and not getattr(out, "chunks", None):
+        view, again = as_array("out", out), as_array("out", out)
+        if not view.size or np.may_share_memory(view, again):  # and so not just a copy
+            return view
+    raise TypeError(f"out must be a NumPy array or a tensor in memory, not {type(out).__name__}")
 
 
 def as_dask(name: str, value: object) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from floodplane._engine.bitmask import BitMask, mask_is, select, select_and_check
 from floodplane._engine.cells import Cells
+from floodplane._engine.grid import Border
 from floodplane._engine.paint import new_like, painted, two_tone
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import Seeds, starts_of
@@ -29,6 +30,8 @@ class Found:
     def unreached(self) -> BitMask:
         if self.enclosed is not None:
             return self.pieces.cells_of(self.enclosed)
+        if self.reached is self.open_cells:
+            return BitMask(self.reached.grid)
         if self._rest is None:
             assert self.open_cells is not None, "it takes one search, of a bit mask"
             self._rest = self.open_cells
@@ -58,10 +61,16 @@ class Block:
 
     def outside(self) -> BitMask:
         """The cells that are on the border, or that are masked or next to a masked cell."""
+        if len(self._tones) == 1 and self._empty is not None and self._has_border():
+            return self._empty  # all is background, and so all is joined to the border
         outside = starts_of(self.grid, self.starts)
         for mask, ranges, _ in self.cells.unmasked():
             outside |= select(self.grid, [(mask, ranges, True)]).dilated()
         return outside
+
+    def _has_border(self) -> bool:
+        axes = self.grid.edge_axes(self.starts) if isinstance(self.starts, Border) else ()
+        return not set(axes).isdisjoint(self.grid.axes)
 
     def empty(self, background: Value) -> BitMask:
         """The cells that hold the background, which is the same throughout an operation."""
@@ -89,7 +98,9 @@ class Block:
             return cells.other_values(background, 2)
         # Equal floats can differ in their bits, which must be kept.
         if kind != "f" and cells.masked is None:
-            self._tones = [cells.encode("value", value[0]) for value in (background, *others)]
+            self._tones = [cells.encode("value", background[0])]
+            if others:
+                self._tones.append(cells.encode("value", others[0][0]))
         return others
 
     def paint(self, region: BitMask, value: bytes) -> Array:

@@ -1,6 +1,5 @@
 """The checks on a call's arrays, and the making of its result."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,14 @@ from floodplane._engine.arguments import (
     as_array,
     as_dask,
     as_mask,
+    as_out,
     is_masked,
     normalize_axes,
     whole_number,
 )
-from floodplane._engine.errors import ArgumentWarning, Keyword
-from floodplane._engine.grid import Border, Grid
+from floodplane._engine.errors import ArgumentWarning, Keyword, warn
+from floodplane._engine.grid import BORDER, Border, Grid
+from floodplane._engine.labelled import is_labelled, warn_of_order
 from floodplane._engine.numbers import Ranges, numbers_of, per_channel
 from floodplane._types import Array, ArrayLike, Axes, Condition, Connectivity, LinkRule, Mask, Value
 
@@ -23,7 +24,17 @@ from floodplane._types import Array, ArrayLike, Axes, Condition, Connectivity, L
 class Cells:
     """A checked input array, on its grid."""
 
-    __slots__ = ("array", "channel_axis", "channels", "data", "grid", "masked", "numbers", "view")
+    __slots__ = (
+        "array",
+        "channel_axis",
+        "channels",
+        "data",
+        "grid",
+        "labelled",
+        "masked",
+        "numbers",
+        "view",
+    )
 
     def __init__(
         self,
@@ -36,6 +47,7 @@ class Cells:
     ) -> None:
         is_plain = type(image) is np.ndarray
         self.masked = image if not is_plain and is_masked(image) else None
+        self.labelled = image if not is_plain and is_labelled(image) else None
         self.array: Array = image if is_plain else as_array("the image", image)
         self.numbers = numbers_of(self.array.dtype)
         if self.array.ndim < (1 if channel_axis is None else 2):
@@ -71,18 +83,20 @@ class Cells:
         """The input of a function that also takes Dask arrays."""
         if type(image) is np.ndarray or (source := as_dask("the image", image)) is None:
             return Cells(image, channel_axis, connectivity, axes, wrap, workers)
-        return LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
+        cells = LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
+        cells.labelled = image if is_labelled(image) else None
+        return cells
 
     @property
     def first_channel(self) -> Array:
         return self.data if self.channels is None else np.asarray(self.data[..., 0])
 
     def _channels_last(self, array: Array) -> Array:
-        return array if self.channel_axis is None else np.moveaxis(array, self.channel_axis, -1)
+        return np.moveaxis(array, self.channel_axis or 0, -1)
 
     def arrange(self, array: Array) -> Array:
         """An array of the input's shape, as the core is to see it."""
-        return self.grid.arrange(self._channels_last(array))
+        return self.grid.arrange(array if self.channels is None else self._channels_last(array))
 
     def value_at(self, index: tuple[int, ...]) -> Value:
         if self.channels is None:
@@ -92,9 +106,9 @@ class Cells:
 
     def encode(self, name: str, value: object) -> bytes:
         """The bytes of a cell with this value."""
-        encode = self.numbers.encode
         if type(value) is int and self.channels is None:
-            return encode(name, value)
+            return self.numbers.encode_integer(name, value)
+        encode = self.numbers.encode
         return b"".join([encode(name, item) for item in per_channel(name, value, self.channels)])
 
     def within(self, ranges: list[Ranges], negated: bool = False) -> Condition:
@@ -107,7 +121,7 @@ class Cells:
         return self.view, bounds, negated
 
     def equal_to(self, value: Value, negated: bool = False) -> Condition:
-        return self.within([self.numbers.equal(item) for item in value], negated)
+        return self.within(list(map(self.numbers.equal, value)), negated)
 
     def unmasked(self) -> list[Condition]:
         """The conditions, if any, that a cell is not masked in any channel."""
@@ -138,28 +152,26 @@ class Cells:
         return per_channel(name, value, self.channels)
 
     def check_mask(self, name: str, value: ArrayLike) -> Any:
+        if self.labelled is not None and is_labelled(value):
+            warn_of_order(name, value, self.labelled)
         return as_mask(name, value, self.grid.shape, may_be_lazy=type(self) is LazyCells)
 
     def check_border(self, border: Border | ArrayLike | None) -> Border | Mask:
-        """Must be called straight from a public function, for the warning's sake."""
         if border is None:
-            border = Border()
+            border = BORDER
         if not isinstance(border, Border):
             mask: Mask = self.check_mask("border", border)
             return mask
-        flat = [axis for axis in self.grid.edge_axes(border) if self.grid.shape[axis] == 1]
+        axes, shape = self.grid.edge_axes(border), self.grid.shape
+        flat = 1 in shape and [axis for axis in axes if shape[axis] == 1]
         if flat and self.grid.words:
-            others = tuple(axis for axis in self.grid.axes if self.grid.shape[axis] != 1)
-            advice = ("pass ", Keyword("axes", others)) if others else ("use ", Keyword("axes"))
-            cause = f"axis {flat[0]} has length 1, so every cell is on the border; "
-            warnings.warn(ArgumentWarning(cause, *advice, " to leave it out"), stacklevel=3)
+            warn(_flat_axis_warning(self.grid, flat))
         return border
 
     def check_out(self, out: Array | None) -> None:
         if out is None:
             return
-        if not isinstance(out, np.ndarray):
-            raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+        out = as_out(out)
         if out.shape != self.array.shape or out.dtype != self.array.dtype:
             raise ValueError(
                 f"out has shape {out.shape} and dtype {out.dtype}, "
@@ -217,6 +229,18 @@ class LazyCells(Cells):
                 "out cannot be used with a Dask array, whose result is lazy; "
                 "write the result with its store() or to_zarr()"
             )
+
+
+def _flat_axis_warning(grid: Grid, flat: list[int]) -> ArgumentWarning:
+    cause = f"axis {flat[0]} has length 1, so every cell is on the border; "
+    others = tuple(axis for axis in grid.axes if grid.shape[axis] != 1)
+    if len(others) <= 2:
+        return ArgumentWarning(cause, "pass ", Keyword("axes", others or None), " to leave it out")
+    # Any of three or more may count the images of a batch.
+    advice = "name in ", Keyword("axes"), " only those of one image, and no batch or channel axis"
+    later = tuple(axis for axis in others if axis > flat[-1])
+    example = (", as in ", Keyword("axes", later)) if flat[-1] == 1 and len(later) > 1 else ()
+    return ArgumentWarning(cause, *advice, *example)
 
 
 def _repeats_cells(array: Array) -> bool:

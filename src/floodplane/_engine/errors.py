@@ -1,5 +1,7 @@
 """Errors and warnings that carry fields, so that the command line can put them in its own words."""
 
+import inspect
+import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -33,6 +35,14 @@ class ArgumentError(Worded, ValueError):
 
 class ArgumentWarning(Worded, UserWarning):
     pass
+
+
+def warn(warning: Warning) -> None:
+    """In the name of the caller's own line, however deep in the package this is."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("floodplane."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
 
 
 def shown(value: Value) -> float | tuple[float, ...]:

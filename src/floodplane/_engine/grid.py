@@ -1,6 +1,7 @@
 """The grid: which cells are neighbours, where its edge is, and how the core is to see it."""
 
 import math
+import operator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,9 @@ NARROWEST_ROW = 32
 
 # More threads than this never help, and a mistyped `workers` should not start a million.
 MOST_THREADS = 256
+
+# Those of a cell in 12 axes. With more, even a tiny grid takes many minutes.
+MOST_NEIGHBORS = 3**12 - 1
 
 HUGE_PAGE = 2 << 20  # bytes
 
@@ -47,6 +51,9 @@ class Border:
         object.__setattr__(self, "axes", None if axes is None else axis_tuple("Border", axes))
 
 
+BORDER = Border()
+
+
 @dataclass(frozen=True, slots=True)
 class Grid:
     """Checked GRID arguments. Shape and axes are the caller's, without a channel axis."""
@@ -59,6 +66,9 @@ class Grid:
     layout: Layout
     packed_shape: tuple[int, ...]
     words: int
+    border_axes: tuple[int, ...]  # the connected axes that do not wrap
+    bit_strides: tuple[int, ...]  # how far a cell's bit moves for a step along each axis
+    is_arranged: bool  # whether `order` is the caller's
 
     @staticmethod
     def of(
@@ -85,6 +95,8 @@ class Grid:
 
     def arrange(self, array: Array) -> Array:
         """A view with the axes in the core's order. An extra last axis, for channels, stays."""
+        if self.is_arranged:
+            return array
         order = self.order
         return array.transpose(order if array.ndim == len(order) else (*order, len(order)))
 
@@ -100,10 +112,7 @@ class Grid:
 
     def position(self, index: Any) -> Any:
         """The place in a bit mask of a cell's bit. Takes an integer, or an int64 array, an axis."""
-        row = 0
-        for axis in self.order[:-1]:
-            row = row * self.shape[axis] + index[axis]
-        return row * self.packed_shape[-1] * 64 + index[self.order[-1]]
+        return sum(map(operator.mul, index, self.bit_strides))
 
     def index(self, position: int) -> tuple[int, ...]:
         """The cell whose bit is at this place in a bit mask."""
@@ -115,7 +124,7 @@ class Grid:
 
     def edge_axes(self, border: Border) -> tuple[int, ...]:
         if border.axes is None:
-            return tuple(axis for axis in self.axes if axis not in self.wrap)
+            return self.border_axes
         return normalize_axes("Border", border.axes, len(self.shape))
 
 
@@ -123,6 +132,7 @@ def grid_of(array: Array, connectivity: int = 1, axes: tuple[int, ...] | None = 
     return Grid.of(array.shape, array.strides, connectivity, axes, (), None)
 
 
+@lru_cache(maxsize=256)
 def _axis_bits(order: tuple[int, ...], axes: tuple[int, ...]) -> int:
     return sum(1 << order.index(axis) for axis in axes)
 
@@ -184,9 +194,23 @@ def _build_grid(
             Keyword("wrap", wrap), f" may name only connected axes, which are {axes}"
         )
     steps = _steps_allowed(connectivity, len(axes))
+    long = sum(shape[axis] > 1 for axis in axes)
+    if (count := sum(math.comb(long, k) << k for k in range(1, steps + 1))) > MOST_NEIGHBORS:
+        raise ArgumentError(
+            Keyword("connectivity", connectivity),
+            f" on {long} connected axes gives a cell {count:,} neighbours, and the limit is "
+            f"{MOST_NEIGHBORS:,}; lower it, or connect fewer axes with ",
+            Keyword("axes"),
+        )
 
     order = _core_order(shape, strides)
     arranged = tuple(shape[axis] for axis in order)
     layout = arranged, _axis_bits(order, axes), _axis_bits(order, wrap), steps, threads, shares_cpus
     packed_shape = (*arranged[:-1], -(-arranged[-1] // 64))
-    return Grid(shape, axes, wrap, steps, order, layout, packed_shape, math.prod(packed_shape))
+    bits = (*packed_shape[:-1], 64 * packed_shape[-1])
+    return Grid(
+        *(shape, axes, wrap, steps, order, layout, packed_shape, math.prod(packed_shape)),
+        border_axes=tuple(axis for axis in axes if axis not in wrap),
+        bit_strides=tuple(math.prod(bits[order.index(axis) + 1 :]) for axis in range(ndim)),
+        is_arranged=order == tuple(range(ndim)),
+    )

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from floodplane._engine.arguments import as_array, is_foreign
 from floodplane._types import Value
 
 # Two (first, span) pairs, which may be the same. None stands for no values at all.
@@ -26,6 +27,7 @@ def plain_number(name: str, value: object) -> float:
     """A user's scalar as a Python number with the same value."""
     if type(value) is int or type(value) is float:
         return value
+    value = as_array(name, value) if is_foreign(value) else value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, int | np.bool) or getattr(value, "dtype", np.dtype("O")).kind in "iu":
@@ -40,6 +42,7 @@ def per_channel(name: str, value: object, channels: int | None) -> list[float]:
     """One Python number for each channel, from a scalar or a sequence."""
     if type(value) is int or type(value) is float:
         return [value] * (channels or 1)
+    value = as_array(name, value) if is_foreign(value) else value
     if isinstance(value, np.ndarray) and value.ndim:
         value = list(value)
     if not isinstance(value, Sequence) or isinstance(value, str | bytes):
@@ -71,15 +74,16 @@ class Numbers(ABC):
     def __init__(self, dtype: np.dtype[Any]) -> None:
         self.dtype = dtype
         self.all_bits = (1 << 8 * dtype.itemsize) - 1
-        # Working this out again would be a tenth of a small fill's time.
-        self.near = lru_cache(maxsize=256)(self._near)
+        # Working these out again would be much of a small fill's time.
+        self.near, self.equal = lru_cache(256)(self._near), lru_cache(256)(self._equal)
+        self.encode_integer = lru_cache(256)(self.encode)
 
     @abstractmethod
     def between(self, low: float, high: float) -> Ranges:
         """The values within inclusive bounds, neither of which is NaN."""
 
     @abstractmethod
-    def equal(self, value: float) -> Ranges: ...
+    def _equal(self, value: float) -> Ranges: ...
 
     @abstractmethod
     def _near(self, value: float, tolerance: float) -> Ranges:
@@ -114,7 +118,7 @@ class _Integers(Numbers):
         first = low & self.all_bits
         return first, high - low, first, high - low
 
-    def equal(self, value: float) -> Ranges:
+    def _equal(self, value: float) -> Ranges:
         return self.between(value, value) if value == value else None
 
     def _near(self, value: float, tolerance: float) -> Ranges:
@@ -183,7 +187,7 @@ class _Floats(Numbers):
     def between(self, low: float, high: float) -> Ranges:
         return self._ranges(self._rank(low), self._rank(high))
 
-    def equal(self, value: float) -> Ranges:
+    def _equal(self, value: float) -> Ranges:
         if value == value:
             return self.between(value, value)
         first_nan = self._infinity + 1

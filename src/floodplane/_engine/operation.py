@@ -1,6 +1,6 @@
 """What an operation is. It is defined on one block, and knows nothing of how it is run."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,7 +12,7 @@ from floodplane._engine.spread import Search
 from floodplane._types import Array, Mask, Value
 
 
-class Operation(ABC):  # noqa: B024
+class Operation:
     @property
     def result_dtype(self) -> np.dtype[Any] | None:
         """The result has one of these a cell. With None it is like the image, channels and all."""

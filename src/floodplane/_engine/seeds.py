@@ -47,7 +47,7 @@ def check_seeds(seeds: ArrayLike, cells: Cells) -> Seeds:
     if isinstance(seeds, Border):
         grid.edge_axes(seeds)
         return seeds
-    if isinstance(seeds, tuple) and any(isinstance(i, np.ndarray) and i.ndim for i in seeds):
+    if isinstance(seeds, tuple) and any(getattr(index, "ndim", 0) for index in seeds):
         raise TypeError(
             "seeds is a tuple of arrays, as np.nonzero gives; "
             "pass np.argwhere(mask) or the mask itself"

@@ -69,7 +69,7 @@ def reach(grid: Grid, search: Search, in_place: bool = False) -> BitMask:
 def spread(open_cells: BitMask, starts: BitMask, links: LinkRule | None = None) -> BitMask:
     """The open cells that are joined to an open start. They take the place of `starts`."""
     core, grid = _engine.core, open_cells.grid
-    if starts.sparse == b"":
+    if starts.sparse == b"" or starts is open_cells:
         return starts
     if links is None and MOST_SWEEPS:
         least_visits = VOLUME_VISITS * grid.words if len(grid.axes) > 2 else 0

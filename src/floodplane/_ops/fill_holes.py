@@ -1,8 +1,7 @@
 """Filling the background that is cut off from the border."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from floodplane._engine.arguments import check_max_size
 from floodplane._engine.block import Block, Found
@@ -109,10 +108,10 @@ class FillHoles(Holes):
     def values_in(self, block: Block) -> list[Value]:
         return block.other_values(self.background) if self.value is None else []
 
-    def with_values(self, values: list[Value]) -> Self:
+    def with_values(self, values: list[Value]) -> "FillHoles":
         if len(values) > 1:
             raise ValueError(
                 f"the image has several values besides the background, such as {values[0][0]} and "
                 f"{values[1][0]}; give value= to fill every hole with one, or use fill_label_holes"
             )
-        return replace(self, value=values[0]) if values else self
+        return FillHoles(self.background, self.max_size, values[0]) if values else self

@@ -151,9 +151,9 @@ def _run(
 ) -> Array:
     seeds = check_seeds(seeds, cells)
     are_listed = isinstance(seeds, (tuple, Listed))
-    is_exact = isinstance(rule, NearSeed) and not any(rule.tolerance)
-    if is_exact and not are_listed and type(cells) is LazyCells:
-        rule = NearNeighbor(rule[0])  # the same region, without a pass to learn the seeds' values
+    if type(cells) is LazyCells and not are_listed and isinstance(rule, NearSeed):
+        # Without a tolerance this is the same region, and takes no pass to learn the seeds' values.
+        rule = rule if any(rule.tolerance) else NearNeighbor(*rule)
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
     return run(Flood(rule, paint, are_listed), cells, seeds, out, arrays)
 
