@@ -77,7 +77,6 @@ def speed(options):
     yield (
         f"Holes in {options.side}³, 64 chunks, against fill_voids in memory",
         f"{ours:.2f} s against {theirs:.2f} s: {theirs / ours:.1f}x",
-        "over 1x",
     )
 
 
@@ -113,7 +112,6 @@ def workaround(options):
     yield (
         f"Holes in {options.side}³, 64 chunks, against dask-image's labelling",
         f"{ours:.2f} s against {over}{theirs:.1f} s: {over}{theirs / ours:.0f}x",
-        "30x",
     )
 
 
@@ -127,7 +125,6 @@ def graph(options):
         yield (
             f"The graph for 32,768 chunks, {connectivity} neighbours",
             f"{taken:.1f} s, {tasks:,} tasks",
-            "under 10 s",
         )
 
 
@@ -160,7 +157,6 @@ def memory(options):
     yield (
         f"`floodplane holes` on a {side}³ store ({side**3 / 1e9:.1f} GB), {CPU_COUNT} threads",
         f"{peak_bytes / 1e9:.2f} GB at the peak, {taken:.0f} s",
-        "under 1.5 GB",
     )
 
 
@@ -212,7 +208,6 @@ def summaries(options):
             f"{summary:.3f}, {links:.3f}, {held:.3f}; for 10 TB in 512³ chunks "
             f"{in_units(summary * 6 * 512**2)} a summary, {in_units(links * top_faces)} "
             f"into the top merge, {in_units(held * volume_faces)} kept",
-            "",
         )
 
 
@@ -225,7 +220,7 @@ def main():
     parser.add_argument("--side", type=int, default=512, help="of the array in memory")
     parser.add_argument("--store-side", type=int, default=2048, help="of the store on disk")
     options = parser.parse_args()
-    print("| Measure | Result | Target |\n|---|---|---|")
+    print("| Measure | Result |\n|---|---|")
     for name in options.parts:
         for row in PARTS[name](options):
             print(f"| {' | '.join(row)} |", flush=True)
