@@ -122,3 +122,28 @@ def test_running_out_of_memory_is_a_memory_error(workers):
         print(fp.fill([0, 0], 0, 1))
     """)
     assert result.stdout == "MemoryError\nMemoryError\n[1 1]\n", result.stderr
+
+
+@on_linux
+@pytest.mark.parametrize("workers", [4, 16])
+def test_new_threads_survive_every_memory_limit(workers):
+    # What goes wrong depends on which thread finds the memory gone, so many limits are tried.
+    result = run(f"""
+        import os, resource
+        grid = (np.indices((1000, 1000)).sum(axis=0) % 2).astype(np.uint8)
+        def fill_with(spare):
+            size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (size + spare, resource.RLIM_INFINITY))
+            try:
+                fp.fill_label_holes(grid, workers={workers})
+            except MemoryError:
+                return 12
+            return 0
+        statuses = set()
+        for spare in [*range(0, 50_000_000, 400_000), 10**10]:
+            if not (child := os.fork()):
+                os._exit(fill_with(spare))
+            statuses.add(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        print(sorted(statuses))
+    """)
+    assert result.stdout == "[0, 12]\n", result.stderr

@@ -11,6 +11,10 @@
 
 namespace floodplane {
 
+// A thread's exception state is allocated at its first use, and glibc ends the process if that
+// fails. So each thread calls this while there is memory, or it could not throw std::bad_alloc.
+void prepare_to_throw();
+
 // Offers `work`, which may not throw, to up to `count` other threads. Any number of them may take
 // it up, or none, so the caller has to do the same work itself.
 class SharedWork {
@@ -27,6 +31,7 @@ class SharedWork {
   static void serve(std::atomic<void*>* slot);
 
   const std::function<void()>& work_;
+  std::atomic<bool> held_back_;
   std::vector<std::atomic<void*>*> slots_;
   std::atomic<int> unfinished_{0};
 };

@@ -15,6 +15,7 @@ std::atomic<int> running_calls{0};
 }  // namespace
 
 Workers::Workers(int threads, bool shares_cpus, bool (*interrupted)()) : interrupted_(interrupted) {
+  prepare_to_throw();
   const int calls = ++running_calls;
   threads_ = std::max(1, shares_cpus ? threads / calls : threads);
 }
