@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import floodplane as fp
 NAN, INF = math.nan, math.inf
 RING = np.array([[1, 1, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0]], np.uint8)
 DISC = np.array([[1, 1, 1, 0], [1, 1, 1, 0], [1, 1, 1, 0]], np.uint8)
+CASES = json.loads(Path(__file__).with_name("known_faults.json").read_text())
 
 
 def reach(values, dtype, start=0, **rule):
@@ -20,37 +22,34 @@ def reach(values, dtype, start=0, **rule):
     return np.flatnonzero(fp.flood(np.array(values, dtype), start, **rule)).tolist()
 
 
-def test_collected_cases(data):
-    def numbers(item):
-        if isinstance(item, list):
-            return [numbers(part) for part in item]
-        return float(item) if item in ("nan", "inf", "-inf") else item
+def numbers(item):
+    """JSON has no NaN or infinity, so the cases hold them as text."""
+    if isinstance(item, list):
+        return [numbers(part) for part in item]
+    return float(item) if item in ("nan", "inf", "-inf") else item
 
-    cases = json.loads((data.parent / "cases" / "arrays.json").read_text())
-    cases = cases["cases"] if isinstance(cases, dict) else cases
-    assert cases
-    for case in cases:
-        image = laid_out(np.array(numbers(case["image"]), case["dtype"]), case.get("layout", "C"))
-        options = {name: numbers(value) for name, value in case["kwargs"].items()}
-        if "tolerance_dtype" in case:
-            options["tolerance"] = np.dtype(case["tolerance_dtype"]).type(options["tolerance"])
-        if isinstance(options.get("border"), dict):
-            options["border"] = fp.Border(**options["border"])
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_collected_cases(case):
+    image = laid_out(np.array(numbers(case["image"]), case["dtype"]), case.get("layout", "C"))
+    options = {name: numbers(value) for name, value in case["kwargs"].items()}
+    if "tolerance_dtype" in case:
+        options["tolerance"] = np.dtype(case["tolerance_dtype"]).type(options["tolerance"])
+    if isinstance(options.get("border"), dict):
+        options["border"] = fp.Border(**options["border"])
+    if case.get("in_place"):
+        options["out"] = image
+    call = getattr(fp, case["call"])
+    if "raises" in case:
+        with pytest.raises({"ValueError": ValueError, "IndexError": IndexError}[case["raises"]]):
+            call(image, **options)
+    elif case["id"] == "one-slice":
+        with pytest.warns(UserWarning, match="axes="):
+            assert_array_equal(call(image, **options), case["expected"])
+    else:
+        assert_array_equal(call(image, **options), numbers(case["expected"]))
         if case.get("in_place"):
-            options["out"] = image
-        call = getattr(fp, case["call"])
-        if "raises" in case:
-            with pytest.raises(
-                {"ValueError": ValueError, "IndexError": IndexError}[case["raises"]]
-            ):
-                call(image, **options)
-        elif case["id"] == "one-slice":
-            with pytest.warns(UserWarning, match="axes="):
-                assert_array_equal(call(image, **options), case["expected"])
-        else:
-            assert_array_equal(call(image, **options), numbers(case["expected"]), case["id"])
-            if case.get("in_place"):
-                assert_array_equal(image, numbers(case["expected"]), case["id"])
+            assert_array_equal(image, numbers(case["expected"]))
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
