@@ -18,7 +18,6 @@ from floodplane._cli.source import Finish, Finished, Outputs, Source
 from floodplane._io import files, safe_writing
 from floodplane._io.errors import STDIO, blaming, note
 from floodplane._io.raster import Raster
-from floodplane._io.registry import TEXT
 from floodplane._types import Array
 
 
@@ -96,7 +95,7 @@ class Job:
         assert self.flags.table is not None
         with (
             blaming(self.flags.table),
-            safe_writing.replacing(self.flags.table, TEXT) as draft,
+            safe_writing.replacing(self.flags.table) as draft,
             draft.open("w", encoding="utf-8", newline="") as file,
         ):
             rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)

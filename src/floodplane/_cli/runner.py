@@ -100,12 +100,7 @@ def _choose_output(flags: FileFlags, is_board: bool) -> Path | None:
             elif not (preview or flags.depth or flags.table):
                 raise click.UsageError("give -o OUT, or --json or --preview to only look")
     if output:
-        files.check_output(output)
-        read, written = (Path(os.path.realpath(path)) for path in (flags.source, output))
-        if (read.is_dir() or written.is_dir()) and (
-            read.is_relative_to(written) or written.is_relative_to(read)
-        ):
-            raise click.UsageError(f"-o {output} would change the input's store; name another")
+        files.check_output(output, flags.source)
     if preview and preview.suffix.lower() != ".png":
         raise click.UsageError(f"--preview {preview}: its name must end in .png")
     taken = {os.path.realpath(path) for path in (flags.source, output) if path}
@@ -114,7 +109,7 @@ def _choose_output(flags: FileFlags, is_board: bool) -> Path | None:
             if path == STDIO or os.path.realpath(path) in taken:
                 raise click.UsageError(f"--{name} {path} would overwrite the input or an output")
             taken.add(os.path.realpath(path))
-            files.check_output(path)
+            files.check_output(path, flags.source)
     return output
 
 

@@ -64,7 +64,7 @@ def _decoding(form: Format) -> Iterator[None]:
         raise FormatError(f"it is damaged, or not valid {form.name} ({cause})") from error
 
 
-def check_output(path: Path) -> Format:
+def check_output(path: Path, source: Path | None = None) -> Format:
     """Raise what `write` would for this name, before any work is done."""
     with blaming(path):
         form = format_of(path)
@@ -73,9 +73,15 @@ def check_output(path: Path) -> Format:
                 f"{form.name} is lossy, and would change pixels outside the region; "
                 f"write {path.with_suffix('.png').name} instead"
             )
-        form.load()
+        module = form.load()
         if path != STDIO:
-            safe_writing.check_writable(path, form)
+            (module if form.folder_marks else safe_writing).check_writable(path)
+    if source and (folder := next(filter(Path.is_dir, (source, path)), None)):
+        with blaming(folder):
+            store = format_of(folder)
+        if store.folder_marks:
+            with blaming(path):
+                store.load().check_apart(source, path)
     return form
 
 
@@ -103,5 +109,6 @@ def _drafting(raster: Raster, path: Path) -> Iterator[tuple[Format, Path]]:
         with blaming(Path("standard output")):
             yield form, path
     else:
-        with blaming(path), safe_writing.replacing(path, form) as draft:
+        replacing = (form.load() if form.folder_marks else safe_writing).replacing
+        with blaming(path), replacing(path) as draft:
             yield form, draft

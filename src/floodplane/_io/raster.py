@@ -141,6 +141,8 @@ class Raster:
     """The EXIF code for how a viewer turns the stored rows."""
 
     nodata: float | None = None
+    declared_nodata: float | None = None
+    """What a store calls missing. It is often just 0, so it counts only with `--nodata`."""
     missing: Mask | None = None
     """The cells that hold no data, without the channel axis."""
     scaling: tuple[float, float] | None = None

@@ -3,6 +3,7 @@
 import importlib
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, cast
 
@@ -10,7 +11,7 @@ from floodplane._io.errors import STDIO, FormatError
 
 
 class FormatModule(Protocol):
-    """What a module in `formats` offers. The last two are for lazy formats alone."""
+    """What a module in `formats` offers."""
 
     def read(self, path: Path, max_bytes: int, **options: object) -> Any:
         """A `Raster`. An array of over `max_bytes` is refused before it is allocated."""
@@ -18,11 +19,24 @@ class FormatModule(Protocol):
     def write(self, raster: Any, path: Path) -> None:
         """Write straight to `path`, a temporary name that ends as the real one does."""
 
+    # Lazy formats alone:
+
     def describe(self, path: Path) -> Any:
         """A `Raster` that has `blocks` in place of its cells."""
 
     def creating(self, raster: Any, path: Path) -> AbstractContextManager[Any]:
         """A `Target` for the cells that a raster describes. The file is whole on leaving."""
+
+    # Folders alone:
+
+    def check_writable(self, path: Path) -> None:
+        """Raise what replacing `path` would."""
+
+    def check_apart(self, source: Path, output: Path) -> None:
+        """Refuse an output that would harm the input."""
+
+    def replacing(self, path: Path) -> AbstractContextManager[Path]:
+        """A temporary path, which is moved onto `path` if all goes well."""
 
 
 @dataclass(frozen=True)
@@ -72,19 +86,24 @@ class Format:
 
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".text", ".grid", ".board", ".dat")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PNM_SIGNATURES = tuple(b"P%d\n" % kind for kind in range(1, 7))
 _ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
+_picture = partial(Format, pictures=True, flat=True)
 
 # Of two formats with one suffix the first is opened, and its module may hand over to the other.
 FORMATS = (
     TEXT := Format("text", "text", _TEXT_SUFFIXES, symbols=True, printable=True),
     Format("NPY", "npy", (".npy",), (b"\x93NUMPY",), symbols=True),
-    Format("PNG", "png", (".png",), (b"\x89PNG\r\n\x1a\n",), pictures=True, flat=True),
-    Format(
-        "JPEG", "jpeg", (".jpg", ".jpeg"), (b"\xff\xd8\xff",), lossy=True, pictures=True, flat=True
-    ),
-    Format("TIFF", "tiff", (".tif", ".tiff"), _TIFF_SIGNATURES, pictures=True, flat=True),
+    _picture("PNG", "png", (".png",), (b"\x89PNG\r\n\x1a\n",)),
+    _picture("JPEG", "pillow", (".jpg", ".jpeg", ".jfif"), (b"\xff\xd8\xff",), lossy=True),
+    _picture("GIF", "pillow", (".gif",), (b"GIF87a", b"GIF89a")),
+    _picture("BMP", "pillow", (".bmp",), (b"BM",)),
+    _picture("PNM", "pillow", (".pnm", ".pbm", ".pgm", ".ppm"), _PNM_SIGNATURES),
+    _picture("WebP", "pillow", (".webp",), (b"RIFF",)),
+    _picture("TIFF", "tiff", (".tif", ".tiff"), _TIFF_SIGNATURES),
     GEOTIFF := Format("GeoTIFF", "geotiff", (".tif", ".tiff"), extra="geo", flat=True),
     Format("NIfTI", "nifti", (".nii", ".nii.gz"), extra="nifti"),
+    Format("NRRD", "nrrd", (".nrrd", ".nhdr"), (b"NRRD000",), extra="nrrd"),
     ZARR := Format("Zarr", "zarr", (".zarr",), extra="dask", folder_marks=_ZARR_MARKS, lazy=True),
 )
 

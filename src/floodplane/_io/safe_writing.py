@@ -9,20 +9,13 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from floodplane._io.registry import Format
 
-
-def check_writable(path: Path, form: Format) -> None:
+def check_writable(path: Path, is_folder: bool = False) -> None:
     """Raise the `OSError` that replacing `path` would, so that no work is done in vain."""
-    target = _follow_links(path)
+    target = follow_links(path)
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, f"there is no folder {target.parent}")
-    if form.folder_marks and target.exists() and not form.is_folder(target):
-        if not target.is_dir() or any(target.iterdir()):
-            raise FileExistsError(
-                errno.EEXIST, f"it is not a {form.name} store, so it is not replaced"
-            )
-    elif target.is_dir() and not form.folder_marks:
+    if target.is_dir() and not is_folder:
         raise IsADirectoryError(errno.EISDIR, "it is a folder")
     # A rename would get past a read-only file, but its owner made it so for a reason.
     if target.exists() and not os.access(target, os.W_OK):
@@ -31,17 +24,13 @@ def check_writable(path: Path, form: Format) -> None:
         raise PermissionError(errno.EACCES, f"the folder {target.parent} is read-only")
 
 
-def replacing(path: Path, form: Format) -> contextlib.AbstractContextManager[Path]:
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path, and move it onto `path` if all goes well.
 
     A symbolic link stays, and its target is replaced. An existing file keeps its permissions.
     """
-    return (_replacing_folder if form.folder_marks else _replacing_file)(path)
-
-
-@contextlib.contextmanager
-def _replacing_file(path: Path) -> Iterator[Path]:
-    target = _follow_links(path)
+    target = follow_links(path)
     beside = None if _is_stream(target) else target.parent
     # In a folder of its own the draft can have the real name, which libraries go by, and
     # whatever they write beside it is cleared away with it.
@@ -55,30 +44,11 @@ def _replacing_file(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         if target.exists():
-            _copy_permissions(target, draft)
+            copy_permissions(target, draft)
         draft.replace(target)
 
 
-@contextlib.contextmanager
-def _replacing_folder(path: Path) -> Iterator[Path]:
-    """An old folder is moved aside only once the new one is whole."""
-    target = _follow_links(path)
-    with tempfile.TemporaryDirectory(
-        prefix=".floodplane-", dir=target.parent, ignore_cleanup_errors=True
-    ) as folder:
-        draft, old = Path(folder, "new"), Path(folder, "old")
-        yield draft
-        try:
-            if target.exists():
-                _copy_permissions(target, draft)
-                target.rename(old)
-            draft.rename(target)
-        finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
-
-
-def _follow_links(path: Path) -> Path:
+def follow_links(path: Path) -> Path:
     if _is_stream(path):
         return path
     target = Path(os.path.realpath(path))
@@ -93,7 +63,7 @@ def _is_stream(path: Path) -> bool:
     return already_open or path.is_fifo() or path.is_char_device()
 
 
-def _copy_permissions(source: Path, target: Path) -> None:
+def copy_permissions(source: Path, target: Path) -> None:
     old = source.stat()
     if hasattr(os, "chown"):
         # Only root may give a file away, but any member of its group may keep the group.

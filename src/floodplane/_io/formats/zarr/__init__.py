@@ -12,6 +12,9 @@ import zarr
 
 from floodplane._io.errors import FormatError, check_size, note
 from floodplane._io.formats.zarr.ome import Image, image_of
+from floodplane._io.formats.zarr.replacing import check_apart as check_apart
+from floodplane._io.formats.zarr.replacing import check_writable as check_writable
+from floodplane._io.formats.zarr.replacing import replacing as replacing
 from floodplane._io.raster import Raster
 from floodplane._io.registry import ZARR
 from floodplane._types import Array, Box
