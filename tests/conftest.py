@@ -1,3 +1,4 @@
+import math
 import os
 from pathlib import Path
 
@@ -8,6 +9,24 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--example-share",
+        type=float,
+        default=1.0,
+        help="multiply each property test's number of examples by this",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    # A test's own settings win over any profile, and Hypothesis has no public way to change them.
+    tests = {item.function for item in items if item.get_closest_marker("hypothesis")}
+    for test in tests:
+        own = test._hypothesis_internal_use_settings
+        count = math.ceil(own.max_examples * config.option.example_share)
+        test._hypothesis_internal_use_settings = settings(own, max_examples=count)
 
 
 @pytest.fixture(scope="session")
