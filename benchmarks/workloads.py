@@ -50,7 +50,7 @@ def blobs(shape: tuple[int, ...], size: int) -> Array:
     return (smooth > np.quantile(smooth.ravel()[::97], 0.6)).view(np.uint8)
 
 
-def _tiled(tile: Array, shape: tuple[int, int]) -> Array:
+def tiled(tile: Array, shape: tuple[int, int]) -> Array:
     padding = [(0, max(0, want - have)) for want, have in zip(shape, tile.shape, strict=False)]
     padded = np.pad(tile, padding + [(0, 0)] * (tile.ndim - 2), "symmetric")
     return np.ascontiguousarray(padded[: shape[0], : shape[1]])
@@ -65,7 +65,7 @@ def page() -> Array:
 def photograph() -> Array:
     """Mirrored into tiles and not enlarged, so that it keeps its grain."""
     path = data_file("jpeg/Landscape_1.jpg")
-    return _tiled(np.asarray(Image.open(path)) if path else skimage.data.coffee(), _square(CELLS))
+    return tiled(np.asarray(Image.open(path)) if path else skimage.data.coffee(), _square(CELLS))
 
 
 def terrain(side: int = 2048) -> Array:
@@ -132,7 +132,7 @@ class Workload:
 _GRIDS: dict[str, Callable[[int], Array]] = {
     "all open": lambda cells: np.full(_square(cells), 0, np.uint8),
     "smooth blobs": lambda cells: blobs(_square(cells, 21), 24),
-    "scanned page": lambda cells: _tiled(page(), _square(cells, 5)),
+    "scanned page": lambda cells: tiled(page(), _square(cells, 5)),
     "noise, 35% walls": lambda cells: noise(_square(cells), 0.35),
     "noise, 40.7% walls": lambda cells: noise(_square(cells, 37), 0.407),
     "perfect maze": maze,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import floodplane as fp
 from floodplane import _core, _engine
-from floodplane._engine import paint, spread
+from floodplane._engine import paint, shortcuts, spread
 
 DTYPES = "? u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8".split()  # noqa: SIM905
 LAYOUTS = ["C", "F", "permuted", "strided", "reversed", "readonly", "byteswapped", "unaligned"]
@@ -20,21 +20,45 @@ BUILDS = ["_core", "_core_avx2"] if _core.cpu_has_avx2() else ["_core"]
 # Around the ends of a word, and of a vector of four words.
 WIDTHS = [1, 2, 3, 5, 9, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257, 330, 580]
 
-NO_NEARBY = {(spread, "NEARBY_LEAST"): -(10**9)}
+NO_NEARBY = {
+    (spread, "NEARBY_LEAST"): -(10**9),
+    (shortcuts, "NEARBY_SHARE_IN_PLACE"): 0,
+    (spread, "STACK_VISITS"): 0,
+}
+NO_SHORTCUTS = {(shortcuts, "MOST_ITEMS"): 0}
 ONE_SWEEP = {**NO_NEARBY, (spread, "MOST_SWEEPS"): 1}
 
 # Thresholds that send a small input through the stages that normally only large ones reach.
 STAGES = {
     "as shipped": {},
-    "nearby only": {(spread, "NEARBY_LEAST"): 10**9},
-    "nearby, copied by the core": {(spread, "NEARBY_LEAST"): 10**9, (paint, "LARGE_COPY"): 0},
-    "nearby gives up": {(spread, "NEARBY_LEAST"): 25},
+    "no shortcuts": NO_SHORTCUTS,
+    "nearby only": {**NO_SHORTCUTS, (spread, "NEARBY_LEAST"): 10**9},
+    "nearby only, by the shortcut": {
+        (shortcuts, "NEARBY_SHARE"): 1e6,
+        (shortcuts, "NEARBY_SHARE_IN_PLACE"): 1e6,
+    },
+    "nearby, copied by the core": {
+        **NO_SHORTCUTS,
+        (spread, "NEARBY_LEAST"): 10**9,
+        (paint, "LARGE_COPY"): 0,
+    },
+    "nearby gives up": {**NO_SHORTCUTS, (spread, "NEARBY_LEAST"): 25},
     "sweeps only": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 255, (spread, "LEAST_SWEEP_GAIN"): 0},
     "one sweep, then the work list": {**ONE_SWEEP, (spread, "VISITS_PER_GAIN"): 1e9},
     "the work list gives up": {
         **ONE_SWEEP,
         (spread, "VISITS_PER_GAIN"): 0.5,
         (spread, "VOLUME_VISITS"): 0,
+    },
+    "the stack only": {
+        **NO_NEARBY,
+        (spread, "MOST_SWEPT_NEIGHBORS"): 0,
+        (spread, "STACK_VISITS"): 1e9,
+    },
+    "the stack gives up": {
+        **NO_NEARBY,
+        (spread, "MOST_SWEPT_NEIGHBORS"): 0,
+        (spread, "STACK_VISITS"): 1,
     },
     "union-find only": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 0},
     "64-bit labels": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 0, (spread, "MOST_32_BIT"): -1},
@@ -48,8 +72,10 @@ def engine(build, stages="as shipped"):
     try:
         for patch in patches:
             patch.start()
+        shortcuts.plan.cache_clear()
         yield
     finally:
+        shortcuts.plan.cache_clear()
         for patch in patches:
             patch.stop()
 
@@ -157,6 +183,27 @@ class Dice:
 
 
 dice = st.integers(0, 2**32).map(Dice)
+
+
+def draw_rule(dice, dtype, channels):
+    def each(choices):
+        if channels and dice.chance(0.5):
+            return [dice.pick(choices) for _ in range(channels)]
+        return dice.pick(choices)
+
+    tolerances = [0, 0.5, 1, 1, 2, 2.5, 0.9, 255, 2**63, 1e300, math.inf]
+    bounds = [v for v in telling_values(dtype) if v == v] + [0.1, 1.5, -300, 1e30, -math.inf]
+    return dice.pick(
+        [
+            {},
+            {"tolerance": each(tolerances)},
+            {"tolerance": each(tolerances), "compare": "neighbor"},
+            {"compare": "neighbor"},
+            dice.pick([{"low": each(bounds)}, {"high": each(bounds)}]),
+            {"low": each(bounds), "high": each(bounds)},
+            {"boundary": each([*telling_values(dtype), 0.1])},
+        ]
+    )
 
 
 def spiral(size):

@@ -1,6 +1,6 @@
 """The compiled loops. Arrays come arranged by the grid, with channels, if any, last."""
 
-from floodplane._types import Array, Condition, Layout, LinkRule, Mask, Words
+from floodplane._types import Array, Condition, Effort, Layout, LinkRule, Mask, Words
 
 def cpu_has_avx2() -> bool: ...
 def select(
@@ -14,29 +14,47 @@ def flood_nearby(
     links: LinkRule | None,
     seeds: list[int],
     budget: int,
+    most_cells: int,
     /,
 ) -> bytes | None:
-    """The region as pairs of a word's position and bits, or None if it is over the budget."""
+    """The region as pairs of a word's position and bits, or None if it is over the budget.
+
+    It stops as soon as it has found more than `most_cells`.
+    """
+
+def bounds(layout: Layout, cells: bytes, /) -> tuple[int, list[int], list[int]]:
+    """How many cells a sparse mask has, and where their box starts and stops."""
+
+def crop(layout: Layout, cells: bytes, out: Words, /) -> None:
+    """Set the cells in a blank mask of the words that their box covers."""
 
 def find_first(layout: Layout, conditions: list[Condition], /) -> int:
     """The bit position of the first cell that meets every condition, or -1."""
 
-def advance(
+def spread(
+    layout: Layout, open: Words, reached: Words, links: LinkRule | None, effort: Effort, /
+) -> None:
+    """Turn the seeds in `reached` into the pieces of `open` that hold one."""
+
+def flood_from_seed(
     layout: Layout,
-    open: Words,
-    reached: Words,
-    most_sweeps: int,
-    least_gain: float,
-    visits_per_gain: float,
-    least_visits: int,
+    conditions: list[Condition],
+    seed: int,
+    budget: int,
+    effort: Effort,
+    value: bytes | None,
+    out: Array,
     /,
 ) -> bool:
-    """Grow `reached` by sweeps and a work list, and return whether that finished the region."""
+    """Write the first condition's array with the region painted or, without `value`, the region.
 
-def unite(
-    layout: Layout, open: Words, reached: Words, links: LinkRule | None, most_32_bit: int, /
-) -> None:
-    """Add to `reached` the pieces of `open` that hold one of its cells."""
+    Return False if the strides forbid it.
+    """
+
+def fill_holes_in_mask(
+    layout: Layout, is_empty: list[Condition], edges: int, effort: Effort, out: Array, /
+) -> bool:
+    """Return False if the strides forbid it, or unless the other cells have just one value."""
 
 def spread_by_offsets(
     layout: Layout,

@@ -8,9 +8,10 @@ from floodplane._engine.arguments import as_out
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells, LazyCells
 from floodplane._engine.labelled import warn_of_nodata
-from floodplane._engine.operation import Operation
-from floodplane._engine.seeds import Seeds
-from floodplane._types import Array
+from floodplane._engine.operation import Operation, SearchOperation
+from floodplane._engine.region import Region, no_region
+from floodplane._engine.seeds import Listed, Seeds
+from floodplane._types import Array, Index
 
 
 def run(
@@ -21,9 +22,7 @@ def run(
     arrays: Mapping[str, Any] = {},
 ) -> Array:
     """Every argument is checked. `arrays` have the grid's shape."""
-    if cells.labelled is not None:
-        named = (getattr(operation, name, None) or () for name in ("nodata", "background"))
-        warn_of_nodata(cells.labelled, [value for values in named for value in values])
+    _warn_of_nodata(operation, cells)
     if type(cells) is LazyCells:
         from floodplane._dask import runner
 
@@ -32,3 +31,28 @@ def run(
         operation, Block(cells, starts, arrays, None if out is None else as_out(out))
     )
     return result if out is None else out
+
+
+def find_region(
+    operation: SearchOperation,
+    cells: Cells,
+    starts: Index | Listed,
+    arrays: Mapping[str, Any],
+    max_size: int | None,
+) -> Region:
+    """As `run`, for just the cells that are reached."""
+    _warn_of_nodata(operation, cells)
+    if not cells.grid.words:
+        return no_region(len(cells.grid.shape))
+    if type(cells) is LazyCells:
+        from floodplane._dask import frontier
+
+        flood = frontier.Frontier(operation, cells, starts, arrays)
+        return frontier.find_region(flood, len(cells.grid.shape), max_size)
+    return memory.find_region(operation, Block(cells, starts, arrays), max_size)
+
+
+def _warn_of_nodata(operation: Operation, cells: Cells) -> None:
+    if cells.labelled is not None:
+        named = (getattr(operation, name, None) or () for name in ("nodata", "background"))
+        warn_of_nodata(cells.labelled, [value for values in named for value in values])

@@ -37,3 +37,6 @@ Condition: TypeAlias = tuple[Array, tuple[int, ...], bool]
 
 # An arranged array, and how far neighbours may differ in each channel, in the core's encoding.
 LinkRule: TypeAlias = tuple[Array, tuple[int, ...]]
+
+# The limits on each stage of spreading that `spread.effort` gives.
+Effort: TypeAlias = tuple[int, int, float, float, int, int]

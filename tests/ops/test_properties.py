@@ -1,12 +1,20 @@
 """Every function against the slow reference, on every build and through every stage."""
 
-import math
-
 import numpy as np
 import pytest
 import reference
 from hypothesis import given, settings
-from inputs import BUILDS, DTYPES, LAYOUTS, STAGES, dice, engine, laid_out, telling_values
+from inputs import (
+    BUILDS,
+    DTYPES,
+    LAYOUTS,
+    STAGES,
+    dice,
+    draw_rule,
+    engine,
+    laid_out,
+    telling_values,
+)
 
 import floodplane as fp
 
@@ -42,27 +50,6 @@ def check_everywhere(dice, function, image, masked, expected, *arguments, **opti
 
 def draw_masked(dice, shape):
     return dice.rng.random(shape) < dice.pick([0, 0, 0, 0.03])
-
-
-def draw_rule(dice, dtype, channels):
-    def each(choices):
-        if channels and dice.chance(0.5):
-            return [dice.pick(choices) for _ in range(channels)]
-        return dice.pick(choices)
-
-    tolerances = [0, 0.5, 1, 1, 2, 2.5, 0.9, 255, 2**63, 1e300, math.inf]
-    bounds = [v for v in telling_values(dtype) if v == v] + [0.1, 1.5, -300, 1e30, -math.inf]
-    return dice.pick(
-        [
-            {},
-            {"tolerance": each(tolerances)},
-            {"tolerance": each(tolerances), "compare": "neighbor"},
-            {"compare": "neighbor"},
-            dice.pick([{"low": each(bounds)}, {"high": each(bounds)}]),
-            {"low": each(bounds), "high": each(bounds)},
-            {"boundary": each([*telling_values(dtype), 0.1])},
-        ]
-    )
 
 
 def draw_seeds(dice, grid):

@@ -12,7 +12,9 @@
 #include <stdexcept>
 
 #include "kernels/links.hpp"
+#include "kernels/paint.hpp"
 #include "kernels/select.hpp"
+#include "spread/spread.hpp"
 
 namespace floodplane {
 
@@ -91,6 +93,16 @@ class Call {
   const Word* mask(nb::handle array) { return items<const Word>(array, grid.size()); }
   Word* out_mask(nb::handle array) { return items<Word>(array, grid.size()); }
 
+  std::vector<SparseWord> sparse_mask(const nb::bytes& given) const {
+    std::vector<SparseWord> words(given.size() / sizeof(SparseWord));
+    std::copy_n(given.c_str(), words.size() * sizeof(SparseWord),
+                reinterpret_cast<char*>(words.data()));
+    for (const auto& [position, cells] : words) {
+      require(cells && position >= 0 && position < grid.size(), "words inside, with cells");
+    }
+    return words;
+  }
+
   // The array has the grid's axes, and may have one more for channels.
   View view(nb::handle array, int flags = PyBUF_RECORDS_RO) {
     const Buffer& buffer = buffers_.emplace_back(array, flags);
@@ -168,8 +180,14 @@ inline std::unique_ptr<Word[]> links_or_null(const Grid& grid,
   return link_rule ? link_masks(grid, *link_rule, workers) : nullptr;
 }
 
+inline Effort read_effort(const nb::tuple& given) {
+  return {nb::cast<Index>(given[0]),  nb::cast<int>(given[1]),   nb::cast<double>(given[2]),
+          nb::cast<double>(given[3]), nb::cast<Index>(given[4]), nb::cast<Index>(given[5])};
+}
+
 void bind_kernels(nb::module_& module);
 void bind_spread(nb::module_& module);
+void bind_shortcuts(nb::module_& module);
 void bind_pieces(nb::module_& module);
 void bind_levels(nb::module_& module);
 

@@ -1,4 +1,5 @@
 #include "bindings/call.hpp"
+#include "kernels/bounds.hpp"
 #include "kernels/dilate.hpp"
 #include "kernels/edges.hpp"
 #include "kernels/paint.hpp"
@@ -18,18 +19,13 @@ void bind_paint(nb::module_& module) {
         call.run([&](Workers& workers) { paint(call.grid, mask, value, out, workers); }, false);
       });
 
-  module.def("paint_sparse", [](nb::tuple layout, nb::bytes region, nb::bytes given,
-                                nb::handle out_array) {
-    Call call(layout);
-    const View out = call.out_view(out_array);
-    const Byte* value = call.items<const Byte>(given, out.cell_size());
-    const Index words = call.grid.words;
-    for (std::size_t k = 0; k + sizeof(SparseWord) <= region.size(); k += sizeof(SparseWord)) {
-      const auto word = read<SparseWord>(region.c_str() + k);
-      require(word.position >= 0 && word.position < call.grid.size(), "words inside");
-      paint_word(out, word.position / words, word.position % words, word.cells, value);
-    }
-  });
+  module.def("paint_sparse",
+             [](nb::tuple layout, nb::bytes region, nb::bytes given, nb::handle out_array) {
+               Call call(layout);
+               const View out = call.out_view(out_array);
+               const Byte* value = call.items<const Byte>(given, out.cell_size());
+               paint_sparse(call.grid, call.sparse_mask(region), value, out);
+             });
 
   module.def("paint_copy", [](nb::tuple layout, nb::handle cells, nb::bytes given,
                               nb::handle source_array, nb::handle out_array, bool interruptible) {
@@ -88,6 +84,23 @@ void bind_kernels(nb::module_& module) {
     const Word* mask = call.mask(cells);
     Word* out = call.out_mask(out_array);
     call.run([&](Workers& workers) { dilate(call.grid, mask, out, workers); });
+  });
+
+  module.def("bounds", [](nb::tuple layout, nb::bytes region) {
+    const Call call(layout);
+    const Bounds box = bounds_of(call.grid, call.sparse_mask(region));
+    return nb::make_tuple(box.cells, box.starts, box.stops);
+  });
+
+  module.def("crop", [](nb::tuple layout, nb::bytes region, nb::handle out_array) {
+    Call call(layout);
+    const auto words = call.sparse_mask(region);
+    require(!words.empty(), "some cells");
+    const Bounds box = bounds_of(call.grid, words);
+    Index size = ((box.stops.back() - 1) >> 6) + 1 - (box.starts.back() >> 6);
+    for (std::size_t axis = 0; axis < call.grid.outer.size(); ++axis)
+      size *= box.stops[axis] - box.starts[axis];
+    crop(call.grid, words, box, call.items<Word>(out_array, size));
   });
 
   bind_paint(module);

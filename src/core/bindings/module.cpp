@@ -8,6 +8,7 @@ FLOODPLANE_DEFINE_MODULE(FLOODPLANE_MODULE, module) {
   module.def("cpu_has_avx2", floodplane::cpu_has_avx2);
   floodplane::bind_kernels(module);
   floodplane::bind_spread(module);
+  floodplane::bind_shortcuts(module);
   floodplane::bind_pieces(module);
   floodplane::bind_levels(module);
 }

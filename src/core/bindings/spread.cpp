@@ -1,8 +1,6 @@
 #include "bindings/call.hpp"
-#include "spread/advance.hpp"
 #include "spread/nearby.hpp"
 #include "spread/offsets.hpp"
-#include "spread/unite.hpp"
 
 namespace floodplane {
 
@@ -10,43 +8,32 @@ void bind_spread(nb::module_& module) {
   module.def(
       "flood_nearby",
       [](nb::tuple layout, nb::list given, nb::handle alike, const std::vector<Index>& seeds,
-         Index budget) -> nb::object {
+         Index visits, Index most_cells) -> nb::object {
         Call call(layout);
         const auto conditions = call.conditions(given);
         const auto link_rule = call.link_rule(alike);
         for (Index seed : seeds) require(seed >= 0 && seed >> 6 < call.grid.size(), "seeds inside");
         const auto region = call.run([&](Workers& workers) {
           return flood_nearby(call.grid, conditions, link_rule ? &*link_rule : nullptr, seeds,
-                              budget, workers);
+                              {visits, most_cells}, workers);
         });
         if (!region) return nb::none();
         return nb::bytes(region->data(), region->size() * sizeof(SparseWord));
       },
-      nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
-
-  module.def("advance",
-             [](nb::tuple layout, nb::handle open_array, nb::handle reached_array, int most_sweeps,
-                double least_gain, double visits_per_gain, Index least_visits) {
-               Call call(layout);
-               const Word* open = call.mask(open_array);
-               Word* reached = call.out_mask(reached_array);
-               const Effort effort{most_sweeps, least_gain, visits_per_gain, least_visits};
-               return call.run([&](Workers& workers) {
-                 return advance(call.grid, open, reached, effort, workers);
-               });
-             });
+      nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
 
   module.def(
-      "unite",
+      "spread",
       [](nb::tuple layout, nb::handle open_array, nb::handle reached_array, nb::handle alike,
-         Index most_32_bit_labels) {
+         nb::tuple given_effort) {
         Call call(layout);
         const Word* open = call.mask(open_array);
         Word* reached = call.out_mask(reached_array);
         const auto link_rule = call.link_rule(alike);
+        const Effort effort = read_effort(given_effort);
         call.run([&](Workers& workers) {
           const auto links = links_or_null(call.grid, link_rule, workers);
-          unite({call.grid, open, links.get()}, reached, most_32_bit_labels, workers);
+          spread({call.grid, open, links.get()}, reached, effort, workers);
         });
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());

@@ -59,6 +59,28 @@ struct View {
   bool has_packed_rows() const {
     return cell_stride == cell_size() && (channels == 1 || channel_stride == item_size);
   }
+  bool is_contiguous(const Grid& grid) const {
+    return has_packed_rows() &&
+           (outer.empty() || (outer.size() == 1 && outer[0].stride == grid.width * cell_stride));
+  }
+};
+
+// Finds the rows of a view. A hot loop can keep this in registers, unlike the view itself.
+class Rows {
+ public:
+  explicit Rows(const View& view)
+      : uneven_(view.outer.size() > 1 ? &view : nullptr),
+        data_(view.data),
+        stride_(view.outer.empty() ? 0 : view.outer[0].stride) {}
+
+  Byte* operator[](Index row) const {
+    return uneven_ ? uneven_->cell(row, 0) : data_ + row * stride_;
+  }
+
+ private:
+  const View* uneven_;
+  Byte* data_;
+  Index stride_;
 };
 
 // Calls visit(T{}) with the unsigned integer type of that many bytes.
@@ -145,10 +167,11 @@ double float_value(T bits) {
 
 // Calls visit(row, i, end) for the parts of rows that words `begin` to `end` of a mask cover.
 template <class Visit>
-void for_each_span(const Grid& grid, Index begin, Index end, Visit visit) {
-  Index row = begin / grid.words;
-  for (Index i = begin % grid.words; row * grid.words < end; ++row, i = 0) {
-    visit(row, i, std::min(grid.words, end - row * grid.words));
+FLOODPLANE_INLINE void for_each_span(const Grid& grid, Index begin, Index end, Visit visit) {
+  const Index words = grid.words;
+  Index row = begin / words;
+  for (Index i = begin % words; row * words < end; ++row, i = 0) {
+    visit(row, i, std::min(words, end - row * words));
   }
 }
 

@@ -11,12 +11,15 @@ class Stencil {
  public:
   Stencil(const Byte* value, const Byte* rest, Index cell_size)
       : size_(kWordBits * cell_size), tables_(4 * size_) {
-    for (Index j = 0; j < size_; ++j) {
-      const Index cell = j / cell_size;
-      tables_[j] = static_cast<Byte>(cell / 8);
-      tables_[size_ + j] = static_cast<Byte>(1 << (cell % 8));
-      tables_[2 * size_ + j] = value[j % cell_size];
-      tables_[3 * size_ + j] = rest[j % cell_size];
+    Byte* const tables = tables_.data();
+    const Index size = size_;
+    for (Index cell = 0, j = 0; cell < kWordBits; ++cell) {
+      for (Index k = 0; k < cell_size; ++k, ++j) {
+        tables[j] = static_cast<Byte>(cell >> 3);
+        tables[size + j] = static_cast<Byte>(1 << (cell & 7));
+        tables[2 * size + j] = value[k];
+        tables[3 * size + j] = rest[k];
+      }
     }
   }
 
@@ -37,12 +40,20 @@ void blend_words(const Grid& grid, const Word* mask, const Stencil& stencil, con
   const Index size = kWordBits * cell_size;
   const Index width = grid.width;
   const bool in_place = source == &out;
-  const Byte* tables = stencil.tables();
+  // Held here, where no write can reach them, the tables for small cells stay in registers.
+  Byte few[3 * kWordBits * kCellSize + 1];
+  std::copy_n(stencil.tables(), 3 * kWordBits * kCellSize, few);
+  const Byte* const tables = kCellSize ? few : stencil.tables();
+  const Index row_words = grid.words;
+  const Index whole_words = width / kWordBits;
+  const Index rest = width % kWordBits;
+  const Rows to_rows(out), from_rows(source ? *source : out);
+  const Byte* const plain = stencil.rest();
+  const Index from_stride = source ? cell_size : 0;
   for_each_span(grid, begin, end, [&](Index row, Index i, Index stop) {
-    const Word* words = mask + row * grid.words;
-    Byte* const to_row = out.cell(row, 0);
-    const Byte* const from_row = source ? source->cell(row, 0) : stencil.rest();
-    const Index from_stride = source ? cell_size : 0;
+    const Word* const words = mask + row * row_words;
+    Byte* const to_row = to_rows[row];
+    const Byte* const from_row = source ? from_rows[row] : plain;
     const auto blend_at = [=](Index x, Word word) {
       if (in_place && !word) return;
       for (Index j = 0; j < size; j += kBlendBytes) {
@@ -50,8 +61,6 @@ void blend_words(const Grid& grid, const Word* mask, const Stencil& stencil, con
               tables + size + j, tables + 2 * size + j);
       }
     };
-    const Index whole_words = width / kWordBits;
-    const Index rest = width % kWordBits;
     // A short last word is written as the row's last 64 cells. Those overlap the word before it,
     // so it goes with that word, to the same thread.
     const bool takes_rest = rest && i < whole_words && stop >= whole_words;
@@ -105,6 +114,26 @@ void paint_word(const View& out, Index row, Index i, Word cells, const Byte* val
         std::memset(first + x, static_cast<Byte>(item), lowest_position(ends) + 1 - x);
         ends &= ends - 1;
       });
+    }
+  });
+}
+
+void paint_sparse(const Grid& grid, const std::vector<SparseWord>& words, const Byte* value,
+                  const View& out) {
+  for (const SparseWord& word : words) {
+    paint_word(out, word.position / grid.words, word.position % grid.words, word.cells, value);
+  }
+}
+
+void copy_cells(const Grid& grid, const View* source, const View& out, Workers& workers) {
+  const Index row_size = grid.width * out.cell_size();
+  const bool is_whole = out.is_contiguous(grid) && (!source || source->is_contiguous(grid));
+  workers.run_ranges(grid.rows, kTaskWords / grid.words, [&](Index begin, Index end) {
+    const Index step = is_whole ? end - begin : 1;
+    for (Index row = begin; row < end; row += step) {
+      const auto size = static_cast<std::size_t>(step * row_size);
+      source ? std::memcpy(out.cell(row, 0), source->cell(row, 0), size)
+             : std::memset(out.cell(row, 0), 0, size);
     }
   });
 }

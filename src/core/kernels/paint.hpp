@@ -17,6 +17,12 @@ struct SparseWord {
 // Writes `value` to `cells` of word i of a row.
 void paint_word(const View& out, Index row, Index i, Word cells, const Byte* value);
 
+void paint_sparse(const Grid& grid, const std::vector<SparseWord>& words, const Byte* value,
+                  const View& out);
+
+// Copies `source`, or without it writes zeros. Requires packed rows.
+void copy_cells(const Grid& grid, const View* source, const View& out, Workers& workers);
+
 // Writes `value` to the mask's cells and leaves the others.
 void paint(const Grid& grid, const Word* mask, const Byte* value, const View& out,
            Workers& workers);

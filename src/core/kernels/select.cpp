@@ -21,56 +21,92 @@ Word inside(const Byte* values, Range range) {
       [&](int x) { return static_cast<T>(read<T>(values + x * sizeof(T)) - first) <= span; });
 }
 
-// Clears the bits of the cells that `test(first cell)`, which looks at 64 cells, leaves out.
-template <class Spans, class Test>
-void keep_passing(const Grid& grid, const Condition& condition, Spans for_spans, Word* out,
-                  Test test) {
+// Calls write(word) with the result of test(first cell), which looks at 64 cells, for each word.
+template <class Spans, class Test, class Write>
+FLOODPLANE_INLINE void test_words(const Grid& grid, const Condition& condition, Spans for_spans,
+                                  Test test, Write write) {
   const Word flip = condition.negated ? kAllBits : 0;
+  const Rows rows(condition.view);
   const Index stride = condition.view.cell_stride;
-  const Index width = grid.width;
-  const Index whole_words = width / kWordBits;
+  const Index whole_words = grid.width / kWordBits;
+  // A short last word is read as the row's last 64 cells, so that it needs no copy either.
+  const Index last = std::max<Index>(0, grid.width - kWordBits);
+  const Word last_cells = grid.cells_of_word(grid.words - 1);
   for_spans([&](Index row, Index i, Index stop) {
-    const Byte* cells = condition.view.cell(row, 0);
-    for (; i < std::min(stop, whole_words); ++i) {
+    const Byte* const cells = rows[row];
+    for (const Index end = std::min(stop, whole_words); i < end; ++i) {
       prefetch(cells, 64 * i * stride + kLookahead);
-      *out++ &= test(cells + 64 * i * stride) ^ flip;
+      write(test(cells + 64 * i * stride) ^ flip);
     }
-    if (i == stop) return;
-    // A short last word is read as the row's last 64 cells, so that it needs no copy either.
-    const Index x = std::max<Index>(0, width - kWordBits);
-    *out++ &= ((test(cells + x * stride) ^ flip) >> (64 * i - x)) & grid.cells_of_word(i);
+    if (i < stop) write(((test(cells + last * stride) ^ flip) >> (64 * i - last)) & last_cells);
   });
 }
 
+// Whether it asks for one range, of cells that vector code can read where they are.
+bool is_simple(const Grid& grid, const Condition& condition) {
+  const View& view = condition.view;
+  return view.channels == 1 && view.has_packed_rows() && !view.swapped && grid.width >= kWordBits &&
+         condition.ranges[0] == condition.ranges[1];
+}
+
+// Clears the bits of the cells that do not meet a condition.
 template <class T, class Spans>
 void apply(const Grid& grid, const Condition& condition, Spans for_spans, Word* out) {
   const View& view = condition.view;
   const Range* ranges = condition.ranges.data();
-  const auto is_single = [&](Index channel) {
-    return std::memcmp(ranges + 2 * channel, ranges + 2 * channel + 1, sizeof(Range)) == 0;
-  };
-  const Index count = std::min(grid.width, kWordBits);
-  if (view.channels == 1 && view.has_packed_rows() && !view.swapped && count == kWordBits &&
-      is_single(0)) {
+  const auto keep = [&](Word cells) { *out++ &= cells; };
+  if (is_simple(grid, condition)) {
     if (ranges->span == 0) {
       const T value = static_cast<T>(ranges->first);
-      return keep_passing(grid, condition, for_spans, out, [=](const Byte* cells) {
+      const auto equal = [=](const Byte* cells) {
         return word_where([=](int x) { return read<T>(cells + x * sizeof(T)) == value; });
-      });
+      };
+      return test_words(grid, condition, for_spans, equal, keep);
     }
-    return keep_passing(grid, condition, for_spans, out,
-                        [range = *ranges](const Byte* cells) { return inside<T>(cells, range); });
+    const auto within = [range = *ranges](const Byte* cells) { return inside<T>(cells, range); };
+    return test_words(grid, condition, for_spans, within, keep);
   }
+  const Index count = std::min(grid.width, kWordBits);
   Loader<T> loader(view);
-  keep_passing(grid, condition, for_spans, out, [&](const Byte* cells) {
+  const auto within = [&](const Byte* cells) {
     Word word = kAllBits;
     for (Index channel = 0; channel < view.channels && word; ++channel) {
       const Byte* values = loader.load(cells, channel, count);
-      word &= inside<T>(values, ranges[2 * channel]) |
-              (is_single(channel) ? 0 : inside<T>(values, ranges[2 * channel + 1]));
+      const Range one = ranges[2 * channel], other = ranges[2 * channel + 1];
+      word &= inside<T>(values, one) | (one == other ? 0 : inside<T>(values, other));
     }
     return word;
-  });
+  };
+  test_words(grid, condition, for_spans, within, keep);
+}
+
+// What `select` does for a mask, with one look at each cell: finds those of one value, and returns
+// whether any has neither that nor the other.
+template <class T>
+bool select_of_two(const Grid& grid, const Condition& condition, T other, Index begin, Index end,
+                   Word* out) {
+  const T value = static_cast<T>(condition.ranges[0].first);
+  Word strays = 0;
+  const auto equal = [&](const Byte* cells) {
+    const auto holding = [=](T wanted) {
+      return word_where([=](int x) { return read<T>(cells + x * sizeof(T)) == wanted; });
+    };
+    const Word word = holding(value);
+    strays |= ~(word | holding(other));
+    return word;
+  };
+  const auto for_spans = [&](auto visit) { for_each_span(grid, begin, end, visit); };
+  test_words(grid, condition, for_spans, equal, [&](Word cells) { *out++ = cells; });
+  return strays != 0;
+}
+
+bool is_of_two(const Grid& grid, const std::vector<Condition>& conditions,
+               const std::vector<Condition>& strays) {
+  const auto is_one_value = [&](const std::vector<Condition>& all, bool negated) {
+    return all.size() == 1 && is_simple(grid, all[0]) && !all[0].ranges[0].span &&
+           all[0].negated == negated;
+  };
+  return is_one_value(conditions, false) && is_one_value(strays, true);
 }
 
 // Writes the `count` words that for_spans(visit) goes through, as `for_each_span` does, to `out`.
@@ -109,11 +145,20 @@ void select_column(const Grid& grid, const std::vector<Condition>& conditions, I
 bool select(const Grid& grid, const std::vector<Condition>& conditions,
             const std::vector<Condition>& strays, Word* mask, Workers& workers) {
   std::atomic<bool> found{false};
+  const bool is_mask = is_of_two(grid, conditions, strays);
+  // One condition has nothing to keep in the caches for, but its own words.
+  const Index block = conditions.size() + strays.size() > 1 ? kBlock : 16 * kBlock;
   workers.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
+    if (is_mask) {
+      return with_unsigned(strays[0].view.item_size, [&](auto type) {
+        const auto other = static_cast<decltype(type)>(strays[0].ranges[0].first);
+        if (select_of_two(grid, conditions[0], other, begin, end, mask + begin)) found = true;
+      });
+    }
     Word suspects[kBlock];
     Word seen = 0;
-    for (; begin < end; begin += kBlock) {
-      const Index count = std::min(kBlock, end - begin);
+    for (; begin < end; begin += block) {
+      const Index count = std::min(block, end - begin);
       select_words(grid, conditions, begin, begin + count, mask + begin);
       if (strays.empty()) continue;
       select_words(grid, strays, begin, begin + count, suspects);

@@ -15,6 +15,8 @@ namespace floodplane {
 struct Range {
   Word first;
   Word span;
+
+  bool operator==(Range other) const { return first == other.first && span == other.span; }
 };
 
 // Holds for a cell if every channel is in one of its two ranges; with `negated`, for the others.
@@ -29,7 +31,8 @@ void select_column(const Grid& grid, const std::vector<Condition>& conditions, I
                    Index count, Index i, Word* out);
 
 // Writes the mask of cells that meet every condition. Returns whether any other cell meets all of
-// `strays`, unless that is empty; finding that out here saves a second pass through memory.
+// `strays`, unless that is empty; finding that out here saves a second pass through memory. The
+// first of each list are about the same array.
 bool select(const Grid& grid, const std::vector<Condition>& conditions,
             const std::vector<Condition>& strays, Word* mask, Workers& workers);
 

@@ -108,9 +108,9 @@ FLOODPLANE_INLINE void for_lanes(Index words, Visit visit) {
 // The same groups of words as `for_lanes`, last first.
 template <class Visit>
 FLOODPLANE_INLINE void for_lanes_backwards(Index words, Visit visit) {
-  Index i = words;
-  while (i % Lanes::kWords) visit(OneLane::zero(), --i);
-  while (i > 0) visit(Lanes::zero(), i -= Lanes::kWords);
+  const Index whole = words & -Lanes::kWords;
+  for (Index i = words; i-- > whole;) visit(OneLane::zero(), i);
+  for (Index i = whole; (i -= Lanes::kWords) >= 0;) visit(Lanes::zero(), i);
 }
 
 // The word whose bit x is test(x). The compiler vectorises the tests; only packing needs help.

@@ -33,6 +33,10 @@ void Workers::check() {
 }
 
 void Workers::run(Index count, const std::function<void(Index)>& task) {
+  if (threads_ == 1) {
+    for (Index k = 0; k < count; ++k) check(), task(k);
+    return;
+  }
   std::atomic<Index> next{0};
   std::exception_ptr failure;
   const auto guarded = [&](const auto& action) {

@@ -63,12 +63,13 @@ class Flood {
     enter(tile_at(row, (seed >> 6) % grid_.words), row, Word{1} << (seed & 63));
   }
 
-  bool spread(Index budget, Workers& workers) {
+  bool spread(Budget budget, Workers& workers) {
     InterruptCheck interrupts(workers);
     for (std::size_t next = 0; next < queue_.size(); ++next) {
       const std::size_t tile = queue_[next];
       while (const Word busy = tiles_[tile].busy_rows) {
-        if (++cost_ > budget) return false;
+        if (cells_ > budget.cells) return true;
+        if (++cost_ > budget.visits) return false;
         interrupts.add(static_cast<Index>(grid_.back.size()));
         const int r = lowest_position(busy);
         step_from(tile, tiles_[tile].first_row + r, std::exchange(tiles_[tile].pending[r], 0));
@@ -125,6 +126,7 @@ class Flood {
     cells &= tile.open[r] & ~tile.reached[r];
     if (!cells) return;
     cells = Runs(tile.open[r], grid_.joins_along_rows ? links(number, 0, row) : 0).holding(cells);
+    cells_ += count_bits(cells);
     tile.reached[r] |= cells;
     tile.pending[r] |= cells;
     if (!tile.busy_rows) queue_.push_back(number);
@@ -166,6 +168,7 @@ class Flood {
   std::vector<Word> links_;
   std::vector<std::size_t> queue_;
   Index cost_ = 0;
+  Index cells_ = 0;
 };
 
 }  // namespace
@@ -173,9 +176,9 @@ class Flood {
 std::optional<std::vector<SparseWord>> flood_nearby(const Grid& grid,
                                                     const std::vector<Condition>& conditions,
                                                     const LinkRule* link_rule,
-                                                    const std::vector<Index>& seeds, Index budget,
+                                                    const std::vector<Index>& seeds, Budget budget,
                                                     Workers& workers) {
-  if (static_cast<Index>(seeds.size()) * kTileRows > budget) return std::nullopt;
+  if (static_cast<Index>(seeds.size()) * kTileRows > budget.visits) return std::nullopt;
   Flood flood(grid, conditions, link_rule);
   for (Index seed : seeds) flood.add_seed(seed);
   if (!flood.spread(budget, workers)) return std::nullopt;

@@ -12,13 +12,18 @@
 
 namespace floodplane {
 
-// The region of the seeds, or nothing if finding it takes more than `budget` visits to words.
-// Looking at a word for the first time counts as a visit too.
+struct Budget {
+  Index visits;  // to words; looking at one for the first time counts too
+  Index cells = std::numeric_limits<Index>::max();
+};
+
+// The region of the seeds, or nothing if finding it takes too many visits. Of a region with too
+// many cells, it may give just a part that has too many.
 // A seed is the position of its bit in a mask. `link_rule` may be null.
 std::optional<std::vector<SparseWord>> flood_nearby(const Grid& grid,
                                                     const std::vector<Condition>& conditions,
                                                     const LinkRule* link_rule,
-                                                    const std::vector<Index>& seeds, Index budget,
+                                                    const std::vector<Index>& seeds, Budget budget,
                                                     Workers& workers);
 
 }  // namespace floodplane

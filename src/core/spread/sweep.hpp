@@ -34,8 +34,10 @@ class Sweeper {
   }
 
  private:
+  Index sweep_any(int number, bool forwards, Workers& workers);
+  template <Index kWords>
+  Index sweep_picture(int number, bool forwards, Workers& workers);
   Index grow(Index row, Arrivals arriving);
-  Index add_runs(const Word* open, Word* reached, Arrivals arriving);
 
   const Grid& grid_;
   Strip strip_;
@@ -44,8 +46,7 @@ class Sweeper {
   Byte* changed_in_;
   int last_change_ = 0;
   Index lookahead_ = 0;
-  std::vector<Word> upper_parts_;
-  std::vector<Word> seeds_;
+  std::vector<Word> scratch_;  // two rows
 };
 
 // Calls visit(row) for the rows of a strip's first and last layer.

@@ -42,7 +42,9 @@ def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[s
     arrays = {name: _chunked_as(array, chunks) for name, array in arrays.items()}
     arrays["image"] = _chunked_as(image, whole_cells)
     edge_axes = grid.edge_axes(starts) if isinstance(starts, Border) else ()
-    frame = Frame(Tiling(chunks, grid), image.dtype, axis, cells.channels, cells.workers, edge_axes)
+    frame = Frame(
+        Tiling(chunks, grid), image.dtype, axis, cells.channels, cells.workers or 1, edge_axes
+    )
 
     passes = Passes(frame, operation, arrays, listed)
     if isinstance(operation, SearchOperation):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from floodplane._engine.grid import Grid
-from floodplane._types import Array
+from floodplane._types import Array, Box
 
 # A chunk's index among the chunks, and a move of -1, 0 or 1 along each axis.
 Place = tuple[int, ...]
@@ -52,6 +52,11 @@ class Tiling:
 
     def shape(self, place: Place) -> tuple[int, ...]:
         return tuple(sizes[i] for sizes, i in zip(self.chunks, place, strict=True))
+
+    def box(self, place: Place) -> Box:
+        return tuple(
+            slice(*at[i : i + 2].tolist()) for at, i in zip(self._starts, place, strict=True)
+        )
 
     def outer_ends(self, place: Place, axis: int) -> list[int]:
         """Which ends of a chunk, 0 or -1, are those of the whole grid."""

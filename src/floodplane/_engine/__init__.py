@@ -3,8 +3,11 @@
 This module says which build of the compiled core runs, and on how many threads.
 """
 
+import contextlib
 import os
+from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floodplane import _core
@@ -35,6 +38,26 @@ def default_threads(cells: int) -> int:
 
 def usable_cpus() -> int:
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = min(cpus, _quota(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")) or cpus)
     # Dask's worker processes and batch schedulers announce a process's share this way.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return min(cpus, max(1, int(share))) if share.isdecimal() else cpus
+
+
+@cache
+def _quota(root: Path, memberships: Path) -> int | None:
+    """The CPUs that Linux's control groups allow, as a container's limit does, rounded up."""
+    groups = {root, root / "cpu"}  # inside a container, its own group is at the top
+    with contextlib.suppress(OSError):
+        for line in memberships.read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                path, top = Path(name.lstrip("/")), root / "cpu" if controllers else root
+                groups.update(top / each for each in (path, *path.parents))
+    limits = []
+    for group in groups:
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with contextlib.suppress(OSError, ValueError):  # "max" is no limit, and so is -1
+                quota, period = map(int, " ".join((group / n).read_text() for n in names).split())
+                limits += [-(-quota // period)] * (quota > 0)
+    return min(limits, default=None)

@@ -2,12 +2,13 @@
 
 import operator
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._engine.labelled import is_labelled
 from floodplane._types import Array, ArrayLike
 
 
@@ -101,14 +102,25 @@ def as_dask(name: str, value: object) -> Any:
     return array
 
 
+def as_stored(name: str, value: Any) -> Any:
+    """As `as_dask`, but also an array that is read in parts, as those of Zarr and HDF5 are."""
+    is_stored = all(hasattr(value, each) for each in ("chunks", "attrs", "shape", "dtype"))
+    return value if is_stored and not is_labelled(value) else as_dask(name, value)
+
+
 def is_masked(value: object) -> bool:
     # Looking at the attribute first spares other callers the import of numpy.ma.
     return hasattr(value, "_mask") and isinstance(value, np.ma.MaskedArray)
 
 
-def as_mask(name: str, value: ArrayLike, shape: tuple[int, ...], may_be_lazy: bool = False) -> Any:
+def as_mask(
+    name: str,
+    value: ArrayLike,
+    shape: tuple[int, ...],
+    as_lazy: Callable[[str, object], Any] | None = None,
+) -> Any:
     """A bool mask of exactly this shape. Entries that are themselves masked count as False."""
-    mask = lazy = as_dask(name, value)
+    mask = lazy = (as_lazy or as_dask)(name, value)
     if lazy is None:
         mask = as_array(name, value.filled(False) if is_masked(value) else value)
         if mask.size == 0 and not isinstance(value, np.ndarray):
@@ -120,4 +132,4 @@ def as_mask(name: str, value: ArrayLike, shape: tuple[int, ...], may_be_lazy: bo
         )
     if mask.shape != shape:
         raise ValueError(f"{name} has shape {mask.shape}, but the cells have shape {shape}")
-    return mask if lazy is None or may_be_lazy else as_mask(name, lazy.compute(), shape)
+    return mask if lazy is None or as_lazy else as_mask(name, lazy.compute(), shape)

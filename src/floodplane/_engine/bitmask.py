@@ -1,6 +1,8 @@
 """A set of a grid's cells, packed 64 to a word, and selecting one by the cells' values."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -134,8 +136,9 @@ class BitMask:
         return grown
 
     def count(self) -> int:
-        words = self.words if self.sparse is None else self._used_words()[1]
-        return int(np.bitwise_count(words).sum(dtype=np.int64))
+        if self.sparse is None:
+            return int(np.bitwise_count(self.words).sum(dtype=np.int64))
+        return _engine.core.bounds(self.grid.layout, self.sparse)[0] if self.sparse else 0
 
     def some_cell(self) -> Index | None:
         word = int(np.argmax(self.words))
@@ -151,20 +154,52 @@ class BitMask:
 
     def bounds(self) -> Box:
         """The smallest box around the cells, of which there must be some."""
-        *outer, width = self.grid.packed_shape
+        return self.grid.unarranged(map(slice, *self._arranged_bounds()))
+
+    def cropped(self) -> tuple[Box, Mask]:
+        """The `bounds`, and the cells within them."""
+        starts, stops = self._arranged_bounds()
+        first, end = starts[-1] >> 6, (stops[-1] + 63) >> 6
         if self.sparse is None:
-            by_row = self.words.reshape(-1, width)
-            rows = np.flatnonzero(np.bitwise_or.reduce(by_row, axis=1))
-            columns = np.bitwise_or.reduce(by_row[rows[0] : rows[-1] + 1], axis=0)
+            words = self.words[*map(slice, starts[:-1], stops), first:end]
         else:
-            positions, words = self._used_words()
-            rows, columns = positions // width, np.zeros(width, np.uint64)
-            np.bitwise_or.at(columns, positions % width, words)
-        indices = np.unravel_index(rows, outer) if len(outer) > 1 else [rows] * len(outer)
-        spans = [slice(int(index.min()), int(index.max()) + 1) for index in indices]
+            words = np.zeros([*map(operator.sub, stops[:-1], starts), end - first], np.uint64)
+            _engine.core.crop(self.grid.layout, self.sparse, words)
+        cells = np.unpackbits(words.view(np.uint8), -1, stops[-1] - 64 * first, "little")
+        mask = cells[..., starts[-1] & 63 :].view(bool)
+        if not self.grid.is_arranged:
+            mask = mask.transpose(self.grid.unarranged(range(mask.ndim)))
+        return self.grid.unarranged(map(slice, starts, stops)), mask
+
+    def _arranged_bounds(self) -> tuple[list[int], list[int]]:
+        if self.sparse is not None:
+            return _engine.core.bounds(self.grid.layout, self.sparse)[1:]
+        *outer, width = self.grid.packed_shape
+        by_row = self.words.reshape(-1, width)
+        rows = np.flatnonzero(np.bitwise_or.reduce(by_row, axis=1))
+        columns = np.bitwise_or.reduce(by_row[rows[0] : rows[-1] + 1], axis=0)
         bits = int.from_bytes(columns.tobytes(), "little")
-        spans.append(slice((bits & -bits).bit_length() - 1, bits.bit_length()))
-        return tuple(spans[self.grid.order.index(axis)] for axis in range(len(spans)))
+        indices = np.unravel_index(rows, outer) if outer else ()
+        starts = [*(int(index.min()) for index in indices), (bits & -bits).bit_length() - 1]
+        return starts, [*(int(index.max()) + 1 for index in indices), bits.bit_length()]
+
+
+def union(grid: Grid, masks: Iterable[BitMask]) -> BitMask:
+    """It is sparse if they all are, and small. They are used up."""
+    few: list[BitMask] = []
+    size = 0
+    for mask in masks:
+        few.append(mask)
+        size += len(mask.sparse or b"")
+        if len(few) > 1 and (mask.sparse is None or few[0].sparse is None or size > grid.words):
+            few = [reduce(operator.ior, few)]
+    if len(few) < 2:
+        return few[0] if few else BitMask(grid)
+    pairs = np.frombuffer(b"".join(mask.sparse or b"" for mask in few), np.uint64).reshape(-1, 2)
+    positions, where = np.unique(pairs[:, 0], return_inverse=True)
+    bits = np.zeros_like(positions)
+    np.bitwise_or.at(bits, where, pairs[:, 1])
+    return BitMask(grid, None, np.column_stack([positions, bits]).tobytes())
 
 
 def mask_is(grid: Grid, mask: Mask, wanted: bool) -> Condition:

@@ -1,5 +1,6 @@
 """The checks on a call's arrays, and the making of its result."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from floodplane._engine.arguments import (
     as_dask,
     as_mask,
     as_out,
+    as_stored,
     is_masked,
     normalize_axes,
     whole_number,
@@ -18,7 +20,17 @@ from floodplane._engine.errors import ArgumentWarning, Keyword, warn
 from floodplane._engine.grid import BORDER, Border, Grid
 from floodplane._engine.labelled import is_labelled, warn_of_order
 from floodplane._engine.numbers import Ranges, numbers_of, per_channel
-from floodplane._types import Array, ArrayLike, Axes, Condition, Connectivity, LinkRule, Mask, Value
+from floodplane._types import (
+    Array,
+    ArrayLike,
+    Axes,
+    Condition,
+    Connectivity,
+    Index,
+    LinkRule,
+    Mask,
+    Value,
+)
 
 
 class Cells:
@@ -35,6 +47,8 @@ class Cells:
         "numbers",
         "view",
     )
+
+    as_lazy: Callable[[str, object], Any] | None = None  # which masks may stay unread
 
     def __init__(
         self,
@@ -79,11 +93,14 @@ class Cells:
         axes: Axes | None,
         wrap: Axes | None,
         workers: int | None,
+        in_parts: bool = False,
     ) -> "Cells":
-        """The input of a function that also takes Dask arrays."""
-        if type(image) is np.ndarray or (source := as_dask("the image", image)) is None:
+        """The input of a function that takes Dask arrays too and, `in_parts`, stored ones."""
+        as_lazy = as_stored if in_parts else as_dask
+        if type(image) is np.ndarray or (source := as_lazy("the image", image)) is None:
             return Cells(image, channel_axis, connectivity, axes, wrap, workers)
         cells = LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
+        cells.as_lazy = as_lazy
         cells.labelled = image if is_labelled(image) else None
         return cells
 
@@ -154,7 +171,7 @@ class Cells:
     def check_mask(self, name: str, value: ArrayLike) -> Any:
         if self.labelled is not None and is_labelled(value):
             warn_of_order(name, value, self.labelled)
-        return as_mask(name, value, self.grid.shape, may_be_lazy=type(self) is LazyCells)
+        return as_mask(name, value, self.grid.shape, self.as_lazy)
 
     def check_border(self, border: Border | ArrayLike | None) -> Border | Mask:
         if border is None:
@@ -201,27 +218,29 @@ class Cells:
         """What a function returns, once `result` is written."""
         if self.masked is None:
             return result if out is None else out
+        if out is self.masked:
+            return out
         mask = np.ma.getmask(self.masked).copy()
         if out is None:
             with np.errstate(over="ignore"):  # NumPy's default fill value is too large for float16
                 return np.ma.MaskedArray(
                     result, mask, fill_value=self.masked.fill_value, hard_mask=self.masked.hardmask
                 )
-        if isinstance(out, np.ma.MaskedArray) and out is not self.masked:
+        if isinstance(out, np.ma.MaskedArray):
             out.unshare_mask().mask = mask
         return out
 
 
 class LazyCells(Cells):
-    """A checked Dask array. The checks see a stand-in of its shape and dtype, not its values."""
+    """A checked Dask or stored array. The checks see a stand-in of its shape and dtype, not its values."""
 
-    __slots__ = ("source", "workers")
+    __slots__ = ("as_lazy", "source", "workers")
 
     def __init__(self, source: Any, *options: Any, workers: int | None) -> None:
         self.source = source
-        self.workers = 1 if workers is None else workers  # Dask runs the chunks side by side
-        stand_in = np.broadcast_to(np.zeros((), source.dtype), source.shape)
-        super().__init__(stand_in, *options, self.workers)  # type: ignore[call-arg]
+        self.workers = workers
+        array = stand_in(source.shape, source.dtype)
+        super().__init__(array, *options, 1 if workers is None else workers)  # type: ignore[call-arg]
 
     def check_out(self, out: Array | None) -> None:
         if out is not None:
@@ -229,6 +248,11 @@ class LazyCells(Cells):
                 "out cannot be used with a Dask array, whose result is lazy; "
                 "write the result with its store() or to_zarr()"
             )
+
+
+def stand_in(shape: Index, dtype: np.dtype[Any]) -> Array:
+    """An array of zeros that takes no memory."""
+    return np.broadcast_to(np.zeros((), dtype), shape)
 
 
 def _flat_axis_warning(grid: Grid, flat: list[int]) -> ArgumentWarning:

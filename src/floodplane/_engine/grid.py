@@ -2,14 +2,17 @@
 
 import math
 import operator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from floodplane import _engine
 from floodplane._engine.arguments import axis_tuple, normalize_axes, whole_number
 from floodplane._engine.errors import ArgumentError, Keyword
 from floodplane._types import Array, Axes, Connectivity, Layout
+
+T = TypeVar("T")
 
 # Shorter rows waste most of each word, which costs more than reading along a longer, strided axis.
 NARROWEST_ROW = 32
@@ -62,6 +65,7 @@ class Grid:
     axes: tuple[int, ...]
     wrap: tuple[int, ...]
     connectivity: int
+    neighbors: int  # of a cell
     order: tuple[int, ...]  # the axes as the core sees them: rows run along the last
     layout: Layout
     packed_shape: tuple[int, ...]
@@ -99,6 +103,13 @@ class Grid:
             return array
         order = self.order
         return array.transpose(order if array.ndim == len(order) else (*order, len(order)))
+
+    def unarranged(self, each_axis: Iterable[T]) -> tuple[T, ...]:
+        """Items in the core's order of axes, in the caller's."""
+        items = tuple(each_axis)
+        if self.is_arranged:
+            return items
+        return tuple(items[self.order.index(axis)] for axis in range(len(items)))
 
     def axis_bits(self, axes: tuple[int, ...]) -> int:
         return _axis_bits(self.order, axes)
@@ -209,7 +220,7 @@ def _build_grid(
     packed_shape = (*arranged[:-1], -(-arranged[-1] // 64))
     bits = (*packed_shape[:-1], 64 * packed_shape[-1])
     return Grid(
-        *(shape, axes, wrap, steps, order, layout, packed_shape, math.prod(packed_shape)),
+        *(shape, axes, wrap, steps, count, order, layout, packed_shape, math.prod(packed_shape)),
         border_axes=tuple(axis for axis in axes if axis not in wrap),
         bit_strides=tuple(math.prod(bits[order.index(axis) + 1 :]) for axis in range(ndim)),
         is_arranged=order == tuple(range(ndim)),

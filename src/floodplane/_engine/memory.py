@@ -1,13 +1,15 @@
 """Running an operation on one block: a whole array in memory, or a chunk that knows its part."""
 
+import sys
 from collections.abc import Iterable
 
 import numpy as np
 
-from floodplane._engine.bitmask import BitMask
+from floodplane._engine.bitmask import BitMask, union
 from floodplane._engine.block import Block, Found
 from floodplane._engine.operation import Operation, SearchOperation, SliceOperation
 from floodplane._engine.pieces import Pieces
+from floodplane._engine.region import Region, check_leak, no_region
 from floodplane._engine.spread import Search, reach
 from floodplane._types import Array
 
@@ -22,6 +24,15 @@ def run(operation: Operation, block: Block) -> Array:
         return operation.apply(block)
     operation = operation.with_values(operation.values_in(block))
     return operation.finish(block, find(operation, block, operation.searches(block)))
+
+
+def find_region(operation: SearchOperation, block: Block, max_size: int | None) -> Region:
+    """The cells reached, at a cost that follows them."""
+    grid, most = block.grid, min(sys.maxsize if max_size is None else max_size, sys.maxsize)
+    searches = operation.with_values(operation.values_in(block)).searches(block)
+    reached = union(grid, (reach(grid, search, True, most) for search in searches))
+    check_leak(cells := reached.count(), max_size)
+    return Region(*reached.cropped(), cells) if cells else no_region(len(grid.shape))
 
 
 def find(operation: SearchOperation, block: Block, searches: Iterable[Search]) -> Found:

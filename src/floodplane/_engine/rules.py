@@ -44,23 +44,19 @@ class AllBut(NamedTuple):
 
 Rule = NearSeed | NearNeighbor | Between | AllBut
 
-_EQUAL = NearSeed([0])
-
 
 def check_rule(
     channels: int | None,
-    tolerance: PerChannel | None,
-    compare: Compare,
-    low: PerChannel | None,
-    high: PerChannel | None,
-    boundary: PerChannel | None,
+    tolerance: PerChannel | None = None,
+    compare: Compare = "seed",
+    low: PerChannel | None = None,
+    high: PerChannel | None = None,
+    boundary: PerChannel | None = None,
 ) -> Rule:
     if not isinstance(compare, str) or compare not in ("seed", "neighbor"):
         raise ValueError(f"compare must be 'seed' or 'neighbor', not {compare!r}")
     has_bounds = low is not None or high is not None
     if not has_bounds and boundary is None:
-        if tolerance is None and channels is None and compare == "seed":
-            return _EQUAL
         limits = per_channel("tolerance", 0 if tolerance is None else tolerance, channels)
         for limit in limits:
             if not limit >= 0:

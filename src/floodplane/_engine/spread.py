@@ -1,5 +1,6 @@
 """Spread: from some starts to all the open cells that are joined to them."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from floodplane import _engine
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.grid import Grid
 from floodplane._engine.seeds import Listed, Seeds, starts_of
-from floodplane._types import Condition, LinkRule
+from floodplane._types import Condition, Effort, LinkRule
 
 # A flood first looks only at the words that it reaches, for up to this many visits for each word
 # of the grid. Each share risks a fraction of what the passes over whole masks would cost instead.
@@ -18,6 +19,11 @@ NEARBY_SHARE_COMPARING = 1 / 3  # every pair of neighbours would be compared and
 
 # This many visits cost about as much as setting up whole masks, however small.
 NEARBY_LEAST = 512
+
+# With more neighbours than these, a thin region is found sooner by following it from its seeds than
+# by any sweep. That may take this many visits a row, which is about what the sweeps would cost.
+MOST_SWEPT_NEIGHBORS = 26
+STACK_VISITS = 3
 
 # Bounds the time lost on a region that gains just enough in every sweep to keep them going.
 MOST_SWEEPS = 12
@@ -50,8 +56,11 @@ class Search(NamedTuple):
         return cells if isinstance(cells, BitMask) else select(grid, cells)
 
 
-def reach(grid: Grid, search: Search, in_place: bool = False) -> BitMask:
-    """The cells that a search reaches. Starts that are a `BitMask` are used up."""
+def reach(grid: Grid, search: Search, in_place: bool = False, most: int = sys.maxsize) -> BitMask:
+    """The cells that a search reaches, or any more than `most` of them.
+
+    Starts that are a `BitMask` are used up.
+    """
     conditions, starts, links = search
     if isinstance(starts, (tuple, Listed)) and isinstance(conditions, list):
         share = NEARBY_SHARE_IN_PLACE if in_place else NEARBY_SHARE
@@ -60,7 +69,7 @@ def reach(grid: Grid, search: Search, in_place: bool = False) -> BitMask:
             few = [grid.position(starts)]
         else:
             few = np.asarray(grid.position(starts.indices[: max(budget, 0) + 1].T)).tolist()
-        region = _engine.core.flood_nearby(grid.layout, conditions, links, few, budget)
+        region = _engine.core.flood_nearby(grid.layout, conditions, links, few, budget, most)
         if region is not None:
             return BitMask(grid, None, region)
     return spread(search.selected(grid), starts_of(grid, starts), links)
@@ -68,15 +77,14 @@ def reach(grid: Grid, search: Search, in_place: bool = False) -> BitMask:
 
 def spread(open_cells: BitMask, starts: BitMask, links: LinkRule | None = None) -> BitMask:
     """The open cells that are joined to an open start. They take the place of `starts`."""
-    core, grid = _engine.core, open_cells.grid
-    if starts.sparse == b"" or starts is open_cells:
-        return starts
-    if links is None and MOST_SWEEPS:
-        least_visits = VOLUME_VISITS * grid.words if len(grid.axes) > 2 else 0
-        effort = MOST_SWEEPS, LEAST_SWEEP_GAIN, VISITS_PER_GAIN, least_visits
-        if core.advance(grid.layout, open_cells.words, starts.words, *effort):
-            return starts
-    else:
-        starts &= open_cells
-    core.unite(grid.layout, open_cells.words, starts.words, links, MOST_32_BIT)
+    grid = open_cells.grid
+    if starts.sparse != b"" and starts is not open_cells:
+        _engine.core.spread(grid.layout, open_cells.words, starts.words, links, effort(grid))
     return starts
+
+
+def effort(grid: Grid) -> Effort:
+    least_visits = VOLUME_VISITS * grid.words if len(grid.axes) > 2 else 0
+    rows = grid.words // grid.packed_shape[-1]
+    stack = int(STACK_VISITS * rows) if grid.neighbors > MOST_SWEPT_NEIGHBORS else 0
+    return stack, MOST_SWEEPS, LEAST_SWEEP_GAIN, VISITS_PER_GAIN, least_visits, MOST_32_BIT

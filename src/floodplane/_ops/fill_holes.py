@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from floodplane._engine import shortcuts
 from floodplane._engine.arguments import check_max_size
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells
@@ -67,7 +68,11 @@ def fill_holes(
            [7, 7, 7, 0],
            [7, 7, 7, 0]])
     """
-    cells = Cells.of(image, None, connectivity, axes, wrap, workers)
+    grid = None, connectivity, axes, wrap, workers
+    is_plain = value is None and max_size is None and border is None
+    if is_plain and (small := shortcuts.fill_holes(image, background, out, grid)) is not None:
+        return small
+    cells = Cells.of(image, *grid)
     holes = FillHoles(
         cells.check_value("background", background),
         check_max_size(max_size),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from floodplane._engine import shortcuts
 from floodplane._engine.bitmask import select
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells, LazyCells
@@ -87,9 +88,15 @@ def flood(
     array([[ True,  True, False],
            [ True, False, False]])
     """
-    cells = Cells.of(image, channel_axis, connectivity, axes, wrap, workers)
-    rule = check_rule(cells.channels, tolerance, compare, low, high, boundary)
-    return _run(cells, seeds, rule, where, None, None)
+    grid = channel_axis, connectivity, axes, wrap, workers
+    rule = tolerance, compare, low, high, boundary
+    if (
+        where is None
+        and (small := shortcuts.flood(image, seeds, None, None, grid + rule)) is not None
+    ):
+        return small
+    cells = Cells.of(image, *grid)
+    return _run(cells, seeds, check_rule(cells.channels, *rule), where, None, None)
 
 
 def fill(
@@ -139,11 +146,15 @@ def fill(
            [2, 2, 0],
            [2, 0, 1]])
     """
-    cells = Cells.of(image, channel_axis, connectivity, axes, wrap, workers)
-    rule = check_rule(cells.channels, tolerance, compare, low, high, boundary)
-    paint = cells.encode("value", value)
+    grid = channel_axis, connectivity, axes, wrap, workers
+    rule = tolerance, compare, low, high, boundary
+    is_plain = where is None and value is not None
+    if is_plain and (small := shortcuts.flood(image, seeds, value, out, grid + rule)) is not None:
+        return small
+    cells = Cells.of(image, *grid)
+    checked, paint = check_rule(cells.channels, *rule), cells.encode("value", value)
     cells.check_out(out)
-    return _run(cells, seeds, rule, where, paint, out)
+    return _run(cells, seeds, checked, where, paint, out)
 
 
 def _run(

@@ -38,7 +38,7 @@ def link(
     tolerance = operation.link_tolerance(frame.dtype)
     names, owners = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for step, beyond in tiling.neighbors(place) if len(parts) else ():
-        seam = _Seam(frame.tiling, step, own, summaries[beyond])
+        seam = Seam(frame.tiling, step, own, summaries[beyond])
         number, is_first = tiling.seam(place, step, beyond)
         pairs = [np.empty(0, np.int64)]
         for mine, theirs, labels, walled in seam.meetings(tolerance, AROUND in operation.facts):
@@ -54,14 +54,12 @@ def link(
     return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in)
 
 
-class _Seam:
+class Seam:
     """Where a chunk meets the one a step away: at a face, an edge or a corner."""
 
     def __init__(self, tiling: Tiling, step: Step, own: Summary, other: Summary) -> None:
         self._tiling, self._step, self._own, self._other = tiling, step, own, other
-        axis = next(axis for axis, move in enumerate(step) if move)
-        self._near: Side = (axis, -1 if step[axis] > 0 else 0)
-        self._far: Side = (axis, 0 if step[axis] > 0 else -1)
+        self._near, self._far = _sides(step)
 
     def meetings(
         self, tolerance: Value | None, wants_labels: bool
@@ -99,6 +97,21 @@ class _Seam:
                 tuple(_NEAR[across] if across else _SHIFTED[by] for across, by in moves),
                 tuple(_NEAR[-across] if across else _SHIFTED[-by] for across, by in moves),
             )
+
+
+def touching(summary: Summary, step: Step) -> Mask:
+    """For each of a chunk's codes, whether it lies next to the chunk a step away."""
+    is_next = np.zeros(FIRST_PART + len(summary.parts), bool)
+    for faces in summary.codes:
+        face = faces[_sides(step)[0]].unpack()
+        is_next[face[*(_NEAR.get(move, slice(None)) for move in step)]] = True
+    return is_next
+
+
+def _sides(step: Step) -> tuple[Side, Side]:
+    """A face that a step leaves a chunk by, and the one that it enters the next by."""
+    axis = next(axis for axis, move in enumerate(step) if move)
+    return ((axis, -1), (axis, 0)) if step[axis] > 0 else ((axis, 0), (axis, -1))
 
 
 def _alike(ones: Array, others: Array, tolerance: list[float]) -> Mask:

@@ -1,6 +1,8 @@
-#include "spread/advance.hpp"
+#include "spread/spread.hpp"
 
+#include "spread/stack.hpp"
 #include "spread/sweep.hpp"
+#include "spread/unite.hpp"
 #include "spread/work_list.hpp"
 
 namespace floodplane {
@@ -29,9 +31,9 @@ bool finish_by_lists(std::vector<WorkList>& lists, const Byte* changed_in, int o
   return going;
 }
 
-}  // namespace
-
-bool advance(const Grid& grid, const Word* open, Word* reached, Effort effort, Workers& workers) {
+// Sweeps and the work list. Returns whether the region is complete.
+bool advance(const Grid& grid, const Word* open, Word* reached, const Effort& effort,
+             Workers& workers) {
   const std::vector<Strip> strips = cut_into_strips(grid, workers.threads());
   const int count = static_cast<int>(strips.size());
   std::vector<Byte> changed_in(static_cast<std::size_t>(grid.rows));
@@ -67,6 +69,20 @@ bool advance(const Grid& grid, const Word* open, Word* reached, Effort effort, W
     lists.emplace_back(grid, strip, open, reached, std::max(budget, effort.least_visits));
   }
   return finish_by_lists(lists, changed_in.data(), sweepers[0].oldest_change(number), workers);
+}
+
+}  // namespace
+
+void spread(const Graph& graph, Word* reached, const Effort& effort, Workers& workers) {
+  if (effort.stack_visits && !graph.links &&
+      spread_by_stack(graph.grid, graph.open, reached, effort.stack_visits, workers))
+    return;
+  if (graph.links || !effort.most_sweeps) {
+    std::transform(reached, reached + graph.grid.size(), graph.open, reached, std::bit_and<>());
+  } else if (advance(graph.grid, graph.open, reached, effort, workers)) {
+    return;
+  }
+  unite(graph, reached, effort.most_32_bit_labels, workers);
 }
 
 }  // namespace floodplane

@@ -1,0 +1,101 @@
+// Select, spread and paint in one call. On a small grid, going back to Python between the steps
+// takes longer than they do.
+#include "bindings/call.hpp"
+#include "kernels/edges.hpp"
+#include "runtime/memory.hpp"
+#include "spread/nearby.hpp"
+
+namespace floodplane {
+namespace {
+
+// Without `given_value`, `out` is to be the region as bools.
+bool flood_from_seed(nb::tuple layout, nb::list given, Index seed, Index budget,
+                     nb::tuple given_effort, nb::handle given_value, nb::handle out_array) {
+  Call call(layout);
+  const Grid& grid = call.grid;
+  const auto conditions = call.conditions(given);
+  const Effort effort = read_effort(given_effort);
+  const View out = call.out_view(out_array);
+  const View& image = conditions.at(0).view;
+  if (!out.has_packed_rows() || !image.has_packed_rows()) return false;
+  static constexpr Byte kFalse = 0, kTrue = 1;
+  const bool is_mask = given_value.is_none();
+  require(seed >= 0 && seed >> 6 < grid.size(), "a seed inside");
+  require(out.cell_size() == (is_mask ? 1 : image.cell_size()), "an array of another dtype");
+  const Byte* value = is_mask ? &kTrue : call.items<const Byte>(given_value, out.cell_size());
+  const bool in_place = out.data == image.data;
+
+  std::optional<std::vector<SparseWord>> few;
+  std::unique_ptr<Word[]> region;
+  call.run([&](Workers& workers) {
+    if ((few = flood_nearby(grid, conditions, nullptr, {seed}, {budget}, workers))) return;
+    const auto open = scratch_array<Word>(grid.size());
+    select(grid, conditions, {}, open.get(), workers);
+    region = scratch_array<Word>(grid.size());
+    write_edges(grid, 0, region.get(), workers);
+    set_bit(region.get(), seed, 1);
+    spread({grid, open.get(), nullptr}, region.get(), effort, workers);
+  });
+  const auto write = [&](Workers& workers) {
+    if (few) {
+      if (!in_place) copy_cells(grid, is_mask ? nullptr : &image, out, workers);
+      paint_sparse(grid, *few, value, out);
+    } else if (is_mask) {
+      paint_both(grid, region.get(), value, &kFalse, out, workers);
+    } else if (in_place) {
+      paint(grid, region.get(), value, out, workers);
+    } else {
+      paint_copy(grid, region.get(), value, image, out, workers);
+    }
+  };
+  call.run(write, false);
+  return true;
+}
+
+// The condition holds for one bit pattern, the background's.
+bool fill_holes_in_mask(nb::tuple layout, nb::list given, Word edges, nb::tuple given_effort,
+                        nb::handle out_array) {
+  Call call(layout);
+  const Grid& grid = call.grid;
+  const auto is_empty = call.conditions(given);
+  const Effort effort = read_effort(given_effort);
+  const View out = call.out_view(out_array);
+  const View& image = is_empty.at(0).view;
+  if (!out.has_packed_rows()) return false;
+  require(image.channels == 1 && !image.swapped && out.cell_size() == image.cell_size(),
+          "plain arrays of one dtype");
+
+  const Word background = is_empty[0].ranges.at(0).first;
+  Word value = 0;
+  const auto outside = scratch_array<Word>(grid.size());
+  const bool is_mask = call.run([&](Workers& workers) {
+    std::vector<Condition> differs = is_empty;
+    differs[0].negated = true;
+    const Index first = find_first(grid, differs, workers);
+    if (first < 0) return false;
+    std::memcpy(&value, image.cell(first / (64 * grid.words), first % (64 * grid.words)),
+                static_cast<std::size_t>(image.item_size));
+    differs[0].ranges.assign(2, {value, 0});
+    const auto empty = scratch_array<Word>(grid.size());
+    if (select(grid, is_empty, differs, empty.get(), workers)) return false;
+    write_edges(grid, edges, outside.get(), workers);
+    spread({grid, empty.get(), nullptr}, outside.get(), effort, workers);
+    return true;
+  });
+  const auto write = [&](Workers& workers) {
+    paint_both(grid, outside.get(), reinterpret_cast<const Byte*>(&background),
+               reinterpret_cast<const Byte*>(&value), out, workers);
+  };
+  if (is_mask) call.run(write, false);
+  return is_mask;
+}
+
+}  // namespace
+
+void bind_shortcuts(nb::module_& module) {
+  module.def("flood_from_seed", flood_from_seed, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+             nb::arg(), nb::arg().none(), nb::arg());
+  module.def("fill_holes_in_mask", fill_holes_in_mask);
+}
+
+}  // namespace floodplane

@@ -1,0 +1,117 @@
+"""The commonest calls on small arrays, whose checks would take longer than their work.
+
+The options are checked once for each kind of array, and the core is entered once. A shortcut gives
+None if it does not suit the arguments, and has then written nothing.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from floodplane import _engine
+from floodplane._engine import spread
+from floodplane._engine.cells import Cells, stand_in
+from floodplane._engine.grid import Grid
+from floodplane._engine.rules import NearNeighbor, NearSeed, check_rule
+from floodplane._types import Array, Effort, Index
+
+# Up to here, the steps in Python are a noticeable part of a call.
+MOST_ITEMS = 1 << 23
+
+# As in `spread`. Here whole masks cost nothing to set up, so there is no least budget.
+NEARBY_SHARE = 1 / 128
+NEARBY_SHARE_IN_PLACE = 1 / 16
+
+_PLAIN = {int, float, str, type(None)}
+_INTEGERS = {int, np.int64, np.int32}
+
+
+class _Plan(NamedTuple):
+    cells: Cells  # has a stand-in for the array
+    grid: Grid
+    effort: Effort
+    ranges: Callable[..., tuple[tuple[int, ...], bool]]  # of the open cells, by the seed's value
+
+
+def flood(image: Any, seed: Any, value: Any, out: Any, options: tuple[Any, ...]) -> Array | None:
+    """`fill` from one index or, with no `value`, `flood`. `options` are those of `plan`."""
+    if type(seed) is not tuple or not (known := _plan_for(image, out, options)):
+        return None
+    cells, grid, effort, ranges = known
+    if len(seed) != len(grid.shape):
+        return None
+    position = 0
+    for axis, index in enumerate(seed):
+        if type(index) not in _INTEGERS or not 0 <= index < grid.shape[axis]:
+            return None
+        position += int(index) * grid.bit_strides[axis]
+    if cells.channels is None:
+        condition = grid.arrange(image), *ranges(image.item(seed))
+    else:
+        condition = grid.arrange(image), *ranges(*image[seed].tolist())
+    paint = None if value is None else cells.encode("value", value)
+    budget = int(grid.words * (NEARBY_SHARE if out is None else NEARBY_SHARE_IN_PLACE))
+    if paint is None:
+        out = np.empty_like(image if cells.channels is None else image[..., 0], bool)
+    elif out is None:
+        out = np.empty_like(image)
+    is_done = _engine.core.flood_from_seed(
+        grid.layout, [condition], position, budget, effort, paint, grid.arrange(out)
+    )
+    return out if is_done else None
+
+
+def fill_holes(image: Any, background: Any, out: Any, options: tuple[Any, ...]) -> Array | None:
+    """For a mask: the background and one other value."""
+    if type(background) is not int or not (known := _plan_for(image, out, options)):
+        return None
+    cells, grid, effort, ranges = known
+    cells.encode("background", background)
+    bounds, _ = ranges(background)
+    if bounds != (bounds[0], 0) * 2 or 1 in grid.shape:
+        return None  # several bit patterns are the background, or a warning is due
+    out = np.empty_like(image) if out is None else out
+    is_empty, edges = (grid.arrange(image), bounds, False), grid.axis_bits(grid.border_axes)
+    is_done = _engine.core.fill_holes_in_mask(
+        grid.layout, [is_empty], edges, effort, grid.arrange(out)
+    )
+    return out if is_done else None
+
+
+def _plan_for(image: Any, out: Any, options: tuple[Any, ...]) -> _Plan | None:
+    if type(image) is not np.ndarray or not 0 < image.size <= MOST_ITEMS:
+        return None
+    if out is not None and not (out is image and image.flags.writeable):
+        return None
+    threads = _engine.default_threads(image.size)
+    try:
+        return plan(image.shape, image.strides, image.dtype, threads, *options)
+    except TypeError:  # an option is a list, say
+        return None
+
+
+@lru_cache(maxsize=256, typed=True)
+def plan(
+    shape: Index, strides: Index, dtype: np.dtype[Any], _threads: int, *options: Any
+) -> _Plan | None:
+    """`options` are the channel axis, GRID and any rule, as `Cells` and `check_rule` take them."""
+    # Other objects may change, or equal one that means something else.
+    if any(len(o) if type(o) is tuple else type(o) not in _PLAIN for o in options):
+        return None
+    if options[0] not in (None, -1, len(shape) - 1) or 0 in strides or not dtype.isnative:
+        return None
+    cells = Cells(stand_in(shape, dtype), *options[:5])
+    grid = Grid.of(cells.grid.shape, strides[: len(cells.grid.shape)], *options[1:5])
+    rule = check_rule(cells.channels, *options[5:])
+    if isinstance(rule, NearNeighbor):
+        return None
+
+    @lru_cache(maxsize=256)
+    def ranges(*value: float) -> tuple[tuple[int, ...], bool]:
+        if isinstance(rule, NearSeed):
+            return rule.condition(cells, list(value))[1:]
+        return rule.condition(cells)[1:]
+
+    return _Plan(cells, grid, spread.effort(grid), ranges)
