@@ -71,17 +71,35 @@ def write_edges(layout: Layout, axes: int, out: Words, /) -> None:
 def dilate(layout: Layout, cells: Words, out: Words, /) -> None:
     """Write the cells and their neighbours."""
 
-def fill_depressions(
+# The surface, the marker, the outlets, the missing cells, and whether high values count as low.
+_Terrain = tuple[Array, Array | None, Words, Words, bool]
+
+# In 64 bits: a node and a height for each item, and the passes. Then the number of nodes, and
+# whether a basin was cut off.
+_Graph = tuple[bytes, bytes, bytes, int, bool]
+
+def write_levels(
     layout: Layout,
-    surface: Array,
-    outlets: Words,
-    voids: Words,
+    terrain: _Terrain,
+    positions: Array,
+    levels: Array,
     out: Array,
+    must_drain: bool,
     out_is_new: bool,
     most_32_bit: int,
     /,
 ) -> bool:
-    """Write the filled surface, or return False if some cell has no way to an outlet."""
+    """Write each cell's level, given those of the basins at some bit positions."""
+
+def drain_flats(layout: Layout, terrain: _Terrain, /) -> None: ...
+def spill_graph(layout: Layout, terrain: _Terrain, positions: Array, most_32_bit: int, /) -> _Graph:
+    """The graph of the basins at some bit positions, which are its items."""
+
+def contract(passes: Array, kept: Mask, /) -> _Graph:
+    """The graph of the kept nodes. Its items are all the nodes."""
+
+def dilate_under(layout: Layout, levels: Array, mask: Array, steps: list[int], /) -> None:
+    """Reconstruct flat, padded floats in place, by steps that need not have opposites."""
 
 def paint(layout: Layout, cells: Words, value: bytes, out: Array, /) -> None: ...
 def paint_sparse(layout: Layout, cells: bytes, value: bytes, out: Array, /) -> None: ...
@@ -96,14 +114,34 @@ def paint_both(
     """Write `value` to the cells and `rest` to all others, or return False as above."""
 
 class Pieces:
-    def __init__(self, layout: Layout, open: Words, links: LinkRule | None, /) -> None: ...
+    """Arrays that are read have `count` entries. Those that are added up in have `parts`."""
+
+    def __init__(
+        self, layout: Layout, open: Words, links: LinkRule | None, most_32_bit: int, /
+    ) -> None: ...
     @property
     def count(self) -> int: ...
+    @property
+    def parts(self) -> int: ...
     def look_up(self, positions: Array, /) -> None:
         """Replace each bit position by its piece, or -1."""
 
-    def measure(self, sizes: Array, /) -> None: ...
+    def count_cells(self, sizes: Array, /) -> None: ...
     def find_holding(self, cells: Words, found: Mask, /) -> None: ...
+    def find_least(self, strides: list[int], least: Array, /) -> None: ...
+    def rank(self, numbers: Array, limit: int, /) -> None:
+        """Replace different numbers below a limit by their ranks, from 1."""
+
+    def renumber(self, numbers: Array, /) -> None: ...
+    def measure(self, sizes: Array, extents: list[tuple[Array, ...]], /) -> None:
+        """Also write, for each arranged axis, the starts, the stops and the sums of indices."""
+
+    def read_values(self, image: Array, values: Array, /) -> None: ...
+    def find_values_around(self, image: Array, values: Array, distinct: Array, /) -> None: ...
+    def find_largest_neighbors(self, sizes: Array, max_size: int, largest: Array, /) -> None: ...
+    def choose_rooms(self, sizes: Array, labels: Array, max_size: int, largest: bool, /) -> None:
+        """Replace each piece's label by that of its room."""
+
     def select(self, chosen: Mask, out: Words, /) -> None: ...
-    def values_around(self, image: Array, values: Array, distinct: Array, /) -> None: ...
     def paint(self, chosen: Mask, values: Array, out: Array, /) -> None: ...
+    def write(self, values: Array, out: Array, is_zeroed: bool, /) -> None: ...

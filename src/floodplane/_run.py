@@ -7,11 +7,14 @@ from floodplane._engine import memory
 from floodplane._engine.arguments import as_out
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.grid import Border
 from floodplane._engine.labelled import warn_of_nodata
-from floodplane._engine.operation import Operation, SearchOperation
+from floodplane._engine.operation import Operation, SearchOperation, TableOperation
 from floodplane._engine.region import Region, no_region
 from floodplane._engine.seeds import Listed, Seeds
 from floodplane._types import Array, Index
+
+NOWHERE = Border(())
 
 
 def run(
@@ -50,6 +53,21 @@ def find_region(
         flood = frontier.Frontier(operation, cells, starts, arrays)
         return frontier.find_region(flood, len(cells.grid.shape), max_size)
     return memory.find_region(operation, Block(cells, starts, arrays), max_size)
+
+
+def tabulate(operation: TableOperation, cells: Cells) -> Any:
+    """The table or, of a Dask array, a `Delayed` one."""
+    _warn_of_nodata(operation, cells)
+    if type(cells) is LazyCells:
+        from floodplane._dask import runner
+
+        return runner.tabulate(operation, cells, NOWHERE)
+    if not cells.grid.words:
+        return operation.empty_table(cells.array.dtype)
+    block = Block(cells, NOWHERE, {})
+    found = memory.find(operation, block, operation.searches(block))
+    found.pieces.sort()
+    return operation.table(found.facts)
 
 
 def _warn_of_nodata(operation: Operation, cells: Cells) -> None:

@@ -128,7 +128,7 @@ def unreadable(shape=(6, 6), dtype=np.uint8):
         (lambda x: fp.flood(x, x[x[:, 0] > 0] > 0), ValueError, "compute_chunk_sizes"),
         (lambda x: fp.fill_holes(x.astype(complex)), TypeError, "cannot be filled"),
         (lambda x: fp.flood(np.zeros((2, 2)), x > 0), ValueError, "shape"),
-        (fp.fill_depressions, TypeError, r"compute\(\)"),
+        (lambda x: fp.fill_depressions(x, max_size=9), TypeError, r"compute\(\)"),
     ],
 )
 def test_errors_of_the_arguments_come_at_the_call(call, error, message):

@@ -138,3 +138,47 @@ def test_axes_may_be_longer_than_65535(shape, upper):
 @pytest.mark.parametrize("flags", [4, 4 | ours.FLOODFILL_FIXED_RANGE])
 def test_int32_differences_do_not_wrap_around(flags):
     assert ours.floodFill(np.int32([[2**31 - 1, -(2**31)]]), None, (0, 0), 5, 1, 1, flags)[0] == 1
+
+
+@settings(max_examples=200)
+@given(dice)
+def test_connected_components(dice):
+    shape = dice.pick([1, 2, 7, 45, 200]), dice.pick([1, 3, 31, 64, 65, 130])
+    image = (dice.pattern(shape, 4) + dice.chance(0.1)).astype(dice.pick(["u1", "i1"]))
+    image = laid_out(image, dice.pick(["C", "F", "strided", "readonly"]))
+    options = {"connectivity": dice.pick([4, 8]), "ltype": dice.pick([ours.CV_16U, ours.CV_32S])}
+    count, *expected = theirs.connectedComponentsWithStats(image.copy(), **options)
+    with engine(dice.pick(BUILDS)):
+        found, labels, stats, centroids = ours.connectedComponentsWithStats(image, **options)
+        out = np.ones_like(labels)
+        assert ours.connectedComponents(image, out, **options) == (count, out)
+    assert found == count
+    assert_array_equal(out, labels)
+    renumbered = np.arange(count, dtype=labels.dtype)
+    if options["connectivity"] == 8:
+        renumbered[expected[0]] = labels
+    assert_array_equal(labels, renumbered[expected[0]], strict=True)
+    assert_array_equal(stats[renumbered], expected[1], strict=True)
+    assert_array_equal(centroids[renumbered], expected[2], strict=True)
+
+
+@pytest.mark.parametrize("module", [theirs, ours])
+def test_components_take_a_number_for_labels_and_ignore_it(module):
+    assert module.connectedComponents(np.eye(3, dtype=np.uint8), 4)[0] == 2
+
+
+@pytest.mark.parametrize("module", [theirs, ours])
+@pytest.mark.parametrize(
+    ("image", "options"),
+    [
+        ([[1]], {}),
+        (np.ones((2, 2), np.uint16), {}),
+        (np.ones((2, 2, 3), np.uint8), {}),
+        (np.ones((2, 2), np.uint8), {"connectivity": 6}),
+        (np.ones((2, 2), np.uint8), {"ltype": 0}),
+        (np.uint8(np.indices((400, 400)).sum(0) % 2), {"connectivity": 4, "ltype": ours.CV_16U}),
+    ],
+)
+def test_components_refuse_the_same(module, image, options):
+    with pytest.raises(module.error):
+        module.connectedComponents(image, **options)

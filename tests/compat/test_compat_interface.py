@@ -17,7 +17,8 @@ def parameters(function):
     ("ours", "theirs", "names"),
     [
         (compat.skimage, "skimage.segmentation", ["flood", "flood_fill", "clear_border"]),
-        (compat.scipy, "scipy.ndimage", ["binary_fill_holes", "binary_propagation"]),
+        (compat.scipy, "scipy.ndimage", ["binary_fill_holes", "binary_propagation", "label"]),
+        (compat.skimage, "skimage.measure", ["label"]),
         (compat.fill_voids, "fill_voids", ["fill"]),
     ],
 )
@@ -26,11 +27,19 @@ def test_signatures_are_the_same(ours, theirs, names):
         assert parameters(getattr(ours, name)) == parameters(getattr(import_module(theirs), name))
 
 
+@pytest.mark.parametrize("name", ["remove_small_objects", "remove_small_holes"])
+def test_signatures_are_the_same_but_for_the_mark_of_a_deprecated_argument(name):
+    ours = parameters(getattr(compat.skimage, name))
+    theirs = parameters(getattr(import_module("skimage.morphology"), name))
+    assert ours == [theirs[0], (*theirs[1][:2], None), *theirs[2:]]
+
+
 def test_opencvs_flags_and_argument_names_are_the_same():
-    for name in ("FLOODFILL_FIXED_RANGE", "FLOODFILL_MASK_ONLY"):
+    for name in filter(str.isupper, compat.cv2.__all__):
         assert getattr(compat.cv2, name) == getattr(cv2, name)
-    names = ", ".join(inspect.signature(compat.cv2.floodFill).parameters)
-    assert cv2.floodFill.__doc__.replace("[", "").startswith(f"floodFill({names}]")
+    for name in ("floodFill", "connectedComponents", "connectedComponentsWithStats"):
+        names = ", ".join(inspect.signature(getattr(compat.cv2, name)).parameters)
+        assert getattr(cv2, name).__doc__.replace("[", "").startswith(f"{name}({names}]")
 
 
 def test_none_of_the_originals_is_imported():

@@ -35,7 +35,8 @@ for name in ours.__all__:
     swap(name)
 status = pytest.main([
     "-q", "-p", "no:cacheprovider", "--pyargs", "scipy.ndimage.tests.test_morphology",
-    "-k", " or ".join(ours.__all__),
+    "scipy.ndimage.tests.test_measurements",
+    "-k", " or ".join([*ours.__all__, "gh_issue_3025"]),
 ])
 print("called", *sorted(set(calls)))
 sys.exit(status)
@@ -46,7 +47,7 @@ def test_scipys_own_tests_pass(tmp_path):
     command = [sys.executable, "-c", RUN_THEIR_TESTS]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "called binary_fill_holes binary_propagation" in run.stdout
+    assert "called binary_fill_holes binary_propagation label" in run.stdout
 
 
 def random_binary(dice, shape, share):
@@ -197,3 +198,40 @@ def test_the_order_of_axes_does_not_move_the_center():
     seeds[0, 2, 2] = True
     expected = theirs.binary_propagation(seeds, np.ones((2, 3)), axes=(1, 2))
     assert_array_equal(ours.binary_propagation(seeds, np.ones((2, 3)), axes=(2, 1)), expected)
+
+
+@settings(max_examples=300)
+@given(dice)
+def test_label(dice):
+    shape = dice.shape(2000)
+    image = random_binary(dice, shape, dice.pick([0.1, 0.4, 0.6, 0.95]))
+    image = image.astype(image.dtype.newbyteorder("="), copy=False)
+    half = dice.rng.random((3,) * len(shape)) < dice.pick([0, 0.05, 0.3])
+    usual = theirs.generate_binary_structure(len(shape), dice.pick([1, 2, 3]))
+    structure = dice.pick([None, usual, half | np.flip(half), half | np.flip(half)])
+    output = dice.pick([None, None, "u2", "i8", "f4"])
+    expected, count = theirs.label(image.copy(), structure, output)
+    out = np.ones_like(expected)
+    with engine(dice.pick(BUILDS)):
+        labels, found = ours.label(image, structure, output)
+        assert ours.label(image, structure, out) == count
+    assert (found, type(found), labels.flags.c_contiguous) == (count, int, True)
+    assert_array_equal(labels, expected, strict=True)
+    assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("module", [theirs, ours])
+@pytest.mark.parametrize(
+    ("error", "options"),
+    [
+        (RuntimeError, {"structure": [[1]]}),
+        (ValueError, {"structure": [1]}),
+        (AssertionError, {"structure": [1, 1, 0]}),
+        (ValueError, {"output": np.zeros(4)}),
+        (TypeError, {"output": complex}),
+        (RuntimeError, {"output": np.uint8}),
+    ],
+)
+def test_label_refuses_the_same(module, error, options):
+    with pytest.raises(error):
+        module.label(np.arange(600) % 2, **options)

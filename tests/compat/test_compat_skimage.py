@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given, settings
 from inputs import BUILDS, DTYPES, LAYOUTS, dice, engine, laid_out
 from numpy.testing import assert_array_equal
 from scipy import ndimage
+from skimage import measure, morphology
 from skimage import segmentation as theirs
 
 from floodplane.compat import skimage as ours
@@ -151,3 +153,56 @@ def test_nan_is_within_no_tolerance():
 def test_clear_border_names_the_bad_argument(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         ours.clear_border(GRID, **options)
+
+
+@settings(max_examples=200)
+@given(dice)
+def test_label(dice):
+    shape = dice.shape()[-3:]
+    image = dice.pattern(shape, 4) * dice.pick([1, 1, 0.6])
+    image = laid_out(image.astype(dice.pick(["?", "?", "u1", "i2", "f4"])), dice.pick(LAYOUTS))
+    background = dice.pick([None, None, 0, 1, 2, -1])
+    arguments = image, background, True, dice.pick([None, *range(1, len(shape) + 1)])
+    expected, count = measure.label(image.astype(image.dtype.name, "C"), *arguments[1:])
+    with engine(dice.pick(BUILDS)):
+        labels, found = ours.label(*arguments)
+    assert (found, labels.flags.c_contiguous) == (count, True)
+    assert_array_equal(labels, expected, strict=True)
+
+
+@pytest.mark.parametrize("name", ["remove_small_objects", "remove_small_holes"])
+@settings(max_examples=150)
+@given(dice=dice)
+def test_removing_what_is_small(name, dice):
+    image = dice.pattern(dice.shape(), dice.pick([2, 30])).astype(dice.pick(["?", "?", "u1", "i8"]))
+    size, connectivity = dice.pick([0, 1, 2.5, 7, -1]), dice.pick([0, 1, 2, 5])
+    sizes = dice.pick([{}, {"max_size": size}, {"max_size": size}])
+    old = [] if sizes else dice.pick([[], [size]])
+    layout, out_dtype = dice.pick(THEIR_LAYOUTS), dice.pick([None, None, "?"])
+    results = []
+    for module in (morphology, ours):
+        out = out_dtype and np.ones(image.shape, out_dtype)
+        with warnings.catch_warnings(record=True) as said:
+            warnings.simplefilter("always")
+            result = getattr(module, name)(
+                laid_out(image, layout), *old, connectivity=connectivity, out=out, **sizes
+            )
+        assert out is None or result is out
+        results.append((result, {warning.category for warning in said}))
+    assert_array_equal(results[1][0], results[0][0], strict=True)
+    assert results[1][1] == results[0][1]
+
+
+@pytest.mark.parametrize(
+    ("error", "name", "image", "options"),
+    [
+        (ValueError, "label", [1, 0], {"connectivity": 2}),
+        (TypeError, "remove_small_objects", [1.0], {}),
+        (ValueError, "remove_small_objects", [-1, 2], {}),
+        (TypeError, "remove_small_holes", [True], {"out": np.ones(1, int)}),
+    ],
+)
+def test_the_functions_on_pieces_refuse_the_same(error, name, image, options):
+    for module in (morphology, ours):
+        with pytest.raises(error):
+            getattr(module, name)(np.array(image), **options)

@@ -1,90 +1,246 @@
-#include "pieces/pieces.hpp"
+#include <variant>
 
 #include "bindings/call.hpp"
+#include "pieces/measure.hpp"
+#include "pieces/neighbors.hpp"
+#include "pieces/write.hpp"
 #include "runtime/simd.hpp"
 
 namespace floodplane {
 
 namespace {
 
+using AnyPieces = std::variant<Pieces<std::uint32_t>, Pieces<Index>>;
+
 // Both builds can be loaded at once, and nanobind wants a type of its own from each.
 template <bool kBuild>
 struct PiecesOfBuild {
   nb::tuple layout;
-  Pieces all;
+  AnyPieces all;
 };
 using Bound = PiecesOfBuild<kVectorBuild>;
+
+// A call of one of the methods.
+class Method : public Call {
+ public:
+  explicit Method(const Bound& self)
+      : Call(self.layout),
+        count(std::visit([](const auto& pieces) { return pieces.count(); }, self.all)),
+        parts(std::visit([](const auto& pieces) { return pieces.parts(); }, self.all)),
+        all_(self.all) {}
+
+  const Index count;
+  const Index parts;
+
+  View single(View view) {
+    require(view.channels == 1, "one channel");
+    return view;
+  }
+
+  // Runs kernel(pieces, workers).
+  template <class Kernel>
+  void run(Kernel kernel, bool interruptible = true) {
+    Call::run(
+        [&](Workers& workers) {
+          std::visit([&](const auto& pieces) { kernel(pieces, workers); }, all_);
+        },
+        interruptible);
+  }
+
+ private:
+  const AnyPieces& all_;
+};
+
+bool are_below(Index limit, const Index* numbers, Index count) {
+  return std::all_of(numbers, numbers + count, [=](Index n) { return n >= 0 && n < limit; });
+}
+
+void construct(Bound* self, nb::tuple layout, nb::handle open_array, nb::handle alike,
+               Index most_32_bit_labels) {
+  Call call(layout);
+  const Word* open = call.mask(open_array);
+  const auto link_rule = call.link_rule(alike);
+  AnyPieces all = call.run([&](Workers& workers) -> AnyPieces {
+    const LinkRule* const rule = link_rule ? &*link_rule : nullptr;
+    const Diagonals diagonals(call.grid, rule);
+    // A mask with one row of neighbours is labelled faster with its diagonals than without.
+    const bool by_straight_steps = rule ? rule->is_equality() : call.grid.back.size() > 4;
+    const Grid& grid = by_straight_steps ? diagonals.straight() : call.grid;
+    const auto links = rule && by_straight_steps ? open_link_masks(grid, *rule, open, workers)
+                                                 : links_or_null(grid, link_rule, workers);
+    const Graph graph{grid, open, links.get(), by_straight_steps ? &diagonals : nullptr};
+    const std::vector<CountedStrip> strips = count_runs(graph, workers);
+    Index runs = 0;
+    for (const CountedStrip& strip : strips) runs += strip.runs;
+    if (runs <= most_32_bit_labels) return Pieces<std::uint32_t>(call.grid, graph, strips, workers);
+    return Pieces<Index>(call.grid, graph, strips, workers);
+  });
+  new (self) Bound{layout, std::move(all)};
+}
+
+void bind_measures(nb::class_<Bound>& type) {
+  type.def("look_up", [](const Bound& self, nb::handle array) {
+    Method call(self);
+    const Index count = static_cast<Index>(nb::len(array));
+    Index* positions = call.items<Index>(array, count);
+    call.run([&](const auto& pieces, Workers&) {
+      for (Index* entry = positions; entry < positions + count; ++entry) {
+        require(*entry >= 0 && *entry >> 6 < call.grid.size(), "positions inside");
+        *entry = pieces.at(*entry);
+      }
+    });
+  });
+
+  type.def("count_cells", [](const Bound& self, nb::handle array) {
+    Method call(self);
+    Index* sizes = call.items<Index>(array, call.parts);
+    call.run([&](const auto& pieces, Workers& workers) { count_cells(pieces, sizes, workers); });
+  });
+
+  type.def("find_holding", [](const Bound& self, nb::handle cells, nb::handle array) {
+    Method call(self);
+    const Word* mask = call.mask(cells);
+    Byte* found = call.items<Byte>(array, call.parts);
+    call.run(
+        [&](const auto& pieces, Workers& workers) { find_holding(pieces, mask, found, workers); });
+  });
+
+  type.def("find_least",
+           [](const Bound& self, const std::vector<Index>& strides, nb::handle array) {
+             Method call(self);
+             require(strides.size() == call.grid.outer.size() + 1, "a stride an axis");
+             Index* least = call.items<Index>(array, call.parts);
+             call.run([&](const auto& pieces, Workers& workers) {
+               find_least(pieces, strides, least, workers);
+             });
+           });
+
+  type.def("rank", [](const Bound& self, nb::handle array, Index limit) {
+    Method call(self);
+    Index* numbers = call.items<Index>(array, call.count);
+    call.run([&](const auto&, Workers&) {
+      require(limit >= 0 && are_below(limit, numbers, call.count), "numbers below the limit");
+      rank_numbers(numbers, call.count, limit);
+    });
+  });
+
+  type.def("renumber", [](Bound& self, nb::handle array) {
+    Call call(self.layout);
+    const Index count = Method(self).count;
+    const Index* numbers = call.items<const Index>(array, count);
+    require(are_below(count, numbers, count), "numbers of pieces");
+    call.run([&](Workers& workers) {
+      std::visit([&](auto& pieces) { pieces.renumber(numbers, workers); }, self.all);
+    });
+  });
+
+  type.def("measure", [](const Bound& self, nb::handle size_array, const nb::list& arrays) {
+    Method call(self);
+    Index* sizes = call.items<Index>(size_array, call.parts);
+    std::vector<Extent> extents;
+    for (nb::handle of_axis : arrays) {
+      extents.push_back({call.items<Index>(of_axis[0], call.parts),
+                         call.items<Index>(of_axis[1], call.parts),
+                         call.items<double>(of_axis[2], call.parts)});
+    }
+    require(extents.size() == call.grid.outer.size() + 1, "an extent an axis");
+    call.run(
+        [&](const auto& pieces, Workers& workers) { measure(pieces, sizes, extents, workers); });
+  });
+
+  type.def("read_values", [](const Bound& self, nb::handle image_array, nb::handle value_array) {
+    Method call(self);
+    const View image = call.single(call.view(image_array));
+    Byte* values = call.items<Byte>(value_array, call.parts * image.item_size);
+    call.run(
+        [&](const auto& pieces, Workers& workers) { read_values(pieces, image, values, workers); });
+  });
+}
+
+void bind_neighbors(nb::class_<Bound>& type) {
+  type.def("find_values_around", [](const Bound& self, nb::handle image_array,
+                                    nb::handle value_array, nb::handle distinct_array) {
+    Method call(self);
+    const View image = call.single(call.view(image_array));
+    Byte* values = call.items<Byte>(value_array, call.parts * image.item_size);
+    Byte* distinct = call.items<Byte>(distinct_array, call.parts);
+    call.run([&](const auto& pieces, Workers& workers) {
+      with_unsigned(image.item_size, [&](auto item) {
+        find_values_around<decltype(item)>(pieces, image, values, distinct, workers);
+      });
+    });
+  });
+
+  type.def("find_largest_neighbors",
+           [](const Bound& self, nb::handle size_array, Index max_size, nb::handle out) {
+             Method call(self);
+             const Index* sizes = call.items<const Index>(size_array, call.count);
+             Index* largest = call.items<Index>(out, call.parts);
+             call.run([&](const auto& pieces, Workers& workers) {
+               std::fill_n(largest, call.parts, -1);
+               find_largest_neighbors(pieces, sizes, max_size, largest, workers);
+             });
+           });
+
+  type.def("choose_rooms", [](const Bound& self, nb::handle size_array, nb::handle label_array,
+                              Index max_size, bool largest) {
+    Method call(self);
+    const Index* sizes = call.items<const Index>(size_array, call.count);
+    Index* labels = call.items<Index>(label_array, call.count);
+    call.run([&](const auto& pieces, Workers& workers) {
+      choose_rooms(find_edges(pieces, workers), call.count, sizes, labels, max_size, largest,
+                   workers);
+    });
+  });
+}
+
+// Writing a caller's array cannot be interrupted, so that it is never left half written.
+void bind_writing(nb::class_<Bound>& type) {
+  type.def("select", [](const Bound& self, nb::handle array, nb::handle out) {
+    Method call(self);
+    const Byte* chosen = call.items<const Byte>(array, call.count);
+    Word* mask = call.out_mask(out);
+    call.run([&](const auto& pieces, Workers& workers) {
+      select_pieces(pieces, chosen, mask, workers);
+    });
+  });
+
+  type.def("paint", [](const Bound& self, nb::handle chosen_array, nb::handle value_array,
+                       nb::handle out_array) {
+    Method call(self);
+    const View out = call.single(call.out_view(out_array));
+    const Byte* chosen = call.items<const Byte>(chosen_array, call.count);
+    const Byte* values = call.items<const Byte>(value_array, call.count * out.item_size);
+    const auto kernel = [&](const auto& pieces, Workers& workers) {
+      paint_pieces(pieces, chosen, values, out, workers);
+    };
+    call.run(kernel, false);
+  });
+
+  type.def("write",
+           [](const Bound& self, nb::handle value_array, nb::handle out_array, bool is_zeroed) {
+             Method call(self);
+             const View out = call.single(call.out_view(out_array));
+             const Byte* values = call.items<const Byte>(value_array, call.count * out.item_size);
+             const auto kernel = [&](const auto& pieces, Workers& workers) {
+               with_unsigned(out.item_size, [&](auto item) {
+                 write_pieces<decltype(item)>(pieces, values, out, is_zeroed, workers);
+               });
+             };
+             call.run(kernel, is_zeroed);
+           });
+}
 
 }  // namespace
 
 void bind_pieces(nb::module_& module) {
-  nb::class_<Bound>(module, "Pieces")
-      .def(
-          "__init__",
-          [](Bound* self, nb::tuple layout, nb::handle open_array, nb::handle alike) {
-            Call call(layout);
-            const Word* open = call.mask(open_array);
-            const auto link_rule = call.link_rule(alike);
-            Pieces all = call.run([&](Workers& workers) {
-              return Pieces(call.grid, open, links_or_null(call.grid, link_rule, workers).get(),
-                            workers);
-            });
-            new (self) Bound{layout, std::move(all)};
-          },
-          nb::arg(), nb::arg(), nb::arg().none())
-      .def_prop_ro("count", [](const Bound& self) { return self.all.count(); })
-      .def("look_up",
-           [](const Bound& self, nb::handle array) {
-             Call call(self.layout);
-             const Index count = static_cast<Index>(nb::len(array));
-             Index* positions = call.items<Index>(array, count);
-             call.run([&](Workers&) {
-               for (Index* entry = positions; entry < positions + count; ++entry) {
-                 require(*entry >= 0 && *entry >> 6 < call.grid.size(), "positions inside");
-                 *entry = self.all.at(*entry);
-               }
-             });
-           })
-      .def("measure",
-           [](const Bound& self, nb::handle array) {
-             Call call(self.layout);
-             Index* sizes = call.items<Index>(array, self.all.count());
-             call.run([&](Workers& workers) { self.all.measure(sizes, workers); });
-           })
-      .def("find_holding",
-           [](const Bound& self, nb::handle cells, nb::handle array) {
-             Call call(self.layout);
-             const Word* mask = call.mask(cells);
-             Byte* found = call.items<Byte>(array, self.all.count());
-             call.run([&](Workers& workers) { self.all.find_holding(mask, found, workers); });
-           })
-      .def("select",
-           [](const Bound& self, nb::handle array, nb::handle out) {
-             Call call(self.layout);
-             const Byte* chosen = call.items<const Byte>(array, self.all.count());
-             Word* mask = call.out_mask(out);
-             call.run([&](Workers& workers) { self.all.select(chosen, mask, workers); });
-           })
-      .def("values_around",
-           [](const Bound& self, nb::handle image_array, nb::handle value_array,
-              nb::handle distinct_array) {
-             Call call(self.layout);
-             const View image = call.view(image_array);
-             Byte* values = call.items<Byte>(value_array, self.all.count() * image.item_size);
-             Byte* distinct = call.items<Byte>(distinct_array, self.all.count());
-             call.run([&](Workers& workers) {
-               self.all.values_around(image, values, distinct, workers);
-             });
-           })
-      .def("paint", [](const Bound& self, nb::handle chosen_array, nb::handle value_array,
-                       nb::handle out_array) {
-        Call call(self.layout);
-        const View out = call.out_view(out_array);
-        const Byte* chosen = call.items<const Byte>(chosen_array, self.all.count());
-        const Byte* values = call.items<const Byte>(value_array, self.all.count() * out.item_size);
-        require(out.channels == 1, "one channel");
-        call.run([&](Workers& workers) { self.all.paint(chosen, values, out, workers); }, false);
-      });
+  nb::class_<Bound> type(module, "Pieces");
+  type.def("__init__", construct, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  type.def_prop_ro("count", [](const Bound& self) { return Method(self).count; });
+  type.def_prop_ro("parts", [](const Bound& self) { return Method(self).parts; });
+  bind_measures(type);
+  bind_neighbors(type);
+  bind_writing(type);
 }
 
 }  // namespace floodplane

@@ -38,14 +38,30 @@ template <class T>
 class Comparer {
  public:
   Comparer(const Grid& grid, const LinkRule& link_rule)
-      : grid_(grid), link_rule_(link_rule), left_(link_rule.view), right_(link_rule.view) {}
+      : grid_(grid),
+        link_rule_(link_rule),
+        left_(link_rule.view),
+        right_(link_rule.view),
+        is_plain_(
+            link_rule.is_equality() && link_rule.view.channels == 1 &&
+            link_rule.view.has_packed_rows() && grid.width > kWordBits &&
+            (link_rule.view.kind == Kind::kSigned || link_rule.view.kind == Kind::kUnsigned)) {}
 
   // `row` and `other` point to the first cells of two rows.
   FLOODPLANE_INLINE Word alike(const Byte* row, Index i, const Byte* other, int dx) {
     const Index begin = std::max<Index>(64 * i, -dx);
     const Index end = std::min(64 * (i + 1), grid_.width - std::max(0, dx));
-    Word word =
-        begin < end ? compare(row, begin, other, begin + dx, end - begin) << (begin & 63) : 0;
+    Word word = 0;
+    if (begin < end && is_plain_) {
+      // At the ends of a row the nearest 64 cells are compared, which then need no copy.
+      const Index x = std::min(begin, grid_.width - std::max(0, dx) - kWordBits);
+      word = word_where([a = row + x * sizeof(T), b = other + (x + dx) * sizeof(T)](int k) {
+        return read<T>(a + k * sizeof(T)) == read<T>(b + k * sizeof(T));
+      });
+      word = word >> (begin - x) << (begin & 63);
+    } else if (begin < end) {
+      word = compare(row, begin, other, begin + dx, end - begin) << (begin & 63);
+    }
     const Index exit = grid_.exit_cell(dx);
     if (dx != 0 && grid_.wraps_along_rows && exit >> 6 == i) {
       word |= compare(row, exit, other, grid_.entry_cell(dx), 1) << (exit & 63);
@@ -69,7 +85,32 @@ class Comparer {
   const LinkRule& link_rule_;
   Loader<T> left_;
   Loader<T> right_;
+  bool is_plain_;  // whether equal cells are just those with equal bits, and lie side by side
 };
+
+template <class T>
+void link_open_cells(const Grid& grid, const LinkRule& link_rule, const Word* open, Strip rows,
+                     Word* __restrict masks) {
+  const Index words = grid.words;
+  Comparer<T> comparer(grid, link_rule);
+  RowSteps earlier(grid, {0, grid.rows}, grid.back, RowSteps::kInside);
+  for (Index row = rows.first_row; row < rows.end_row; ++row) {
+    const Byte* const cells = link_rule.view.cell(row, 0);
+    const Word* const own = open + row * words;
+    for (Index i = 0; i < words && grid.joins_along_rows; ++i) {
+      const Word both = own[i] & (shifted_word(own, i, words, -1) | (i == 0));
+      masks[row * words + i] = both ? both & comparer.alike(cells, i, cells, -1) : 0;
+    }
+    for (const RowStep& step : earlier.from(row)) {
+      const Byte* const other = link_rule.view.cell(row + step.rows, 0);
+      Word* const links = masks + step.move * grid.size() + row * words;
+      for (Index i = 0, distance = step.rows * words; i < words; ++i) {
+        const Word both = own[i] & own[i + distance];
+        links[i] = both ? both & comparer.alike(cells, i, other, 0) : 0;
+      }
+    }
+  }
+}
 
 }  // namespace
 
@@ -105,6 +146,26 @@ std::unique_ptr<Word[]> link_masks(const Grid& grid, const LinkRule& link_rule, 
     });
   });
   return masks;
+}
+
+std::unique_ptr<Word[]> open_link_masks(const Grid& grid, const LinkRule& link_rule,
+                                        const Word* open, Workers& workers) {
+  auto masks = scratch_array<Word>(static_cast<Index>(grid.back.size()) * grid.size());
+  workers.run_ranges(grid.rows, kTaskWords / grid.words, [&](Index begin, Index end) {
+    with_unsigned(link_rule.view.item_size, [&](auto type) {
+      link_open_cells<decltype(type)>(grid, link_rule, open, {begin, end}, masks.get());
+    });
+  });
+  return masks;
+}
+
+Comparison comparison(const Grid& grid, const LinkRule& link_rule) {
+  return with_unsigned(link_rule.view.item_size, [&](auto type) -> Comparison {
+    return [&view = link_rule.view, comparer = Comparer<decltype(type)>(grid, link_rule)](
+               Index row, Index i, Index other, int dx) mutable {
+      return comparer.alike(view.cell(row, 0), i, view.cell(other, 0), dx);
+    };
+  });
 }
 
 }  // namespace floodplane

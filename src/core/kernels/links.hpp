@@ -1,6 +1,7 @@
 // Comparing each cell with its neighbours, for the fills in which a step depends on both its ends.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -14,6 +15,8 @@ namespace floodplane {
 struct LinkRule {
   View view;
   std::vector<Word> tolerances;  // one a channel; for floats, the bits of a double
+
+  bool is_equality() const { return *std::max_element(tolerances.begin(), tolerances.end()) == 0; }
 };
 
 // Where `link_words` writes: from `first`, with these distances between moves and between rows.
@@ -30,5 +33,14 @@ void link_words(const Grid& grid, const LinkRule& link_rule, Strip rows, Index b
 
 // The same for the whole grid, as a mask for each move.
 std::unique_ptr<Word[]> link_masks(const Grid& grid, const LinkRule& link_rule, Workers& workers);
+
+// As `link_masks`, on a grid without diagonals, and only between open cells.
+std::unique_ptr<Word[]> open_link_masks(const Grid& grid, const LinkRule& link_rule,
+                                        const Word* open, Workers& workers);
+
+// Given a row, a word of it, another row and dx: the cells that are like those to which that leads.
+// Each thread needs its own.
+using Comparison = std::function<Word(Index, Index, Index, int)>;
+Comparison comparison(const Grid& grid, const LinkRule& link_rule);
 
 }  // namespace floodplane

@@ -53,12 +53,13 @@ class RowLabeller {
  public:
   using Slot = typename Labelling<Label>::Slot;
 
-  RowLabeller(const Graph& graph, Word* marks, Label* parents, Label seed_label)
+  RowLabeller(const Graph& graph, Word* marks, Label* parents, Label seed_label, bool is_noise)
       : next_label(seed_label + 1),
         graph_(graph),
         marks_(marks),
         parents_(parents),
         seed_label_(seed_label),
+        is_noise_(is_noise),
         spare_marks_(marks ? 0 : static_cast<std::size_t>(graph.grid.words)),
         touches_(graph.grid.back.size() + 1),
         pairs_(kPairsToCollect + (kWordBits + kSlack) * (graph.grid.back.size() + 2)) {
@@ -70,16 +71,18 @@ class RowLabeller {
 
   // Writes the row's slots, and its labels from `labels` on. Returns where those end.
   Label* label(Index row, Slot* slots, Label* labels) {
-    if (contacts.size() == 1) return label_words<1>(row, slots, labels);
-    if (contacts.size() == 2) return label_words<2>(row, slots, labels);
-    if (contacts.size() == 3 && contacts[1].dx) return label_words<3>(row, slots, labels);
-    return label_words<0>(row, slots, labels);
+    return is_noise_ ? label_row<Noise>(row, slots, labels) : label_row<Smooth>(row, slots, labels);
   }
 
  private:
-  // A word of noise has about 15 runs, of which 3 are sources and 3 make a further contact.
-  static constexpr int kRunsInBatch = 6;
-  static constexpr int kFewInBatch = 4;
+  // Sizes of batches. A word of noise has about 15 runs, of which 3 are sources and 3 make a
+  // further contact.
+  struct Noise {
+    static constexpr int kRuns = 6, kFew = 4, kRare = 2;
+  };
+  struct Smooth {
+    static constexpr int kRuns = 2, kFew = 1, kRare = 1;
+  };
   static constexpr std::size_t kPairsToCollect = 512;
 
   struct Pair {
@@ -94,9 +97,17 @@ class RowLabeller {
     Pair* pair;
   };
 
+  template <class Batch>
+  Label* label_row(Index row, Slot* slots, Label* labels) {
+    if (contacts.size() == 1) return label_words<1, Batch>(row, slots, labels);
+    if (contacts.size() == 2) return label_words<2, Batch>(row, slots, labels);
+    if (contacts.size() == 3 && contacts[1].dx) return label_words<3, Batch>(row, slots, labels);
+    return label_words<0, Batch>(row, slots, labels);
+  }
+
   // kCount is the number of contacts for the common grids, so that the compiler can keep them in
   // registers: one or two straight ones, or one with both its diagonals. For any others it is 0.
-  template <std::size_t kCount>
+  template <std::size_t kCount, class Batch>
   Label* label_words(Index row, Slot* slots, Label* labels) {
     const Index words = graph_.grid.words;
     const Word* const open = graph_.open + row * words;
@@ -125,7 +136,7 @@ class RowLabeller {
         const int dx = kCount == 0 ? contacts[k].dx : kCount < 3 || k == 0 ? 0 : k == 1 ? -1 : 1;
         touches[k] = find_touch(kCount && k == 0 ? above : contacts[k], dx, open, i, words, runs);
       }
-      const Word sources = label_word(runs, left, marks[i], touches, count, at);
+      const Word sources = label_word<Batch>(runs, left, marks[i], touches, count, at);
       if (marks_) marks[i] = sources;
       if (at.pair >= enough_pairs) at.pair = join_pairs(at.pair);
     }
@@ -149,6 +160,7 @@ class RowLabeller {
   }
 
   // `left` is bit 0 if that is joined to the word before. Returns the sources' last cells.
+  template <class Batch>
   FLOODPLANE_INLINE Word label_word(Runs runs, Word left, Word seeds, Touch<Label>* touches,
                                     std::size_t count, Cursor& at) const {
     Label* const labels = at.labels;
@@ -164,15 +176,16 @@ class RowLabeller {
 
     // Every run takes a label from the first contact; those that should not are then put right.
     if (count)
-      for_batches<kRunsInBatch>(firsts, [&](Word bits) { *at.labels++ = touches[0].label(bits); });
+      for_batches<Batch::kRuns>(firsts, [&](Word bits) { *at.labels++ = touches[0].label(bits); });
     at.labels = labels + count_bits(ends);
     Label fresh = at.next_label;
-    for_batches<kFewInBatch>(sources,
+    for_batches<Batch::kFew>(sources,
                              [&](Word bits) { own(bits) = parents_[fresh] = fresh, ++fresh; });
     at.next_label += count_bits(sources);
     for (std::size_t k = 0; k < count; ++k) {
       const Word inherited = firsts & touches[k].cells;
-      for_batches<2>(k ? inherited : 0, [&](Word bits) { own(bits) = touches[k].label(bits); });
+      for_batches<Batch::kRare>(k ? inherited : 0,
+                                [&](Word bits) { own(bits) = touches[k].label(bits); });
       firsts ^= inherited;
       touches[k].cells ^= inherited;
     }
@@ -185,7 +198,7 @@ class RowLabeller {
     };
     collect(left, labels[-1]);
     for (std::size_t k = 0; k < count; ++k) {
-      for_batches<kFewInBatch>(touches[k].cells,
+      for_batches<Batch::kFew>(touches[k].cells,
                                [&](Word bits) { collect(bits, touches[k].label(bits)); });
     }
     if (seeds) {
@@ -216,6 +229,7 @@ class RowLabeller {
   Word* marks_;
   Label* parents_;
   Label seed_label_;
+  bool is_noise_;
   std::vector<Word> spare_marks_;  // zeros, to stand in for a row of `marks_`
   std::vector<Touch<Label>> touches_;
   std::vector<Pair> pairs_;

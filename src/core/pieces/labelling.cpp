@@ -9,6 +9,9 @@ namespace {
 // A strip needs its first layer for stitching, and the last two for going on.
 constexpr Index kLayerBuffers = 3;
 
+// With more runs a word than this, long batches save more in branches than they waste.
+constexpr Index kNoiseRuns = 4;
+
 }  // namespace
 
 std::vector<CountedStrip> count_runs(const Graph& graph, Workers& workers) {
@@ -35,11 +38,14 @@ template <class Label>
 Labelling<Label>::Labelling(const Graph& graph, const std::vector<CountedStrip>& strips,
                             Word* marks, Workers& workers)
     : graph_(graph), strips_(strips), marks_(marks), stores_(strips.size()) {
-  Index labels = 0;
+  Index labels = 0, slots = 0;
   for (std::size_t s = 0; s < strips.size(); ++s) {
     stores_[s].seed_label = static_cast<Label>(labels);
     labels += 1 + strips[s].runs + kSlack;  // as if every run were a source
+    stores_[s].first_slot = slots;
+    slots += buffers(strips[s]) * graph.grid.rows_in_layer() * graph.grid.words;
   }
+  slots_ = scratch_array<Slot>(slots);
   parents_ = scratch_array<Label>(labels);
   workers.run(static_cast<Index>(strips.size()), [&](Index s) { label_strip(s, workers); });
 
@@ -52,8 +58,17 @@ Labelling<Label>::Labelling(const Graph& graph, const std::vector<CountedStrip>&
   for (std::size_t s = 0; s < strips.size(); ++s) {
     join_strips(stores_[s].seed_label, 0);
     stitch(strips[s].first_row, true, false, workers, join_strips);
+    const Strip first_layer{strips[s].first_row, strips[s].first_row + graph.grid.rows_in_layer()};
+    join_diagonals(first_layer, Diagonals::kOtherLayer, workers, join_strips);
   }
   for (Label label : joined) parents[label] = find_root(parents, label);
+}
+
+// How many of a strip's layers have their labels kept at one time.
+template <class Label>
+Index Labelling<Label>::buffers(Strip strip) const {
+  const Index layers = (strip.end_row - strip.first_row) / graph_.grid.rows_in_layer();
+  return marks_ ? std::min(layers, kLayerBuffers) : layers;
 }
 
 // Where among its strip's layers the labels of a layer are kept; `layer` counts from the strip's.
@@ -69,7 +84,8 @@ typename Labelling<Label>::Slot* Labelling<Label>::slots(Index row) const {
   const std::size_t s = strip - strips_.begin();
   const Index height = graph_.grid.rows_in_layer();
   const Index layer = (row - strip->first_row) / height;
-  return stores_[s].slots.get() + (buffer(layer) * height + row % height) * graph_.grid.words;
+  return &slots_[stores_[s].first_slot +
+                 (buffer(layer) * height + row % height) * graph_.grid.words];
 }
 
 template <class Label>
@@ -80,20 +96,19 @@ void Labelling<Label>::label_strip(std::size_t s, Workers& workers) {
   Label* const parents = parents_.get();
   const Index height = grid.rows_in_layer();
   const Index layers = (strip.end_row - strip.first_row) / height;
-  const Index buffers = marks_ ? std::min(layers, kLayerBuffers) : layers;
   const Index buffer_size = strip.most_runs_in_layer + kSlack;
-  const Index room = kSlack + (marks_ ? buffers * buffer_size : strip.runs + kSlack);
-  store.slots = scratch_array<Slot>(buffers * height * grid.words);
+  const Index room = kSlack + (marks_ ? buffers(strip) * buffer_size : strip.runs + kSlack);
   store.labels = scratch_array<Label>(room);
 
-  RowLabeller<Label> labeller(graph_, marks_, parents, store.seed_label);
+  const bool is_noise = strip.runs > kNoiseRuns * layers * height * grid.words;
+  RowLabeller<Label> labeller(graph_, marks_, parents, store.seed_label, is_noise);
   RowSteps earlier(grid, strip, grid.back, RowSteps::kInsideUnwrapped);
   InterruptCheck interrupts(workers);
   Label* labels = store.labels.get() + kSlack;
   Slot* last_layer = nullptr;
   for (Index layer = 0; layer < layers; ++layer) {
     const Index first_row = strip.first_row + layer * height;
-    Slot* const this_layer = store.slots.get() + buffer(layer) * height * grid.words;
+    Slot* const this_layer = &slots_[store.first_slot + buffer(layer) * height * grid.words];
     if (marks_) labels = store.labels.get() + kSlack + buffer(layer) * buffer_size;
     for (Index row = first_row; row < first_row + height; ++row) {
       labeller.contacts.clear();
@@ -112,6 +127,12 @@ void Labelling<Label>::label_strip(std::size_t s, Workers& workers) {
     }
     last_layer = this_layer;
   }
+  const auto join_own = [=](Label a, Label b) {
+    if (parents[a] != parents[b]) join(parents, a, b);
+  };
+  const Index second_layer = strip.first_row + height;
+  join_diagonals({strip.first_row, second_layer}, Diagonals::kOwnLayer, workers, join_own);
+  join_diagonals({second_layer, strip.end_row}, Diagonals::kAll, workers, join_own);
   const Label end = store.end_label = labeller.next_label;
   for (Label label = store.seed_label; label < end; ++label)
     parents[label] = parents[parents[label]];
@@ -155,6 +176,20 @@ void Labelling<Label>::stitch(Index first_row, bool other_layer_only, bool own_l
       }
     }
   }
+}
+
+template <class Label>
+template <class Join>
+void Labelling<Label>::join_diagonals(Strip rows, Diagonals::Reach reach, Workers& workers,
+                                      Join join) {
+  if (!graph_.diagonals) return;
+  const Slot* const slots = slots_.get();
+  graph_.diagonals->find(graph_, rows, reach, workers, [=](Index w, Word cells, Index distance) {
+    for_each_bit(cells, [&](int x) {
+      const Index other = 64 * w + x + distance;
+      join(slots[w].at(x), slots[other >> 6].at(other & 63));
+    });
+  });
 }
 
 template class Labelling<std::uint32_t>;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "grid/strip.hpp"
+#include "pieces/diagonals.hpp"
 #include "runtime/workers.hpp"
 
 namespace floodplane {
@@ -20,6 +21,7 @@ struct Graph {
   const Grid& grid;
   const Word* open;
   const Word* links;  // as `link_masks` gives them; null if all open neighbours are joined
+  const Diagonals* diagonals = nullptr;  // further steps; only where every run's label is kept
 
   const Word* links_of(std::size_t move, Index row) const {
     return links ? links + move * grid.size() + row * grid.words : nullptr;
@@ -64,7 +66,8 @@ class Labelling {
   // A label's root is its parent's parent. That holds for kSlack labels past a strip's, too.
   Label* parents() const { return parents_.get(); }
 
-  Slot* slots(Index row) const;
+  // Without `marks`, a slot for each word of the grid.
+  std::unique_ptr<Slot[]> take_slots() { return std::move(slots_); }
 
   // A strip's labels, from kSlack on.
   std::unique_ptr<Label[]> take_labels(std::size_t strip) {
@@ -75,21 +78,27 @@ class Labelling {
   struct Store {
     Label seed_label;
     Label end_label;
-    std::unique_ptr<Slot[]> slots;
+    Index first_slot;
     std::unique_ptr<Label[]> labels;
   };
 
+  Index buffers(Strip strip) const;
   Index buffer(Index layer) const;
+  Slot* slots(Index row) const;
   void label_strip(std::size_t strip, Workers& workers);
 
   template <class Join>
   void stitch(Index first_row, bool other_layer_only, bool own_layer_only, Workers& workers,
               Join join);
 
+  template <class Join>
+  void join_diagonals(Strip rows, Diagonals::Reach reach, Workers& workers, Join join);
+
   const Graph& graph_;
   const std::vector<CountedStrip>& strips_;
   Word* marks_;
   std::vector<Store> stores_;
+  std::unique_ptr<Slot[]> slots_;
   std::unique_ptr<Label[]> parents_;
 };
 

@@ -14,13 +14,17 @@ import click
 from floodplane._cli.messages import Transcript, say
 
 # Each is the object of its name, with _ for -, in the module of that name in `commands`.
-COMMANDS = "capture reveal fill flood holes clear-border depressions background play"
+COMMANDS = """
+capture reveal fill flood holes clear-border label remove-small keep-largest sieve
+depressions levels reconstruct background play
+"""
 
 EXAMPLES = """\b
 Examples:
   floodplane capture board.txt
   floodplane fill drawing.png -o painted.png --xy 70,160 --value tomato
   floodplane holes scan.nii.gz -o mask.nii.gz --above 100
+  floodplane label mask.tif -o labels.tif --table pieces.csv
   floodplane flood dem.tif -o wet.tif --from nodata --high 1.5 --json
 
 Run 'floodplane COMMAND --help' for a command's options."""

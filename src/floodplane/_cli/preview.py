@@ -15,6 +15,8 @@ _TINT = (255, 0, 160)
 _OPACITY, _TINTED_OPACITY = 0.6, 0.9
 _NODATA = (200, 215, 230)
 _SMALLEST, _LARGEST = 512, 2048
+_GOLDEN = (5**0.5 - 1) / 2
+_SHADES = np.array([(10, 170), (30, 255), (130, 255), (60, 210)])
 
 
 def draw(
@@ -42,6 +44,14 @@ def draw(
     zoom = max(1, _SMALLEST // max(region.shape))
     data = picture.round().astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
     return Raster(data, channel_axis=-1, colors=Colors("rgb", 8))
+
+
+def distinct_colors(labels: Array) -> Array:
+    """Steps of the golden angle round the hues keep labels that are close in number apart."""
+    hues = labels[:, None] * _GOLDEN % 1
+    pure = np.clip(abs((6 * hues + (0, 4, 2)) % 6 - 3) - 1, 0, 1)
+    darkest, brightest = _SHADES[labels % len(_SHADES)].T[..., None]
+    return np.asarray(darkest + (brightest - darkest) * pure)
 
 
 def _choose_slice(raster: Raster, region: Mask) -> tuple[int | slice, ...]:

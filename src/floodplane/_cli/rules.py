@@ -91,9 +91,11 @@ def starts_and_walls(job: Job, seeds: Seeds) -> tuple[list[Any], Any]:
     return starts, reduce(operator.and_, allowed) if allowed else None
 
 
-def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
-    source, raster, grid = job.source, job.source.raster, job.grid
+def find_region(job: Job, seeds: Seeds, rule: Rule, within: Any = None) -> Any:
+    source, grid = job.source, job.grid
     starts, where = starts_and_walls(job, seeds)
+    if within is not None:
+        where = within if where is None else where & within
     cells_of, keywords = rule.settle(source)
     options = {"where": where, **grid.keywords}
     if "nodata" not in seeds.start:
@@ -103,8 +105,7 @@ def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
         raise ValueError(
             "nodata has no value to match, so --from nodata needs --low, --high or --boundary"
         )
-    if (raster.missing is None and raster.data.dtype.kind != "f") or not source.find(_nodata):
-        raise ValueError("it has no nodata or NaN cells to start from; try --from border")
+    check_has_nodata(source)
 
     def passable(block: Raster) -> Mask:
         everywhere = np.ones(block.shape, bool)
@@ -116,6 +117,12 @@ def find_region(job: Job, seeds: Seeds, rule: Rule) -> Any:
 
 def _union(cells: Any, starts: list[Any], **options: Any) -> Any:
     return reduce(operator.or_, (fp.flood(cells, start, **options) for start in starts))
+
+
+def check_has_nodata(source: Source) -> None:
+    raster = source.raster
+    if (raster.missing is None and raster.data.dtype.kind != "f") or not source.find(_nodata):
+        raise ValueError("it has no nodata or NaN cells to start from; try --from border")
 
 
 def _nodata(block: Raster) -> Mask:

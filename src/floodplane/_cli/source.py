@@ -61,6 +61,10 @@ class Source:
         """Some cell that passes a test. It reads no further than it must."""
         return first_passing(self.raster, test)
 
+    def computed(self, work: Any) -> Any:
+        """Something small that was made of `each`, in memory."""
+        return work
+
     def finish(self, answer: Any, finish: Finish, outputs: Outputs) -> Sequence[tuple[Tally, Any]]:
         """Finish and write every block, and give the tally and the remark of each."""
         finished = finish(self.raster, answer)

@@ -94,6 +94,9 @@ class StreamedSource(Source):
                 return cells[0]  # type: ignore[no-any-return]
         return None
 
+    def computed(self, work: Any) -> Any:
+        return self._scheduler.compute(work)
+
     def finish(self, answer: Any, finish: Finish, outputs: Outputs) -> Sequence[tuple[Tally, Any]]:
         nothing = self.raster.shrunk()
         like = finish(nothing, np.empty(nothing.shape, answer.dtype))

@@ -16,6 +16,11 @@ from floodplane._engine.grid import Grid
 from floodplane._engine.seeds import Listed
 from floodplane._types import Array, Value
 
+CHANGED_CHUNK = (
+    "a chunk was different when it was read for the second time; store or persist an input that "
+    "is random or is being changed"
+)
+
 
 class Chunk(NamedTuple):
     """What Dask hands a task: its place, its listed seeds, and its part of each array by name."""
@@ -45,10 +50,11 @@ class Frame:
         grid = cells.grid
         for name in arrays.keys() & {"where", "starts"}:
             arrays[name] = as_mask(name, arrays[name], grid.shape)
+        within = tiling.within(chunk.place)
         if chunk.listed is not None:
-            return Block(cells, Listed(chunk.listed), arrays)
+            return Block(cells, Listed(chunk.listed), arrays, within=within)
         starts = arrays.pop("starts") if "starts" in arrays else self._edge(grid, chunk.place)
-        return Block(cells, starts, arrays)
+        return Block(cells, starts, arrays, within=within)
 
     def _as_declared(self, block: Any, place: Place) -> Array:
         image: Array = np.asanyarray(block)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import dask.array as da
+from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 from dask.tokenize import tokenize
@@ -26,7 +27,7 @@ class Passes:
     def __init__(
         self, frame: Frame, operation: Operation, arrays: Mapping[str, Any], listed: Array | None
     ) -> None:
-        self._frame, self._tiling, self._operation = frame, frame.tiling, operation
+        self.frame, self._tiling, self._operation = frame, frame.tiling, operation
         name = type(operation).__name__
         self._token = tokenize(name, operation, frame, arrays, listed)
         self._name = f"{name}-{self._token}"
@@ -45,12 +46,23 @@ class Passes:
 
     def apart(self) -> None:
         """One pass, for chunks that hold whole slices."""
-        call = self._add("call", (), as_given, partial(_run_alone, self._frame, self._operation))
+        call = self._add("call", (), as_given, partial(_run_alone, self.frame, self._operation))
         chunks = self._read("only", call)
         self._last_calls = {place: (operator.call, call, chunks[place]) for place in self._places}
 
     def merging(self, given: Method) -> None:
         """Two passes, with a merge tree between them."""
+        top, decisions = self._first_pass(given)
+        chunks = self._read("second", top)
+        self._last_calls = {at: (tree.finish, decisions[at], chunks[at]) for at in self._places}
+
+    def concluding(self, given: Method, conclude: Callable[[Any], Any]) -> Delayed:
+        """One pass, and what is made of the method that is decided at the top of the tree."""
+        top, _ = self._first_pass(given)
+        self._tasks[self._name] = Task(self._name, tree.conclude, top, conclude)
+        return Delayed(self._name, self._inputs.graph_with(self._name, self._tasks))  # type: ignore[no-untyped-call]
+
+    def _first_pass(self, given: Method) -> tuple[TaskRef, dict[Place, TaskRef]]:
         # Every task descends from this one. Dask takes quadratic time to order a graph in which
         # each of many roots leads to each of many results.
         method, steps = self._add("method", (), as_given, given), type(given)
@@ -65,9 +77,7 @@ class Passes:
             place: self._add("summary", place, steps.summarize, method, chunk)
             for place, chunk in self._read("first", method).items()
         }
-        top, decisions = self._tree(method, summaries)
-        chunks = self._read("second", top)
-        self._last_calls = {at: (tree.finish, decisions[at], chunks[at]) for at in self._places}
+        return self._tree(method, summaries)
 
     def result(self, chunks: tuple[tuple[int, ...], ...], meta: Array) -> da.Array:
         for place, call in self._last_calls.items():
@@ -108,7 +118,7 @@ class Passes:
         return top, {chunk: above[place][0] for place, chunks in leaves.items() for chunk in chunks}
 
     def _has_starts(self, place: Place) -> bool:
-        on_edge = (self._tiling.outer_ends(place, axis) for axis in self._frame.edge_axes)
+        on_edge = (self._tiling.outer_ends(place, axis) for axis in self.frame.edge_axes)
         return self._has_mask_of_starts or place in self._listed or any(on_edge)
 
     def _read(self, name: str, after: TaskRef) -> dict[Place, Task]:
@@ -125,7 +135,7 @@ class Passes:
 
     def _key(self, name: str, place: Place, ndim: int) -> Key:
         """That of a chunk of an array that may have a channel axis."""
-        axis = self._frame.channel_axis
+        axis = self.frame.channel_axis
         return (name, *place) if ndim == len(place) else (name, *place[:axis], 0, *place[axis:])
 
 

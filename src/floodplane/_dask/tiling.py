@@ -8,11 +8,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from floodplane._engine.grid import Grid
-from floodplane._types import Array, Box
+from floodplane._types import Array, Box, Index
 
 # A chunk's index among the chunks, and a move of -1, 0 or 1 along each axis.
 Place = tuple[int, ...]
 Step = tuple[int, ...]
+
+# Slices of a chunk's face, and those of the cells in the next chunk that they touch.
+Contact = tuple[tuple[slice, ...], tuple[slice, ...]]
+
+_NEAR = {-1: slice(0, 1), 1: slice(-1, None)}
+_SHIFTED = {-1: slice(1, None), 0: slice(None), 1: slice(None, -1)}
 
 # A merge takes up to 2 to this power of children.
 DOUBLINGS = 3
@@ -58,6 +64,11 @@ class Tiling:
             slice(*at[i : i + 2].tolist()) for at, i in zip(self._starts, place, strict=True)
         )
 
+    def within(self, place: Place) -> tuple[Index, Index]:
+        """The index of a chunk's first cell, and the whole grid's shape."""
+        origin = (int(starts[i]) for starts, i in zip(self._starts, place, strict=True))
+        return tuple(origin), tuple(int(starts[-1]) for starts in self._starts)
+
     def outer_ends(self, place: Place, axis: int) -> list[int]:
         """Which ends of a chunk, 0 or -1, are those of the whole grid."""
         return [end for end in (0, -1) if place[axis] == end % self.counts[axis]]
@@ -89,6 +100,16 @@ class Tiling:
         backward = len(self._steps) - 1 - forward
         chunk = int(np.ravel_multi_index(place if forward > backward else other, self.counts))
         return chunk * len(self._steps) + max(forward, backward), forward > backward
+
+    def contacts(self, step: Step) -> Iterator[Contact]:
+        """A move across a seam may also go along it, as far as the connectivity has room."""
+        along = [axis for axis in self.axes if not step[axis]]
+        for shift in steps_along(len(step), along, self.connectivity - sum(map(abs, step))):
+            moves = list(zip(step, shift, strict=True))
+            yield (
+                tuple(_NEAR[across] if across else _SHIFTED[by] for across, by in moves),
+                tuple(_NEAR[-across] if across else _SHIFTED[-by] for across, by in moves),
+            )
 
     def distribute(self, indices: Array) -> dict[Place, Array]:
         """Cells of the grid, an index to a row, as indices into the chunks that hold them."""

@@ -1,6 +1,9 @@
 """What an operation works on, and what its searches find there."""
 
 from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
 
 from floodplane._engine.bitmask import BitMask, mask_is, select, select_and_check
 from floodplane._engine.cells import Cells
@@ -8,19 +11,20 @@ from floodplane._engine.grid import Border
 from floodplane._engine.paint import new_like, painted, two_tone
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import Seeds, starts_of
-from floodplane._types import Array, LinkRule, Mask, Value
+from floodplane._types import Array, Index, LinkRule, Mask, Value
 
 
 class Found:
     """The open cells that were reached, and those that were not.
 
-    If the operation asks for facts, the rest also has `pieces`, their `facts` by name, and for
-    each whether it is `enclosed`: not spared by the operation.
+    If the operation asks for facts, the rest also has `pieces`, their `facts` by name, for each
+    whether it is `enclosed` (not spared by the operation), and those that are on its `shortlist`.
     """
 
-    __slots__ = ("_rest", "enclosed", "facts", "open_cells", "pieces", "reached")
+    __slots__ = ("_rest", "enclosed", "facts", "open_cells", "pieces", "reached", "shortlist")
     pieces: Pieces
     facts: dict[str, Array]
+    shortlist: Array
 
     def __init__(self, reached: BitMask, open_cells: BitMask | None = None) -> None:
         self.reached, self.open_cells = reached, open_cells
@@ -42,7 +46,19 @@ class Found:
 class Block:
     """Cells in memory, be they a whole array or one chunk of it, with the call's other arrays."""
 
-    __slots__ = ("_empty", "_tones", "arrays", "cells", "grid", "out", "passable", "starts")
+    __slots__ = (
+        "_empty",
+        "_tones",
+        "arrays",
+        "cells",
+        "grid",
+        "origin",
+        "others",
+        "out",
+        "passable",
+        "starts",
+        "whole_shape",
+    )
 
     def __init__(
         self,
@@ -50,12 +66,16 @@ class Block:
         starts: Seeds | BitMask,
         arrays: Mapping[str, Array],
         out: Array | None = None,
+        within: tuple[Index, Index] | None = None,
     ) -> None:
+        """For a chunk, `within` is the index of its first cell and the whole array's shape."""
+        self.origin, self.whole_shape = within or ((0,) * len(cells.grid.shape), cells.grid.shape)
         self.cells, self.grid, self.arrays, self.out = cells, cells.grid, arrays, out
         self.starts = starts  # the seeds, or the border
         self.passable = cells.unmasked()
         if "where" in arrays:
             self.passable.append(mask_is(cells.grid, arrays["where"], True))
+        self.others: list[Value] = []  # up to two values of the `solid` cells, where known
         self._empty: BitMask | None = None
         self._tones: list[bytes] = []  # the background and any other value, if there is no third
 
@@ -78,13 +98,15 @@ class Block:
             self._empty = select(self.grid, [self.cells.equal_to(background), *self.passable])
         return self._empty
 
-    def solid(self, background: Value) -> tuple[BitMask, LinkRule | None]:
+    def solid(self, background: Value | None) -> tuple[BitMask, LinkRule | None]:
         """The other cells, and what keeps those of different values apart."""
-        is_mask = len(self.other_values(background)) < 2
+        if background is None:
+            return select(self.grid, self.passable), self.cells.link_rule([0])
+        self.others = self.other_values(background)
         solid, self._empty = self.empty(background).invert(), None
         if self.passable:
             solid &= select(self.grid, self.passable)
-        return solid, None if is_mask else self.cells.link_rule([0])
+        return solid, None if len(self.others) < 2 else self.cells.link_rule([0])
 
     def other_values(self, background: Value) -> list[Value]:
         """Up to two values besides the background. One pass finds them and `empty`."""
@@ -102,6 +124,12 @@ class Block:
             if others:
                 self._tones.append(cells.encode("value", others[0][0]))
         return others
+
+    def zeros(self, dtype: np.dtype[Any]) -> Array:
+        """Laid out as the cells are. Unlike with `zeros_like`, untouched pages cost nothing."""
+        strides = np.abs(self.cells.array.strides)
+        order = np.argsort(np.where(strides, -strides, -np.inf), kind="stable")
+        return np.zeros(np.take(self.grid.shape, order), dtype).transpose(np.argsort(order))
 
     def paint(self, region: BitMask, value: bytes) -> Array:
         """The result: the cells, with a value in a region."""

@@ -185,14 +185,15 @@ class Cells:
             warn(_flat_axis_warning(self.grid, flat))
         return border
 
-    def check_out(self, out: Array | None) -> None:
+    def check_out(self, out: Array | None, dtype: np.dtype[Any] | None = None) -> None:
+        """`dtype` is the result's, if that is not the input's."""
         if out is None:
             return
-        out = as_out(out)
-        if out.shape != self.array.shape or out.dtype != self.array.dtype:
+        out, dtype = as_out(out), self.array.dtype if dtype is None else dtype
+        if out.shape != self.array.shape or out.dtype != dtype:
             raise ValueError(
                 f"out has shape {out.shape} and dtype {out.dtype}, "
-                f"but the result has shape {self.array.shape} and dtype {self.array.dtype}"
+                f"but the result has shape {self.array.shape} and dtype {dtype}"
             )
         if not out.flags.writeable:
             raise ValueError("out is read-only; pass a writable array, or leave out= out")
@@ -242,7 +243,7 @@ class LazyCells(Cells):
         array = stand_in(source.shape, source.dtype)
         super().__init__(array, *options, 1 if workers is None else workers)  # type: ignore[call-arg]
 
-    def check_out(self, out: Array | None) -> None:
+    def check_out(self, out: Array | None, dtype: np.dtype[Any] | None = None) -> None:
         if out is not None:
             raise TypeError(
                 "out cannot be used with a Dask array, whose result is lazy; "

@@ -1,12 +1,13 @@
 """What an operation may need to know of each piece, even of one that lies in many chunks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from floodplane._engine.block import Block
-from floodplane._engine.pieces import Pieces
+from floodplane._engine.pieces import Pieces, c_strides
 from floodplane._types import Array
 
 
@@ -19,10 +20,58 @@ class Fact(NamedTuple):
     """From the facts of parts, the piece of each part and the number of pieces, the pieces'."""
 
 
+class Facts(dict[str, Array]):
+    """Those of a block's pieces, by name. Each is measured when it is first asked for."""
+
+    def __init__(self, facts: Iterable[Fact], block: Block, pieces: Pieces) -> None:
+        self._measures = {fact.name: partial(fact.measure, block, pieces) for fact in facts}
+
+    def __missing__(self, name: str) -> Array:
+        return self.setdefault(name, self._measures[name]())
+
+
 def _sum(parts: Array, members: Array, count: int) -> Array:
     sums = np.zeros(count, parts.dtype)
     np.add.at(sums, members, parts.copy())  # it is many times slower on a strided field
     return sums
+
+
+def _any(parts: Array, members: Array, count: int) -> Array:
+    picked = np.empty(count, parts.dtype)
+    picked[members] = parts
+    return picked
+
+
+def _extreme(choose: np.ufunc, parts: Array, members: Array, count: int) -> Array:
+    extremes = _any(parts, members, count)
+    choose.at(extremes, members, parts.copy())
+    return extremes
+
+
+_least, _most = partial(_extreme, np.minimum), partial(_extreme, np.maximum)
+
+
+def _first_cells(block: Block, pieces: Pieces, ignored: tuple[int, ...] = ()) -> Array:
+    """Flat indices into the whole array, with some axes left out."""
+    shape = [1 if axis in ignored else length for axis, length in enumerate(block.whole_shape)]
+    strides = [0 if axis in ignored else step for axis, step in enumerate(c_strides(shape))]
+    if not any(strides):
+        return np.zeros(pieces.count, np.int64)
+    return _moved(pieces.least(strides), int(np.dot(strides, block.origin)))
+
+
+def _moved(indices: Array, distance: int) -> Array:
+    return indices + distance if distance else indices
+
+
+def _values(block: Block, pieces: Pieces) -> Array:
+    if len(block.others) == 1:
+        return np.full(pieces.count, block.others[0][0], block.cells.array.dtype)
+    return pieces.values(block.cells.view)
+
+
+def _slices(block: Block, pieces: Pieces) -> Array:
+    return _first_cells(block, pieces, block.grid.axes)
 
 
 def _label_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -46,7 +95,39 @@ def _one_label(parts: Array, members: Array, count: int) -> Array:
     return around
 
 
-SIZE = Fact("size", lambda _: np.int64, lambda _, pieces: pieces.sizes(), _sum)
+def _int64(_: np.dtype[Any]) -> Any:
+    return np.int64
+
+
+SIZE = Fact("size", _int64, lambda _, pieces: pieces.sizes(), _sum)
+VALUE = Fact("value", np.dtype, _values, _any)
+
+# The flat index of a piece's first cell, and that of the slice which it lies in.
+FIRST = Fact("first", _int64, _first_cells, _least)
+SLICE = Fact("slice", _int64, _slices, _any)
+
+# From 1 to the number of pieces. Chunks get theirs on the way down the tree.
+NUMBER = Fact("number", _int64, lambda _, pieces: pieces.numbers(), _any)
 
 # A label of the cells next to a piece, and how many different ones there are: 0, 1, or 2 for more.
 AROUND = Fact("around", _label_dtype, _labels_around, _one_label)
+
+
+def extent(axis: int) -> tuple[Fact, Fact, Fact]:
+    """The facts of `Extent`, with indices into the whole array."""
+
+    def start(block: Block, pieces: Pieces) -> Array:
+        return _moved(pieces.extent(axis).start, block.origin[axis])
+
+    def stop(block: Block, pieces: Pieces) -> Array:
+        return _moved(pieces.extent(axis).stop, block.origin[axis])
+
+    def total(block: Block, pieces: Pieces) -> Array:
+        sums, distance = pieces.extent(axis).sum, block.origin[axis]
+        return sums + float(distance) * pieces.sizes() if distance else sums
+
+    return (
+        Fact(f"start-{axis}", _int64, start, _least),
+        Fact(f"stop-{axis}", _int64, stop, _most),
+        Fact(f"sum-{axis}", lambda _: np.float64, total, _sum),
+    )

@@ -7,6 +7,7 @@ import numpy as np
 
 from floodplane._engine.bitmask import BitMask, union
 from floodplane._engine.block import Block, Found
+from floodplane._engine.facts import Facts
 from floodplane._engine.operation import Operation, SearchOperation, SliceOperation
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.region import Region, check_leak, no_region
@@ -23,7 +24,10 @@ def run(operation: Operation, block: Block) -> Array:
         assert isinstance(operation, SliceOperation)
         return operation.apply(block)
     operation = operation.with_values(operation.values_in(block))
-    return operation.finish(block, find(operation, block, operation.searches(block)))
+    found = find(operation, block, operation.searches(block))
+    if operation.facts:
+        found.shortlist = operation.shortlist(found.facts)
+    return operation.finish(block, found)
 
 
 def find_region(operation: SearchOperation, block: Block, max_size: int | None) -> Region:
@@ -49,6 +53,6 @@ def find(operation: SearchOperation, block: Block, searches: Iterable[Search]) -
         return Found(BitMask(block.grid))
     if facts := operation.facts:
         found.pieces = pieces = Pieces(found.unreached(), search.links)
-        found.facts = {fact.name: fact.measure(block, pieces) for fact in facts}
+        found.facts = Facts(facts, block, pieces)
         found.enclosed = np.ones(pieces.count, bool) ^ operation.spares(found.facts)
     return found

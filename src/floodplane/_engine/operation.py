@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block, Found
 from floodplane._engine.facts import Fact
 from floodplane._engine.spread import Search
@@ -51,6 +53,14 @@ class SearchOperation(Operation):
         """Which pieces count as reached for their facts. If a part does, so must its piece."""
         return False
 
+    def shortlist(self, facts: Mapping[str, Array]) -> Array:
+        """The indices of the whole pieces that must be seen side by side with all the others.
+
+        It may be asked of some pieces first, and what it leaves out then is not shown again.
+        To finish a block with it, `FIRST` must be among the facts.
+        """
+        return np.empty(0, np.int64)
+
     def link_tolerance(self, dtype: np.dtype[Any]) -> Value | None:
         """How far neighbours may differ and still be joined, if any search compares them."""
         return None
@@ -67,3 +77,41 @@ class SearchOperation(Operation):
     def searches_by_value(self) -> bool:
         """Whether the values are those of the starts, and all are needed before it can search."""
         return False
+
+
+@dataclass
+class PieceOperation(SearchOperation):
+    """One on the connected sets of cells of one value. It starts nowhere, so it finds them all."""
+
+    background: Value | None
+
+    masked_is_outside = False
+
+    def searches(self, block: Block) -> Iterable[Search]:
+        solid, links = block.solid(self.background)
+        return [Search(solid, BitMask(block.grid), links)]
+
+    def link_tolerance(self, dtype: np.dtype[Any]) -> Value | None:
+        return None if dtype.kind == "b" and self.background is not None else [0]
+
+    def erased(self, block: Block, cells: BitMask) -> Array:
+        """The result: the block, with the background in some cells."""
+        assert self.background is not None
+        return block.paint(cells, block.cells.encode("background", self.background[0]))
+
+
+class TableOperation(PieceOperation):
+    """One whose result is not cells, but a row for each piece. `NUMBER` is among its facts."""
+
+    @abstractmethod
+    def table(self, facts: Mapping[str, Array]) -> dict[str, Array]:
+        """From the facts of all the pieces, in the order of their numbers. They are used up."""
+
+    def empty_table(self, dtype: np.dtype[Any]) -> dict[str, Array]:
+        return self.table({fact.name: np.empty(0, fact.dtype(dtype)) for fact in self.facts})
+
+    def shortlist(self, facts: Mapping[str, Array]) -> Array:
+        return np.arange(len(facts["number"]))
+
+    def finish(self, block: Block, found: Found) -> Array:
+        raise TypeError("a table has no cells")

@@ -1,21 +1,43 @@
 """The connected pieces of a bit mask."""
 
+import math
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from floodplane import _engine
+from floodplane._engine import spread
 from floodplane._engine.bitmask import BitMask
 from floodplane._types import Array, LinkRule, Mask
 
+# Fewer pieces than this are ranked faster by sorting them than by a bit for every cell.
+CELLS_PER_SORTED_PIECE = 2000
+
+
+class Extent(NamedTuple):
+    """Along one axis: each piece's least index, its greatest plus 1, and the sum over its cells."""
+
+    start: Array
+    stop: Array
+    sum: Array
+
 
 class Pieces:
-    """They are numbered from 0, and the arrays here have an entry for each."""
+    """They are numbered from 0 in the order of memory. The arrays here have an entry for each."""
 
     def __init__(self, cells: BitMask, links: LinkRule | None = None) -> None:
-        self._grid = cells.grid
-        self._core = _engine.core.Pieces(cells.grid.layout, cells.words, links)
+        self._grid = grid = cells.grid
+        self._core = _engine.core.Pieces(grid.layout, cells.words, links, spread.MOST_32_BIT)
         self.count = self._core.count
+        long = [axis for axis in grid.order if grid.shape[axis] > 1]
+        self._is_sorted = self.count < 2 or long == sorted(long)
+        self._sizes: Array | None = None
+        self._extents: list[Extent] = []
+
+    def _room(self, dtype: Any) -> Array:
+        """Zeros for the core to add up in. Its threads need a few more than there are pieces."""
+        return np.zeros(self._core.parts, dtype)
 
     def at(self, index: Sequence[Array]) -> Array:
         """The pieces of cells, or -1, given index arrays that broadcast, one an axis."""
@@ -24,21 +46,74 @@ class Pieces:
         return numbers
 
     def sizes(self) -> Array:
-        sizes = np.zeros(self.count, np.int64)
-        self._core.measure(sizes)
-        return sizes
+        if self._sizes is None:
+            self._core.count_cells(sizes := self._room(np.int64))
+            self._sizes = sizes[: self.count]
+        return self._sizes
 
     def holding(self, cells: BitMask) -> Mask:
-        found = np.zeros(self.count, bool)
-        self._core.find_holding(cells.words, found)
-        return found
+        self._core.find_holding(cells.words, found := self._room(bool))
+        return found[: self.count]
+
+    def least(self, strides: Sequence[int]) -> Array:
+        """The least sum of index times stride among each one's cells. None may be negative."""
+        least = np.full(self._core.parts, np.iinfo(np.int64).max)
+        self._core.find_least([strides[axis] for axis in self._grid.order], least)
+        return least[: self.count]
+
+    def numbers(self) -> Array:
+        """From 1, in the C order of their first cells."""
+        if self._is_sorted:
+            return np.arange(1, self.count + 1)
+        firsts, cells = self.least(c_strides(self._grid.shape)), math.prod(self._grid.shape)
+        if self.count * CELLS_PER_SORTED_PIECE < cells:
+            firsts[np.argsort(firsts)] = np.arange(1, self.count + 1)
+        else:
+            self._core.rank(firsts, cells)
+        return firsts
+
+    def sort(self) -> None:
+        """Put them in the order of `numbers`, before anything is measured."""
+        if not self._is_sorted:
+            self._core.renumber(self.numbers() - 1)
+            self._is_sorted = True
+
+    def extent(self, axis: int) -> Extent:
+        """One pass finds those along every axis, and the sizes."""
+        if not self._extents:
+            sizes, order = self._room(np.int64), self._grid.order
+            arrays = [tuple(map(self._room, (np.int64, np.int64, np.float64))) for _ in order]
+            self._core.measure(sizes, [arrays[axis] for axis in order])
+            self._sizes = sizes[: self.count]
+            self._extents = [Extent(*(a[: self.count] for a in each)) for each in arrays]
+        return self._extents[axis]
+
+    def values(self, view: Array) -> Array:
+        """The value of one cell of each."""
+        self._core.read_values(view, values := self._room(view.dtype))
+        return values[: self.count]
 
     def values_around(self, view: Array) -> tuple[Array, Array]:
         """A value of the other cells next to each, and how many there are: 0, 1, or 2 for more."""
-        values = np.zeros(self.count, view.dtype)
-        distinct = np.zeros(self.count, np.uint8)
-        self._core.values_around(view, values, distinct)
-        return values, distinct
+        values, distinct = self._room(view.dtype), self._room(np.uint8)
+        self._core.find_values_around(view, values, distinct)
+        return values[: self.count], distinct[: self.count]
+
+    def largest_neighbors(self, max_size: int) -> Array:
+        """For each of up to a size its largest neighbour, of equals the lowest; or else -1."""
+        largest = self._room(np.int64)
+        self._core.find_largest_neighbors(self.sizes(), max_size, largest)
+        return largest[: self.count]
+
+    def rooms(self, sizes: Array, labels: Array, max_size: int, largest: bool) -> Array:
+        """The label of the smallest or the largest room that each is in, of equals the lowest.
+
+        Labels count from 0, and -1 is none. A room is a connected set of pieces, of up to
+        `max_size` cells in all, that is bounded by pieces of one label and holds none of them.
+        """
+        labels = labels.astype(np.int64)
+        self._core.choose_rooms(sizes, labels, max_size, largest)
+        return labels
 
     def cells_of(self, chosen: Mask) -> BitMask:
         cells = BitMask.unset(self._grid)
@@ -46,4 +121,33 @@ class Pieces:
         return cells
 
     def paint(self, chosen: Mask, values: Array, view: Array) -> None:
+        """Write the chosen ones' values to their cells in an arranged array."""
         self._core.paint(chosen, np.ascontiguousarray(values), view)
+
+    def write(self, values: Array, out: Array, is_zeroed: bool = False) -> Array:
+        """`out`, once each one's value is in its cells and 0 in all the others."""
+        self._core.write(values.astype(out.dtype), self._grid.arrange(out), is_zeroed)
+        return out
+
+
+def c_strides(shape: Sequence[int]) -> list[int]:
+    """How far a step along each axis moves a cell in C order."""
+    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+
+
+def roots_of(count: int, ones: Array, others: Array) -> Array:
+    """The least item that pairs join each to. Every two rounds at least halve the unfinished."""
+    roots = np.arange(count)
+    while (apart := ones != others).any():
+        ones, others = ones[apart], others[apart]
+        np.minimum.at(roots, np.maximum(ones, others), np.minimum(ones, others))
+        roots = followed(roots)
+        ones, others = roots[ones], roots[others]
+    return roots
+
+
+def followed(pointers: Array) -> Array:
+    """Where each item's pointers lead in the end. No cycle may be longer than two."""
+    while not np.array_equal(jumped := pointers[pointers], pointers):
+        pointers = jumped
+    return pointers

@@ -1,20 +1,28 @@
 """Giving each hole the label around it."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
 
 from floodplane._engine.arguments import check_max_size
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND, Fact
 from floodplane._engine.grid import Border
+from floodplane._engine.operation import Operation, SliceOperation
+from floodplane._engine.pieces import Pieces
 from floodplane._ops.fill_holes import Holes
 from floodplane._run import run
-from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar, Value
 
 
 def fill_label_holes(
     labels: ArrayLike,
     *,
+    islands: Literal["stop", "keep", "cover"] = "stop",
     background: Scalar = 0,
     max_size: int | None = None,
     border: Border | ArrayLike | None = None,
@@ -26,14 +34,19 @@ def fill_label_holes(
 ) -> Array:
     """Give each hole the label around it, if its neighbours carry exactly one label.
 
-    Only background cells change. A hole between two labels stays open, and so does one with an
-    island of another label in it.
+    A hole between two labels stays open. By default so does one with an island of another label
+    in it, and only background cells change.
 
     Parameters
     ----------
     labels : array_like
         Bool, integers or floats, with any number of axes. Masked cells count as outside.
         A Dask array gives a lazy Dask array with the same chunks.
+    islands : {"stop", "keep", "cover"}
+        A *room* of a label is a connected set of other cells that touches no border. With "keep",
+        each background cell in a room takes the label of the smallest room that it is in. With
+        "cover", every cell in a room takes that of the largest. Of equal rooms the lower label
+        wins, and `max_size` leaves out larger rooms. Dask's chunks must then hold whole slices.
     background, max_size, border, out, connectivity, axes, wrap, workers
         As for `fill_holes`.
 
@@ -51,7 +64,12 @@ def fill_label_holes(
            [4, 4, 4, 4, 7, 7]])
     """
     cells = Cells.of(labels, None, connectivity, axes, wrap, workers)
-    holes = FillLabelHoles(cells.check_value("background", background), check_max_size(max_size))
+    if not isinstance(islands, str) or islands not in ("stop", "keep", "cover"):
+        raise ValueError(f"islands must be 'stop', 'keep' or 'cover', not {islands!r}")
+    limits = cells.check_value("background", background), check_max_size(max_size)
+    holes: Operation = (
+        FillLabelHoles(*limits) if islands == "stop" else FillRooms(*limits, islands == "cover")
+    )
     cells.check_out(out)
     return run(holes, cells, cells.check_border(border), out)
 
@@ -69,3 +87,28 @@ class FillLabelHoles(Holes):
         around = found.facts["around"]
         chosen = found.enclosed & (around["distinct"] == 1)
         return block.paint_pieces(found.pieces, chosen, around["label"])
+
+
+@dataclass
+class FillRooms(SliceOperation):
+    background: Value
+    max_size: int | None
+    covers: bool
+
+    def __str__(self) -> str:
+        return "fill_label_holes with islands kept or covered"
+
+    def apply(self, block: Block) -> Array:
+        pieces = Pieces(*block.solid(None))
+        is_empty = pieces.holding(block.empty(self.background))
+        labels = np.full(pieces.count, -1)
+        values = pieces.values(block.cells.view)
+        names, labels[~is_empty] = np.unique(values[~is_empty], return_inverse=True)
+        cells = math.prod(block.grid.shape)
+        most = cells if self.max_size is None else min(self.max_size, cells)
+        # A piece on the border makes whatever it is in too large.
+        sizes = np.where(pieces.holding(block.outside()), most + 1, pieces.sizes())
+        rooms = pieces.rooms(sizes, labels, most, largest=self.covers)
+        changes = (rooms >= 0) & (is_empty | self.covers)
+        values[changes] = names[rooms[changes]]
+        return block.paint_pieces(pieces, changes, values)

@@ -1,4 +1,4 @@
-"""A drop-in for OpenCV's `floodFill`."""
+"""Drop-ins for OpenCV's `floodFill` and its two `connectedComponents` functions."""
 
 import sys
 
@@ -6,11 +6,36 @@ import numpy as np
 
 from floodplane._compat import cv2_arguments as _arguments
 from floodplane._compat.cv2_arguments import error
+from floodplane._compat.cv2_components import (
+    CC_STAT_AREA,
+    CC_STAT_HEIGHT,
+    CC_STAT_LEFT,
+    CC_STAT_TOP,
+    CC_STAT_WIDTH,
+    CV_16U,
+    CV_32S,
+    connectedComponents,
+    connectedComponentsWithStats,
+)
 from floodplane._compat.cv2_search import Cv2Search
 from floodplane._compat.patch import Rect
 from floodplane._types import Array, ArrayLike, PerChannel
 
-__all__ = ["FLOODFILL_FIXED_RANGE", "FLOODFILL_MASK_ONLY", "error", "floodFill"]
+__all__ = [
+    "CC_STAT_AREA",
+    "CC_STAT_HEIGHT",
+    "CC_STAT_LEFT",
+    "CC_STAT_TOP",
+    "CC_STAT_WIDTH",
+    "CV_16U",
+    "CV_32S",
+    "FLOODFILL_FIXED_RANGE",
+    "FLOODFILL_MASK_ONLY",
+    "connectedComponents",
+    "connectedComponentsWithStats",
+    "error",
+    "floodFill",
+]
 
 FLOODFILL_FIXED_RANGE = 1 << 16
 FLOODFILL_MASK_ONLY = 1 << 17

@@ -1,4 +1,4 @@
-"""Drop-ins for `binary_fill_holes` and `binary_propagation` of ``scipy.ndimage``."""
+"""Drop-ins for `binary_fill_holes`, `binary_propagation` and `label` of ``scipy.ndimage``."""
 
 import operator
 from typing import Any
@@ -7,12 +7,13 @@ import numpy as np
 
 from floodplane._compat.binary import by_truth, write_ones
 from floodplane._compat.neighborhood import Neighborhood, fits
+from floodplane._compat.scipy_label import ends_of, label
 from floodplane._engine.arguments import normalize_axes
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.grid import Grid, grid_of
 from floodplane._types import Array, ArrayLike, Axes, Mask
 
-__all__ = ["binary_fill_holes", "binary_propagation"]
+__all__ = ["binary_fill_holes", "binary_propagation", "label"]
 
 
 def binary_fill_holes(
@@ -139,14 +140,7 @@ def _without_transients(
     leads to it is, so seeds move on, or die out.
     """
     cells, kept = (write_ones(mask, np.empty(grid.shape, bool)) for mask in (reached, lasting))
-    moves = [
-        (
-            tuple(slice(max(step, 0), min(step, 0) or None) for step in offset),
-            tuple(slice(max(-step, 0), min(-step, 0) or None) for step in offset),
-        )
-        for offset in steps.offsets(cells.ndim)
-        if fits(offset, cells.shape)
-    ]
+    moves = [ends_of(offset) for offset in steps.offsets(cells.ndim) if fits(offset, cells.shape)]
     while True:
         fed = kept.copy()
         for to, start in moves:

@@ -1,4 +1,4 @@
-"""Drop-ins for scikit-image's `flood`, `flood_fill` and `clear_border`."""
+"""Drop-ins for scikit-image's functions that fill, label and reconstruct."""
 
 import math
 import operator
@@ -8,6 +8,8 @@ import numpy as np
 
 from floodplane._compat.binary import by_truth
 from floodplane._compat.neighborhood import Neighborhood
+from floodplane._compat.reconstruction import reconstruction
+from floodplane._compat.skimage_pieces import label, remove_small_holes, remove_small_objects
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.cells import Cells
 from floodplane._engine.numbers import plain_number
@@ -16,7 +18,15 @@ from floodplane._engine.rules import Between
 from floodplane._engine.spread import spread
 from floodplane._types import Array, ArrayLike, Mask, Scalar
 
-__all__ = ["clear_border", "flood", "flood_fill"]
+__all__ = [
+    "clear_border",
+    "flood",
+    "flood_fill",
+    "label",
+    "reconstruction",
+    "remove_small_holes",
+    "remove_small_objects",
+]
 
 
 def flood(

@@ -1,43 +1,159 @@
 """`depressions`: raise each pit in a surface."""
 
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
 
 import floodplane as fp
-from floodplane._cli import flags, masks
+from floodplane._cli import flags, masks, water
 from floodplane._cli.command import command
+from floodplane._cli.flag_types import PATH, Size
+from floodplane._cli.flags import OWN, flag
+from floodplane._cli.job import GridFlags
 from floodplane._cli.messages import hint
 from floodplane._cli.runner import running
 from floodplane._cli.source import Finished, replaced
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._engine.grid import Grid
+from floodplane._engine.levels import depths
+from floodplane._engine.pieces import Pieces
+from floodplane._io.errors import note
 from floodplane._io.raster import Raster
-from floodplane._types import Array
+from floodplane._types import Array, Mask
 
 EXAMPLES = """\b
 Examples:
-  floodplane depressions dem.tif -o drained.tif
+  floodplane depressions dem.tif -o filled.tif --depth depth.tif --table pits.csv
+  floodplane depressions dem.tif -o drained.tif --drain --max-depth 2
   floodplane depressions heights.csv --connectivity 4"""
 
 
 @command(EXAMPLES)
 @flags.files
-@flags.common(connectivity="full", in_blocks=False)
-def depressions(**given: Any) -> None:
+@flag(OWN, "--drain", "Also tilt the flats, so that every cell has a lower neighbour.")
+@flag(OWN, "--max-depth D", "Leave deeper depressions as they are.", click.FloatRange(min=0))
+@flags.max_size("Leave depressions of more cells as they are.")
+@flag(
+    OWN,
+    "--inner-voids",
+    "What nodata is where it is not joined to the border. Default: an outlet.",
+    click.Choice(["outlet", "wall"]),
+    default="outlet",
+)
+@flag(OWN, "--outlets MASK", "Let water leave at these cells, in place of the border.", PATH)
+@flags.depth
+@flags.table
+@flags.common(connectivity="full")
+def depressions(
+    drain: bool,
+    max_depth: float | None,
+    max_size: Size | None,
+    inner_voids: str,
+    outlets: Path | None,
+    **given: Any,
+) -> None:
     """Raise each pit in a surface until water can run off."""
-    with running(given, in_blocks=False) as job:
-        source, raster = job.source, job.source.raster
-        palette = raster.colors and raster.colors.palette is not None
-        if palette or raster.channel_axis is not None or raster.has_symbols:
-            raise ValueError("a surface has one height a cell, not colours, bands or symbols")
-        # With a negative slope the stored numbers are upside down. Both flips undo themselves.
-        flip: Any = np.negative if raster.data.dtype.kind == "f" else np.invert
-        if not raster.scaling or raster.scaling[0] > 0:
-            flip = np.asarray
+    is_plain = not (drain or max_size or max_depth is not None or inner_voids == "wall")
+    with running(given, in_blocks=is_plain and not given["table"]) as job:
+        water.check_is_surface(job.source.raster)
+        source = job.source.viewed(_as_floats) if drain else job.source
+        raster, as_grid = source.raster, bool(job.flags.depth or job.flags.preview)
+        fill = partial(
+            fp.fill_depressions,
+            source.each(lambda block: masks.with_nodata(block, _upright(block, block.data))),
+            max_depth=None if max_depth is None else _in_steps(raster, max_depth),
+            max_size=job.in_cells(max_size),
+            inner_voids="wall" if inner_voids == "wall" else "outlet",
+            border=job.read_mask(outlets, "--outlets") if outlets else None,
+            **job.grid.keywords,
+        )
+        try:
+            filled = fill()
+            if job.flags.table:
+                job.write_table(_table(raster, np.asarray(filled), job.grid))
+            finish = partial(_finish, as_grid, fill(drain=True) if drain else None)
+            report = job.deliver(source, filled, finish, "raised")
+        except ArgumentError as error:
+            parts = (Keyword("outlets") if p == Keyword("border") else p for p in error.parts)
+            raise ArgumentError(*parts) from error
+        water.report_water(report)
+        if not report.cells:
+            hint(
+                "nothing changed: "
+                + (
+                    "water can already run off from every cell"
+                    if is_plain
+                    else "no pit was to fill"
+                )
+            )
 
-        def finish(block: Raster, filled: Array) -> Finished:
-            return replaced(block, flip(np.asarray(filled)))
 
-        surface = source.each(lambda block: masks.with_nodata(block, flip(block.data)))
-        filled = fp.fill_depressions(surface, **job.grid.keywords)
-        if not job.deliver(source, filled, finish, "raised").cells:
-            hint("nothing changed: water can already run off from every cell")
+def _as_floats(block: Raster) -> Raster:
+    real = block.unscaled()
+    dtype = np.result_type(real.data, "float32")
+    if block.data.dtype.kind != "f":
+        note(f"--drain needs finer steps than {block.data.dtype} has, so the result is {dtype}")
+    return replace(real, data=real.data.astype(dtype, copy=False), colors=None, is_mask=False)
+
+
+def _slope(block: Raster) -> float:
+    return block.scaling[0] if block.scaling else 1
+
+
+def _in_steps(block: Raster, depth: float) -> float:
+    # Slopes are often stored as float32, a shade above the round number that was meant.
+    return depth / abs(_slope(block)) * (1 + 1e-6) if block.scaling else depth
+
+
+def _upright(block: Raster, stored: Array) -> Array:
+    """With a negative slope the stored numbers are upside down. Both flips undo themselves."""
+    if _slope(block) > 0:
+        return stored
+    return np.asarray(np.negative(stored) if stored.dtype.kind == "f" else np.invert(stored))
+
+
+def _pools(block: Raster, filled: Array) -> tuple[Mask, Array]:
+    """The cells under water, and their depths."""
+    ground = _upright(block, block.data)
+    wet = filled > ground
+    return wet, depths(filled[wet], ground[wet]) * float(abs(_slope(block)))
+
+
+def _finish(as_grid: bool, drained: Array | None, block: Raster, filled: Array) -> Finished:
+    """The water is that of the plain fill: the tilt of a drained surface holds none."""
+    filled = np.asarray(filled)
+    done = replaced(block, _upright(block, filled if drained is None else np.asarray(drained)))
+    return water.with_water(done, block, *_pools(block, filled), as_grid)
+
+
+def _table(raster: Raster, filled: Array, on: GridFlags) -> dict[str, Array]:
+    """A row for each depression, in the order of their first cells."""
+    wet, deep = _pools(raster, filled)
+    grid = Grid.of(wet.shape, wet.strides, on.connectivity, on.axes, on.wrap, on.workers)
+    index = np.nonzero(wet)
+    _, firsts, pieces = np.unique(Pieces(BitMask.of(grid, wet)).at(index), True, True)
+    rows = np.argsort(np.argsort(firsts))[pieces]
+    order = np.argsort(rows, kind="stable")
+    cells = np.bincount(rows)
+    starts = np.cumsum(cells) - cells
+
+    def of_each(values: Array, combine: np.ufunc) -> Array:
+        return np.asarray(combine.reduceat(values[order], starts))
+
+    columns = {"label": np.arange(1, len(cells) + 1), "cells": cells}
+    if raster.scale:
+        columns[raster.scale.quantity] = of_each(water.areas(raster, wet), np.add)
+    if (volumes := water.volumes(raster, wet, deep)) is not None:
+        columns["water_volume"] = of_each(volumes, np.add)
+    columns["max_depth"] = of_each(deep, np.maximum)
+    levels = replace(raster, data=_upright(raster, filled[wet])).unscaled().data
+    columns["spill_level"] = levels[order[starts]]
+    for axis, along in enumerate(index):
+        columns[f"start-{axis}"] = of_each(along, np.minimum)
+        columns[f"stop-{axis}"] = of_each(along, np.maximum) + 1
+    return columns

@@ -1,5 +1,6 @@
 """`holes`: fill the background that is cut off from the border."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -10,8 +11,9 @@ from floodplane._cli import flags, masks, values
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import Size
 from floodplane._cli.messages import hint
+from floodplane._cli.objects import labels_of, relabelled
 from floodplane._cli.runner import running
-from floodplane._cli.samples import as_codes, as_seen, by_index, differ, from_codes, show
+from floodplane._cli.samples import as_codes, by_index, show
 from floodplane._cli.source import Finish, Finished, Source, first_passing
 from floodplane._cli.values import Stored
 from floodplane._engine.errors import ArgumentError, Keyword
@@ -38,23 +40,39 @@ Examples:
     is_flag=True,
     help="Give each hole the one label around it. A palette's indices are the labels.",
 )
+@click.option(
+    "--islands",
+    type=click.Choice(["stop", "keep", "cover"]),
+    default="stop",
+    help="With --labels, for a hole with other labels in it: leave it open (default), fill around "
+    "them, or fill over them.",
+)
 @flags.max_size("Leave holes of over N cells open.")
 @flags.common()
 def holes(
-    background: str | None, value: str | None, labels: bool, max_size: Size | None, **given: Any
+    background: str | None,
+    value: str | None,
+    labels: bool,
+    islands: str,
+    max_size: Size | None,
+    **given: Any,
 ) -> None:
     """Fill the background that is cut off from the border."""
     if labels and (value is not None or given["above"] or given["below"]):
         raise click.UsageError(
             "--labels takes the values from the input; leave out --value, --above and --below"
         )
-    with running(given) as job:
+    if islands != "stop" and not labels:
+        raise click.UsageError("--islands goes with --labels")
+    if islands != "stop" and given["scheduler"]:
+        raise click.UsageError("--islands loads the whole input; leave out --scheduler")
+    with running(given, in_blocks=islands == "stop") as job:
         source = job.source.viewed(by_index) if labels else job.source
         source, empty = masks.find_background(source, background)
         paint = None if value is None else values.store(source.raster, value, "--value")
         options = {"max_size": (most := job.in_cells(max_size)), **job.grid.keywords}
         if labels:
-            plan = _label_holes(source, empty, options)
+            plan = _label_holes(source, empty, options | {"islands": islands})
         else:
             plan = _holes(source, empty, paint, options)
         if job.deliver(source, *plan, "filled").cells:
@@ -102,18 +120,6 @@ def _holes(
 
 
 def _label_holes(source: Source, empty: Stored, options: dict[str, Any]) -> tuple[Any, Finish]:
-    def labels_of(block: Raster) -> Array:
-        canvas = empty.canvas or block
-        return as_codes(as_seen(canvas) if canvas.colors and canvas.colors.alpha else canvas)
-
-    def finish(block: Raster, filled: Array) -> Finished:
-        canvas, after = empty.canvas or block, np.asarray(filled)
-        changed = empty.held_by(block) & differ(labels_of(block), after)
-        if not changed.any():
-            return Finished(block, changed)
-        if canvas.colors and canvas.colors.alpha:  # the colours under other transparent pixels stay
-            after = np.where(changed, after, as_codes(canvas))
-        return Finished(from_codes(canvas, after), changed)
-
-    labels = source.each(lambda block: masks.with_nodata(block, labels_of(block)))
-    return fp.fill_label_holes(labels, background=as_codes(empty.cell).item(), **options), finish
+    labels = source.each(lambda block: masks.with_nodata(block, labels_of(empty.canvas or block)))
+    filled = fp.fill_label_holes(labels, background=as_codes(empty.cell).item(), **options)
+    return filled, partial(relabelled, canvas=empty.canvas)

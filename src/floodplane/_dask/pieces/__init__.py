@@ -2,9 +2,11 @@
 
 Each chunk is labelled, and keeps what its faces show (`faces`). Neighbouring faces give the links
 between parts of pieces (`seams`), and the tree unites those (`merging`). Then each chunk is
-searched again, also from the parts that are reached through other chunks.
+searched again, also from the parts that are reached through other chunks. On the way, the pieces
+are counted and compared (`census`).
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,19 +14,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floodplane._dask.method import Chunk, Method
-from floodplane._dask.pieces import faces, merging, seams
+from floodplane._dask.method import CHANGED_CHUNK, Chunk, Method
+from floodplane._dask.pieces import census, faces, merging, seams
 from floodplane._dask.pieces.faces import Summary
 from floodplane._dask.pieces.merging import Pending, Record
 from floodplane._dask.tiling import Place
 from floodplane._engine import memory
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
+from floodplane._engine.facts import FIRST, NUMBER
 from floodplane._engine.numbers import distinct
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import SearchOperation, TableOperation
 from floodplane._engine.seeds import starts_of
 from floodplane._engine.spread import Search
 from floodplane._types import Array, Value
+
+
+class Kept(NamedTuple):
+    """What is needed of a chunk's summary once its seams are joined."""
+
+    anchors: Array
+    open_count: int
+
+
+class Decision(NamedTuple):
+    sets: Array  # those that were pending, as the whole pieces are
+    before: int  # how many pieces are numbered before the first that is whole here
 
 
 class Outcome(NamedTuple):
@@ -34,11 +49,13 @@ class Outcome(NamedTuple):
     others: Array
     facts: Array  # of the whole pieces that the others are part of
     open_count: int
+    before: int
 
 
 @dataclass(frozen=True)
 class PieceMethod(Method):
     operation: SearchOperation
+    shortlist: Array | None = None  # of the whole array, once it is decided
 
     @property
     def reads_starts_first(self) -> bool:
@@ -54,36 +71,49 @@ class PieceMethod(Method):
         sides = self.frame.tiling.inner_faces(chunk.place)
         return faces.summarize(self.operation, self.frame.block(chunk), sides)
 
-    def join(self, place: Place, summaries: Mapping[Place, Summary]) -> tuple[Pending, Summary]:
+    def join(self, place: Place, summaries: Mapping[Place, Summary]) -> tuple[Pending, Kept]:
         pending = seams.link(self.frame, self.operation, place, summaries)
         own = summaries[place]
-        return pending, Summary([], {}, np.empty(0), own.anchors, own.open_count, [])
+        return pending, Kept(own.anchors, own.open_count)
 
     def merge(self, children: Sequence[Pending]) -> tuple[Pending, Record]:
         return merging.merge(self.operation, children)
 
-    def decide(self, pending: Pending) -> tuple["PieceMethod", Array]:
-        return self.with_values(pending.values), pending.sets
+    def decide(self, pending: Pending) -> tuple["PieceMethod", Decision]:
+        method = replace(self.with_values(pending.values), shortlist=pending.census.shortlist)
+        return method, Decision(pending.sets, 0)
 
-    def descend(self, record: Record, decision: Array) -> list[Array]:
-        sets = np.concatenate([decision, record.settled], dtype=decision.dtype)
-        return [sets[members] for members in record.members]
+    def descend(self, record: Record, decision: Decision) -> list[Decision]:
+        sets = np.concatenate([decision.sets, record.settled], dtype=decision.sets.dtype)
+        *befores, own = itertools.accumulate(record.counts, initial=decision.before)
+        if NUMBER in self.operation.facts:
+            sets["number"][len(decision.sets) :] = own + 1 + np.arange(len(record.settled))
+        return [Decision(sets[m], n) for m, n in zip(record.members, befores, strict=True)]
 
-    def outcome(self, kept: Summary, decision: Array) -> Outcome:
-        reached = decision["reached"]
-        others = ~reached & bool(self.operation.facts)
-        return Outcome(
-            kept.anchors[reached], kept.anchors[others], decision[others], kept.open_count
-        )
+    def outcome(self, kept: Kept, decision: Decision) -> Outcome:
+        (anchors, open_count), (sets, before) = kept, decision
+        others = ~sets["reached"] & bool(self.operation.facts)
+        return Outcome(anchors[sets["reached"]], anchors[others], sets[others], open_count, before)
 
     def finish(self, chunk: Chunk, outcome: Outcome) -> Array:
         block, operation = self.frame.block(chunk), self.operation
         found = memory.find(operation, block, self._searches(block, outcome))
         if operation.facts:
+            facts = found.facts
             crossing = found.pieces.at(np.unravel_index(outcome.others, block.grid.shape))
-            for name, facts in found.facts.items():
-                facts[crossing] = outcome.facts[name]
+            if NUMBER in operation.facts:
+                facts["number"] = census.inner_numbers(facts["number"], crossing, outcome.before)
+            for fact in operation.facts:
+                facts[fact.name][crossing] = outcome.facts[fact.name]
+            if FIRST in operation.facts and self.shortlist is not None:
+                found.shortlist = np.flatnonzero(np.isin(facts["first"], self.shortlist["first"]))
         return operation.finish(block, found)
+
+    def table(self) -> dict[str, Array]:
+        assert isinstance(self.operation, TableOperation)
+        assert self.shortlist is not None
+        columns = census.columns(self.shortlist)
+        return self.operation.table({name: column.copy() for name, column in columns.items()})
 
     def _searches(self, block: Block, outcome: Outcome) -> Iterator[Search]:
         grid = block.grid
@@ -96,7 +126,4 @@ class PieceMethod(Method):
             starts = starts_of(grid, search.starts) | BitMask.at(grid, entries)
             yield Search(open_cells, starts or BitMask(grid), search.links)
         if open_count != outcome.open_count:
-            raise ValueError(
-                "a chunk was different when it was read for the second time; store or persist an "
-                "input that is random or is being changed"
-            )
+            raise ValueError(CHANGED_CHUNK)

@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from floodplane._dask.pieces import census
+from floodplane._dask.pieces.census import Census
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import PieceOperation, SearchOperation
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import starts_of
 from floodplane._types import Array, Value
@@ -50,6 +52,7 @@ class Summary(NamedTuple):
     anchors: Array  # a cell of each part, as a flat index into (search, *chunk)
     open_count: int
     values_in: list[Value]
+    census: Census
 
 
 def part_dtype(operation: SearchOperation, dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -62,11 +65,11 @@ def summarize(operation: SearchOperation, block: Block, sides: list[Side]) -> Su
     cells, dtype = block.cells, block.cells.array.dtype
     values_in = [] if operation.searches_by_value else operation.values_in(block)
     codes, parts, anchors = [], [np.empty(0, part_dtype(operation, dtype))], [np.empty(0, np.int64)]
-    open_count = 0
+    open_count, inner = 0, parts[0]
     for number, search in enumerate(operation.searches(block)):
         open_cells = search.selected(block.grid)
         open_count += open_cells.count()
-        if sides:
+        if sides or isinstance(operation, PieceOperation):
             pieces = Pieces(open_cells, search.links)
             described = _describe(operation, block, pieces, starts_of(block.grid, search.starts))
             masked = cells.masked if operation.masked_is_outside else None
@@ -74,15 +77,16 @@ def summarize(operation: SearchOperation, block: Block, sides: list[Side]) -> Su
             faces, chosen, first_cells = _code(cells, pieces, described, sides, first_code, masked)
             codes.append(faces)
             parts.append(described[chosen])
+            if isinstance(operation, PieceOperation):
+                inner = np.delete(described, chosen)
             anchors.append(first_cells + number * math.prod(block.grid.shape))
     values = {}
     if AROUND in operation.facts or operation.link_tolerance(dtype) is not None:
         data = cells.data[None] if cells.channels is None else np.moveaxis(cells.data, -1, 0)
         values = {side: Packed.of(data[:, *_face(cells, side)]) for side in sides}
     all_parts = np.concatenate(parts, dtype=parts[0].dtype)
-    return Summary(
-        codes, values, all_parts, narrowed(np.concatenate(anchors)), open_count, values_in
-    )
+    all_anchors, whole = narrowed(np.concatenate(anchors)), census.of_chunk(operation, inner)
+    return Summary(codes, values, all_parts, all_anchors, open_count, values_in, whole)
 
 
 def narrowed(counts: Array) -> Array:
@@ -136,7 +140,7 @@ def _describe(operation: SearchOperation, block: Block, pieces: Pieces, starts: 
 
 def spare(operation: SearchOperation, parts: Array) -> Array:
     """Mark as reached the parts that the operation spares, so that no more is asked of them."""
-    parts["reached"] |= operation.spares({fact.name: parts[fact.name] for fact in operation.facts})
+    parts["reached"] |= operation.spares(census.columns(parts))
     return parts
 
 

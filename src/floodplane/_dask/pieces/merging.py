@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from floodplane._dask.pieces import census
+from floodplane._dask.pieces.census import Census
 from floodplane._dask.pieces.faces import narrowed, spare
 from floodplane._engine.numbers import distinct
 from floodplane._engine.operation import SearchOperation
+from floodplane._engine.pieces import roots_of
 from floodplane._types import Array, Value
 
 
@@ -22,6 +25,7 @@ class Pending(NamedTuple):
     names: Array
     owners: Array  # the set of each link
     values: list[Value]
+    census: Census
 
 
 class Record(NamedTuple):
@@ -29,6 +33,7 @@ class Record(NamedTuple):
 
     settled: Array  # numbered after the pending sets
     members: list[Array]  # for each child, the set that each of its own has become
+    counts: list[int]  # of each child's whole pieces
 
 
 def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pending, Record]:
@@ -38,7 +43,7 @@ def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pend
     order = np.argsort(names, kind="stable")
     names, owners = names[order], owners[order]
     met = np.flatnonzero(names[1:] == names[:-1])
-    roots = _roots(int(offsets[-1]), owners[met], owners[met + 1])
+    roots = roots_of(int(offsets[-1]), owners[met], owners[met + 1])
     unmet = np.ones(len(names), bool)
     unmet[met] = unmet[met + 1] = False
 
@@ -53,9 +58,11 @@ def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pend
     parts = np.concatenate([child.sets for child in children], dtype=children[0].sets.dtype)
     sets = fold(operation, parts, members, len(kept))
     values = distinct(child.values for child in children)[:2]
+    settled, below = sets[len(pending) :], [child.census for child in children]
+    whole = census.of_node(operation, below, settled)
     return (
-        Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], values),
-        Record(sets[len(pending) :], np.split(members, offsets[1:-1])),
+        Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], values, whole),
+        Record(settled, np.split(members, offsets[1:-1]), [each.pieces for each in below]),
     )
 
 
@@ -66,15 +73,3 @@ def fold(operation: SearchOperation, parts: Array, members: Array, count: int) -
     for fact in operation.facts:
         sets[fact.name] = fact.combine(parts[fact.name], members, count)
     return spare(operation, sets)
-
-
-def _roots(count: int, ones: Array, others: Array) -> Array:
-    """The least item that each is joined to. Every two rounds at least halve the unfinished."""
-    roots = np.arange(count)
-    while (apart := ones != others).any():
-        ones, others = ones[apart], others[apart]
-        np.minimum.at(roots, np.maximum(ones, others), np.minimum(ones, others))
-        while not np.array_equal(jumped := roots[roots], roots):
-            roots = jumped
-        ones, others = roots[ones], roots[others]
-    return roots

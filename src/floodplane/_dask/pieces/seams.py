@@ -7,7 +7,7 @@ import numpy as np
 from floodplane._dask.method import Frame
 from floodplane._dask.pieces.faces import CLOSED, FIRST_PART, MASKED, Side, Summary
 from floodplane._dask.pieces.merging import Pending, fold
-from floodplane._dask.tiling import Place, Step, Tiling, steps_along
+from floodplane._dask.tiling import Place, Step, Tiling
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND
@@ -18,12 +18,6 @@ from floodplane._types import Array, Mask, Value
 
 # A link's name is its seam's number, followed by this many bits for its rank within the seam.
 RANK_BITS = 34
-
-# Slices of a chunk's face, and those of the cells in the next chunk that they touch.
-Contact = tuple[tuple[slice, ...], tuple[slice, ...]]
-
-_NEAR = {-1: slice(0, 1), 1: slice(-1, None)}
-_SHIFTED = {-1: slice(1, None), 0: slice(None), 1: slice(None, -1)}
 
 
 def link(
@@ -51,7 +45,7 @@ def link(
         links = _unique(np.concatenate(pairs))
         names.append((number << RANK_BITS) + np.arange(len(links)))
         owners.append((links >> 32 if is_first else links & 0xFFFFFFFF) - FIRST_PART)
-    return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in)
+    return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in, own.census)
 
 
 class Seam:
@@ -73,7 +67,7 @@ class Seam:
             if own_faces[self._near].items.max() < FIRST_PART:
                 continue
             own_codes, other_codes = own_faces[self._near].unpack(), other_faces[self._far].unpack()
-            for here, there in self._contacts():
+            for here, there in self._tiling.contacts(self._step):
                 mine, theirs = own_codes[here], other_codes[there]
                 is_part, is_closed = mine >= FIRST_PART, theirs == CLOSED
                 joined = is_part & ~is_closed
@@ -86,17 +80,6 @@ class Seam:
                     is_walled = is_part & is_closed
                     labels, walled = other_values[0][there][is_walled], mine[is_walled]
                 yield mine[joined], theirs[joined], labels, walled
-
-    def _contacts(self) -> Iterator[Contact]:
-        """A move across the seam may also go along it, as far as the connectivity has room."""
-        tiling, step = self._tiling, self._step
-        along = [axis for axis in tiling.axes if not step[axis]]
-        for shift in steps_along(len(step), along, tiling.connectivity - sum(map(abs, step))):
-            moves = list(zip(step, shift, strict=True))
-            yield (
-                tuple(_NEAR[across] if across else _SHIFTED[by] for across, by in moves),
-                tuple(_NEAR[-across] if across else _SHIFTED[-by] for across, by in moves),
-            )
 
 
 def touching(summary: Summary, step: Step) -> Mask:

@@ -158,7 +158,7 @@ def creating(raster: Raster, path: Path) -> Iterator[Target]:
         version = array.metadata.zarr_format
         for parent in Path(image.path).parents[:-1]:
             _zarr.create_group(path / parent, zarr_format=version)
-        attributes = image.attributes_alone(raster.is_mask)
+        attributes = image.attributes_alone(raster.is_derived)
         _zarr.create_group(path, zarr_format=version, attributes=attributes)
 
 
@@ -223,16 +223,16 @@ def _layout(source: Store, raster: Raster) -> dict[str, Any]:
 
     names = source.names if source.image else None if len(lost) > 1 else per_axis(source.names)
     attributes = dict(array.attrs)
-    if raster.is_mask:
+    if raster.is_derived:
         attributes = {key: value for key, value in attributes.items() if key not in _OF_VALUES}
     if attributes.pop(_NAMES, None) and names:
         attributes[_NAMES] = list(names)
-    fill_value = 0 if raster.is_mask else metadata.fill_value
+    fill_value = 0 if raster.is_derived else metadata.fill_value
     options = {
         "shape": per_axis(array.shape),
         "chunks": per_axis(array.chunks),
         "shards": per_axis(array.shards),
-        "filters": () if raster.is_mask else _exact(array.filters),
+        "filters": () if raster.is_derived else _exact(array.filters),
         "compressors": _exact(array.compressors) or None,
         "fill_value": fill_value,
         "attributes": attributes,
@@ -242,7 +242,7 @@ def _layout(source: Store, raster: Raster) -> dict[str, Any]:
     if metadata.zarr_format == 2:
         encoding = {"name": "v2", "separator": metadata.dimension_separator}
         return options | {"order": metadata.order, "chunk_key_encoding": encoding}
-    keeps_serializer = not raster.is_mask and _exact([array.serializer])
+    keeps_serializer = not raster.is_derived and _exact([array.serializer])
     return options | {
         "serializer": array.serializer if keeps_serializer else "auto",
         "chunk_key_encoding": metadata.chunk_key_encoding,

@@ -1,0 +1,130 @@
+// What can be told of each piece from the cells next to it.
+//
+// As in measure.hpp, the arrays that are written have an entry for each part.
+#pragma once
+
+#include "grid/view.hpp"
+#include "pieces/pieces.hpp"
+#include "pieces/rooms.hpp"
+
+namespace floodplane {
+
+// Calls visit(part, row, i, cells) for the cells, in word i of a row, that are a move away from a
+// run of `own_row`. Only the runs for which wanted(part) holds are looked at.
+template <class Label, class Wanted, class Visit>
+void look_around(const Pieces<Label>& pieces, Index own_row, Wanted wanted, Visit visit) {
+  const Grid& grid = pieces.grid();
+  std::vector<std::pair<int, Index>> steps;
+  for (Index own = 0; own < grid.words; ++own) {
+    pieces.for_each_run(own_row * grid.words + own, [&](Word run, Index part) {
+      if (!wanted(part)) return;
+      if (steps.empty()) {
+        steps.reserve(2 * grid.back.size());
+        grid.for_each_neighbor(
+            own_row, [&](const Move& move, Index row) { steps.push_back({move.dx, row}); });
+      }
+      for (const auto& step : steps) {
+        grid.for_each_landing(own, run, step.first,
+                              [&](Index i, Word cells) { visit(part, step.second, i, cells); });
+      }
+    });
+  }
+}
+
+// Calls visit(piece) for each run of a word that holds one of `cells`.
+template <class Label, class Visit>
+FLOODPLANE_INLINE void for_each_piece_among(const Pieces<Label>& pieces, Index w, Word cells,
+                                            Visit visit) {
+  const auto& slot = pieces.slot(w);
+  cells &= pieces.cells(w);
+  for_each_bit(cells & (slot.starts | ~(cells << 1)),
+               [&](int x) { visit(pieces.piece(slot.at(x))); });
+}
+
+// Bits that are equal just if the values are, where NaN equals NaN.
+template <class T>
+Word identity(const Byte* cell, const View& view) {
+  const T bits = view.swapped ? swap_bytes(read<T>(cell)) : read<T>(cell);
+  if (view.kind == Kind::kBool) return bits != 0;
+  if (view.kind != Kind::kFloat) return bits;
+  const double value = float_value(bits);
+  return value != value ? kAllBits : value == 0 ? 0 : bits;
+}
+
+// Finds one value of the cells next to each piece that are not open, and how many different ones
+// there are: 0, 1, or 2 for more. `distinct` must come zeroed.
+template <class T, class Label>
+void find_values_around(const Pieces<Label>& pieces, const View& image, Byte* values,
+                        Byte* distinct, Workers& workers) {
+  const auto meet = [&](Index part, const Byte* cell) {
+    Byte* const value = values + part * sizeof(T);
+    if (distinct[part] == 0) {
+      std::memcpy(value, cell, sizeof(T));
+      distinct[part] = 1;
+    } else if (identity<T>(cell, image) != identity<T>(value, image)) {
+      distinct[part] = 2;
+    }
+  };
+  pieces.for_each_row(workers, [&](Index own_row) {
+    look_around(
+        pieces, own_row, [=](Index part) { return distinct[part] < 2; },
+        [&](Index part, Index row, Index i, Word cells) {
+          for_each_bit(cells & ~pieces.cells(row * pieces.grid().words + i),
+                       [&](int x) { meet(part, image.cell(row, 64 * i + x)); });
+        });
+  });
+  pieces.fold([&](Index piece, Index part) {
+    if (distinct[part]) meet(piece, values + part * sizeof(T));
+    distinct[piece] = std::max(distinct[piece], distinct[part]);
+  });
+}
+
+// For each piece of at most `max_size` cells, its largest neighbour; of equals, the lowest.
+// `sizes` has an entry a piece, and `largest` must come filled with -1.
+template <class Label>
+void find_largest_neighbors(const Pieces<Label>& pieces, const Index* sizes, Index max_size,
+                            Index* largest, Workers& workers) {
+  const auto meet = [=](Index& best, Index other) {
+    if (best < 0 || sizes[other] > sizes[best] || (sizes[other] == sizes[best] && other < best)) {
+      best = other;
+    }
+  };
+  pieces.for_each_row(workers, [&](Index own_row) {
+    look_around(
+        pieces, own_row, [&](Index part) { return sizes[pieces.piece(part)] <= max_size; },
+        [&](Index part, Index row, Index i, Word cells) {
+          for_each_piece_among(pieces, row * pieces.grid().words + i, cells, [&](Index other) {
+            if (other != pieces.piece(part)) meet(largest[part], other);
+          });
+        });
+  });
+  pieces.fold([&](Index piece, Index part) {
+    if (largest[part] >= 0) meet(largest[piece], largest[part]);
+  });
+}
+
+// The pairs of pieces that touch, some of them more than once.
+template <class Label>
+std::vector<Edge> find_edges(const Pieces<Label>& pieces, Workers& workers) {
+  const Grid& grid = pieces.grid();
+  std::vector<Edge> edges;
+  // Two pieces meet again and again in nearby rows, so a small cache catches most repeats.
+  std::vector<Edge> recent(4096, Edge{0, 0});
+  InterruptCheck interrupts(workers);
+  for (Index own_row = 0; own_row < grid.rows; ++own_row) {
+    look_around(
+        pieces, own_row, [](Index) { return true; },
+        [&](Index part, Index row, Index i, Word cells) {
+          const Index piece = pieces.piece(part);
+          for_each_piece_among(pieces, row * grid.words + i, cells, [&](Index other) {
+            if (other <= piece) return;
+            Edge& seen = recent[static_cast<std::size_t>(piece * 61 + other) % 4096];
+            if (seen != Edge{piece, other}) edges.push_back(seen = {piece, other});
+          });
+          interrupts.add(1);
+        });
+  }
+  return edges;
+}
+
+}  // namespace floodplane

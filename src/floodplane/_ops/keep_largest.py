@@ -1,0 +1,105 @@
+"""Keeping the largest pieces of each value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from floodplane._engine.arguments import check_count
+from floodplane._engine.block import Block, Found
+from floodplane._engine.cells import Cells
+from floodplane._engine.facts import FIRST, SIZE, SLICE, VALUE, Fact
+from floodplane._engine.operation import PieceOperation
+from floodplane._run import NOWHERE, run
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
+
+
+def keep_largest(
+    image: ArrayLike,
+    count: int = 1,
+    *,
+    background: Scalar = 0,
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Keep the largest connected pieces of each value, and set the others to the background.
+
+    Each slice that stands alone keeps its own. Of equal pieces, the first in C order wins.
+
+    Parameters
+    ----------
+    image : array_like
+        As for `remove_small`.
+    count : int
+        How many pieces of each value to keep.
+    background, out, connectivity, axes, wrap, workers
+        As for `remove_small`.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of the image's shape and dtype.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.keep_largest([7, 0, 7, 7, 3, 0, 3])
+    array([0, 0, 7, 7, 3, 0, 0])
+    """
+    cells = Cells.of(image, None, connectivity, axes, wrap, workers)
+    keep = KeepLargest(cells.check_value("background", background), check_count("count", count))
+    cells.check_out(out)
+    return run(keep, cells, NOWHERE, out)
+
+
+@dataclass
+class KeepLargest(PieceOperation):
+    count: int
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        return SIZE, VALUE, SLICE, FIRST
+
+    def shortlist(self, facts: Mapping[str, Array]) -> Array:
+        sizes = facts["size"]
+        if not 0 < self.count < len(sizes):
+            return np.arange(len(sizes) if self.count else 0)
+        keys = [key for key in (facts["slice"], facts["value"]) if (key != key[0]).any()]
+        best = self._contenders(sizes, keys)
+        groups = _groups([key[best] for key in keys], len(best))
+        if np.bincount(groups).max() <= self.count:
+            return best
+        order = np.lexsort((facts["first"][best], -sizes[best], groups))
+        places = np.arange(len(best)) - np.searchsorted(groups[order], groups[order])
+        return np.asarray(best[order[places < self.count]])
+
+    def _contenders(self, sizes: Array, keys: list[Array]) -> Array:
+        """The pieces that are large enough, where that can be told without sorting them."""
+        if not keys:
+            least = (
+                sizes.max() if self.count == 1 else np.partition(sizes, -self.count)[-self.count]
+            )
+            return np.flatnonzero(sizes >= least)
+        if self.count > 1:
+            return np.arange(len(sizes))
+        groups, largest = _groups(keys, len(sizes)), np.zeros_like(sizes)
+        np.maximum.at(largest, groups, sizes)
+        return np.flatnonzero(sizes == largest[groups])
+
+    def finish(self, block: Block, found: Found) -> Array:
+        loses = np.ones(found.pieces.count, bool)
+        loses[found.shortlist] = False
+        return self.erased(block, found.pieces.cells_of(loses))
+
+
+def _groups(keys: list[Array], count: int) -> Array:
+    """Numbers from 0 that pieces share just if they are equal in every key."""
+    groups = np.zeros(count, np.int64)
+    for key in keys:
+        kinds, numbers = np.unique(key, return_inverse=True)
+        both = groups * len(kinds) + numbers
+        groups = np.unique(both, return_inverse=True)[1] if groups.any() else numbers
+    return groups

@@ -1,0 +1,91 @@
+"""Numbering the pieces."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from floodplane._engine.arguments import as_out
+from floodplane._engine.block import Block, Found
+from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.facts import NUMBER, Fact
+from floodplane._engine.operation import PieceOperation
+from floodplane._run import NOWHERE, run
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
+
+
+def label(
+    image: ArrayLike,
+    *,
+    background: Scalar | None = 0,
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Number the pieces: the connected sets of cells of one value, other than the background.
+
+    They count from 1 in the C order of their first cells, through all slices. Other cells are 0.
+
+    Parameters
+    ----------
+    image : array_like
+        A mask or labels, with any number of axes. Masked cells belong to no piece.
+        A Dask array gives a lazy Dask array with the same chunks, on which the order may depend.
+    background : number or None
+        The value of the cells that belong to no piece. With None, every cell belongs to one.
+    out : ndarray, optional
+        Where to write the result, of any integer dtype that holds the count. It may be `image`.
+    connectivity, axes, wrap, workers
+        As for `flood`. The connectivity is the pieces'.
+
+    Returns
+    -------
+    integer array
+        `out`, or a new array of int32, or of int64 from 2**31 cells on.
+
+    See Also
+    --------
+    measure : A table of the pieces, without this array.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.label([[7, 7, 0, 7], [0, 3, 0, 7]])
+    array([[1, 1, 0, 2],
+           [0, 3, 0, 2]], dtype=int32)
+    """
+    cells = Cells.of(image, None, connectivity, axes, wrap, workers)
+    blank = None if background is None else cells.check_value("background", background)
+    dtype = np.dtype(np.int32 if math.prod(cells.grid.shape) < 2**31 else np.int64)
+    is_written = out is not None and type(cells) is not LazyCells
+    if is_written and (dtype := as_out(out).dtype).kind not in "iu":
+        raise ValueError(f"out has dtype {dtype}, but labels are integers; pass one of int32")
+    cells.check_out(out, dtype)
+    return run(Label(blank, dtype), cells, NOWHERE, out)
+
+
+@dataclass
+class Label(PieceOperation):
+    dtype: np.dtype[Any]
+
+    @property
+    def result_dtype(self) -> np.dtype[Any]:
+        return self.dtype
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        return (NUMBER,)
+
+    def finish(self, block: Block, found: Found) -> Array:
+        pieces, numbers = found.pieces, found.facts["number"]
+        if block.out is None:
+            return pieces.write(numbers, block.zeros(self.dtype), is_zeroed=True)
+        if pieces.count > np.iinfo(self.dtype).max:
+            raise ValueError(
+                f"there are {pieces.count:,} pieces, more than out's {self.dtype} can number; "
+                "pass a wider out, or leave out= out"
+            )
+        return pieces.write(numbers, np.asarray(block.out))

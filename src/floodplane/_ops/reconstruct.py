@@ -1,0 +1,118 @@
+"""Grey-level reconstruction."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from floodplane._engine.arguments import as_array, as_dask, is_masked
+from floodplane._engine.bitmask import BitMask, select
+from floodplane._engine.block import Block
+from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.grid import Border
+from floodplane._engine.levels import LevelOperation, Terrain
+from floodplane._engine.numbers import numbers_of
+from floodplane._run import run
+from floodplane._types import Array, ArrayLike, Axes, Connectivity
+
+
+def reconstruct(
+    marker: ArrayLike,
+    mask: ArrayLike,
+    *,
+    method: Literal["dilation", "erosion"] = "dilation",
+    out: Array | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Spread a marker's values as far as they can go under, or above, a mask.
+
+    Parameters
+    ----------
+    marker : array_like
+        The values to spread, of the mask's shape. They are first clipped to the mask and, if that
+        holds integers, rounded away from it. A NaN or masked cell starts nothing.
+    mask : array_like
+        The image that bounds them. Its NaN and masked cells are walls, and keep their values.
+        A Dask array gives a lazy Dask array with the same chunks.
+    method : {"dilation", "erosion"}
+        By dilation high values spread under the mask, and by erosion low values above it.
+    out : ndarray, optional
+        Where to write the result. It may be `marker` or `mask`. Not for Dask arrays.
+    connectivity, axes, wrap, workers
+        As for `flood`.
+
+    Returns
+    -------
+    ndarray
+        `out`, or a new array of the mask's shape and dtype.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.reconstruct([0, 7, 0, 0, 0, 0], [5, 9, 8, 2, 6, 1])
+    array([5, 7, 7, 2, 2, 1])
+    """
+    if method not in ("dilation", "erosion"):
+        raise ValueError(f"method must be 'dilation' or 'erosion', not {method!r}")
+    cells = Cells.of(mask, None, connectivity, axes, wrap, workers)
+    arrays = {"marker": _check_marker(marker, cells)}
+    cells.check_out(out)
+    return run(Reconstruct(method == "dilation"), cells, Border(()), out, arrays)
+
+
+@dataclass
+class Reconstruct(LevelOperation):
+    """By erosion, the marker is a way out of each cell. Dilation is the same upside down."""
+
+    by_dilation: bool
+
+    def __str__(self) -> str:
+        return "reconstruct"
+
+    def terrain(self, block: Block) -> Terrain:
+        image, grid = block.cells.array, block.grid
+        # The core takes NaN for a wall by itself.
+        masked = select(grid, block.passable).invert() if block.passable else BitMask(grid)
+        marker = self._converted(block.arrays["marker"], image.dtype)
+        return Terrain(image, BitMask(grid), masked, marker, self.by_dilation)
+
+    def _converted(self, marker: Array, dtype: np.dtype[Any]) -> Array:
+        low, high = _range_of(dtype)
+        unused = np.ma.getmaskarray(marker) if is_masked(marker) else None
+        values = np.asarray(marker)
+        if dtype.kind == "f" or np.can_cast(values.dtype, dtype):
+            with np.errstate(over="ignore"):
+                result = values.astype(dtype, copy=unused is not None)
+        else:
+            if values.dtype.kind == "f":
+                unused = np.isnan(values) | (False if unused is None else unused)
+                values = (np.floor if self.by_dilation else np.ceil)(values, dtype=np.float64)
+            with np.errstate(invalid="ignore"):
+                result = values.astype(dtype)
+            result[values <= low], result[values >= high] = low, high
+        if unused is not None:
+            result[unused] = low if self.by_dilation else high
+        return result
+
+
+def _range_of(dtype: np.dtype[Any]) -> tuple[float, float]:
+    if dtype.kind in "iu":
+        return np.iinfo(dtype).min, np.iinfo(dtype).max
+    return (0, 1) if dtype.kind == "b" else (-math.inf, math.inf)
+
+
+def _check_marker(marker: ArrayLike, cells: Cells) -> Any:
+    lazy = as_dask("the marker", marker)
+    array: Any = lazy
+    if lazy is None:
+        array = marker if is_masked(marker) else as_array("the marker", marker)
+    numbers_of(array.dtype)
+    if array.shape != cells.grid.shape:
+        raise ValueError(
+            f"the marker has shape {array.shape}, but the mask has shape {cells.grid.shape}"
+        )
+    return array if lazy is None or type(cells) is LazyCells else lazy.compute()
