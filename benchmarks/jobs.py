@@ -7,12 +7,10 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-import diplib
 import fastmorph
 import nibabel
 import numpy as np
 import peers
-import SimpleITK
 import workloads
 from timing import duration, in_turns, table
 from workloads import Array
@@ -83,27 +81,6 @@ def _label_holes() -> Iterator[list[str]]:
     yield _row("`fill_label_holes`, Allen atlas", peer, best, ours)
 
 
-def _depressions() -> Iterator[list[str]]:
-    terrain = workloads.terrain()
-
-    def by_reconstruction() -> Array:
-        marker = terrain.copy()
-        marker[1:-1, 1:-1] = terrain.max()
-        return np.asarray(diplib.MorphologicalReconstruction(marker, terrain, 2, "erosion"))
-
-    def by_fillhole() -> Array:
-        image = SimpleITK.GetImageFromArray(terrain)
-        return SimpleITK.GetArrayFromImage(SimpleITK.GrayscaleFillhole(image, fullyConnected=True))
-
-    rivals = {"DIPlib": by_reconstruction, "SimpleITK": by_fillhole}
-    ours = partial(fp.fill_depressions, terrain)
-    # SimpleITK differs from DIPlib, and from scikit-image, in a few cells.
-    assert np.array_equal(by_reconstruction(), ours()), "wrong result on the terrain"
-    *theirs, our_time = in_turns(*rivals.values(), ours, rounds=5)
-    best, peer = min(zip(theirs, rivals, strict=True))
-    yield _row("`fill_depressions`, 2048x2048 float32", peer, best, our_time)
-
-
 def _small_fills() -> Iterator[list[str]]:
     grids = {"all open": np.zeros((50, 50), np.uint8), "20% walls": workloads.noise((50, 50), 0.2)}
     for name, grid in grids.items():
@@ -120,7 +97,7 @@ def _small_fills() -> Iterator[list[str]]:
 
 
 def other_jobs() -> str:
-    rows = [*_scanned_page(), *_photographs(), *_label_holes(), *_depressions(), *_small_fills()]
+    rows = [*_scanned_page(), *_photographs(), *_label_holes(), *_small_fills()]
     return table(["Job", "Fastest peer", "Its time", "floodplane", "Speed-up"], rows)
 
 

@@ -28,7 +28,7 @@ def smooth_noise(shape, scale, seed):
 
 
 def make_coast():
-    """Land that rises from a sea of nodata, with a low polder behind a dike."""
+    """Land that rises from a sea of nodata, with a polder behind a dike and a survey gap."""
     y, x = np.mgrid[:SIDE, :SIDE]
     inland = x - 60 + 20 * np.sin(y / 35)
     height = inland / 40 + 0.4 * smooth_noise(x.shape, 8, seed=1)
@@ -37,11 +37,27 @@ def make_coast():
     height[ring < 40] = -0.5
     height[abs(ring - 40) < 3] = 4
     height[inland < 0] = -9999
+    height[120:132, 200:225] = -9999
+    save_map("coast.tif", height)
+
+
+def make_valley():
+    """Hills with pits, a quarry, and a survey gap in a hollow."""
+    y, x = np.mgrid[:SIDE, :SIDE]
+    height = 200 - y / 9 + abs(x - 150 - 40 * np.sin(y / 45)) / 5
+    height += 4 * smooth_noise(x.shape, 14, seed=5) + 0.7 * smooth_noise(x.shape, 4, seed=6)
+    height -= 10 * np.exp(-((np.hypot(y - 165, x - 130) / 30) ** 2))
+    height -= 30 * np.clip(2 - np.hypot(y - 70, x - 60) / 12, 0, 1)
+    height[162:168, 126:134] = -9999
+    save_map("valley.tif", height)
+
+
+def save_map(name, heights):
     place = {"crs": "EPSG:32631", "transform": rasterio.Affine(10, 0, 540000, 0, -10, 5750000)}
     with rasterio.open(
-        "coast.tif", "w", "GTiff", SIDE, SIDE, 1, dtype="float32", nodata=-9999, **place
+        name, "w", "GTiff", SIDE, SIDE, 1, dtype="float32", nodata=-9999, **place
     ) as file:
-        file.write(height.astype("float32"), 1)
+        file.write(heights.astype("float32"), 1)
 
 
 def make_brain():
@@ -70,6 +86,7 @@ def make_cells():
 
 def make_inputs():
     make_coast()
+    make_valley()
     make_brain()
     make_cells()
 
@@ -92,11 +109,26 @@ def middle_slice(name):
     return Image.fromarray((255 * plane / plane.max()).astype("uint8"))
 
 
+def streams(name):
+    """Each cell passes its water to the neighbour that lies most steeply below it, if any does."""
+    with rasterio.open(name) as file:
+        heights = file.read(1, masked=True).astype(float).filled(np.inf)
+    moves = np.argwhere([[1, 1, 1], [1, 0, 1], [1, 1, 1]]) - 1
+    water = np.ones_like(heights)
+    inner = np.argwhere(np.isfinite(heights[1:-1, 1:-1])) + 1
+    for cell in inner[np.argsort(-heights[*inner.T])]:
+        slopes = (heights[*cell] - heights[*(cell + moves).T]) / np.hypot(*moves.T)
+        if slopes.max() > 0:
+            water[*(cell + moves[slopes.argmax()])] += water[*cell]
+    shade = np.clip(np.log10(water) / 2.5 - 0.4, 0, 1)[..., None]
+    return Image.fromarray((245 - shade * (230, 200, 110)).astype("uint8"))
+
+
 def save_row(name, *panels):
     row = Image.new("RGB", (len(panels) * (SIDE + 8) - 8, SIDE), "white")
     for index, panel in enumerate(panels):
         row.paste(panel.resize((SIDE, SIDE), Image.Resampling.NEAREST), (index * (SIDE + 8), 0))
-    row.quantize(128, dither=Image.Dither.NONE).save(DOCS / "images" / name, optimize=True)
+    row.quantize(256, dither=Image.Dither.NONE).save(DOCS / "images" / name, optimize=True)
 
 
 def main():
@@ -104,7 +136,9 @@ def main():
     for arguments, _ in transcript():
         print("$ floodplane", shlex.join(arguments), flush=True)
         subprocess.run([sys.executable, "-m", "floodplane", *arguments], check=True)
-    save_row("recipe-coast.png", Image.open("wet.png"), Image.open("pits.png"))
+    save_row("recipe-coast.png", Image.open("levels.png"), Image.open("depth.png"))
+    routed = map(streams, ("filled.tif", "drained.tif"))
+    save_row("recipe-valley.png", Image.open("pits.png"), *routed)
     brain = middle_slice("t1.nii.gz"), Image.open("holes.png"), middle_slice("mask.nii.gz")
     save_row("recipe-brain.png", *brain)
     save_row("recipe-labels.png", *map(coloured, ("cells.tif", "whole.tif", "inner.tif")))

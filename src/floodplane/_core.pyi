@@ -91,7 +91,7 @@ def write_levels(
 ) -> bool:
     """Write each cell's level, given those of the basins at some bit positions."""
 
-def drain_flats(layout: Layout, terrain: _Terrain, /) -> None: ...
+def drain_flats(layout: Layout, terrain: _Terrain, most_32_bit: int, /) -> None: ...
 def spill_graph(layout: Layout, terrain: _Terrain, positions: Array, most_32_bit: int, /) -> _Graph:
     """The graph of the basins at some bit positions, which are its items."""
 

@@ -2,6 +2,7 @@
 
 import csv
 import math
+from pathlib import Path
 
 import nibabel
 import numpy as np
@@ -30,14 +31,14 @@ def masked(name):
 
 
 def rows(name):
-    with open(name, newline="") as file:
+    with Path(name).open(newline="") as file:
         return [{key: float(text) for key, text in row.items()} for row in csv.DictReader(file)]
 
 
 @pytest.mark.parametrize("dtype", ["int16", "float32"])
 def test_levels_from_the_sea(cli, dtype):
     save("dem.tif", COAST, dtype, nodata=N)
-    assert cli.cells("levels dem.tif -o out.tif --from nodata --map 500001,5999999") == 16
+    assert cli.cells("levels dem.tif -o out.tif --from nodata --map 500001,5999999") == 15
     found = masked("out.tif")
     assert_array_equal(found.mask, np.equal(COAST, N))
     assert found.filled(N).tolist() == [
@@ -64,7 +65,8 @@ def test_levels_stop_at_nodata_and_join_their_seeds(cli):
 
 def test_the_preview_has_a_colour_scale(cli):
     np.save("in.npy", np.arange(512.0)[None].repeat(512, axis=0))
-    assert "yellow at 506" in cli("levels in.npy --at 0,0 --preview p.png").err
+    said = cli("levels in.npy --at 0,0 --preview p.png").err
+    assert "levels from 5 (dark blue) to 506 (yellow)" in said
     red = np.asarray(Image.open("p.png"))[0, :, 0].astype(int)
     assert (np.diff(red) >= 0).all()
     assert len(set(red)) > 100
@@ -99,6 +101,18 @@ def test_volumes_in_degrees(cli):
     assert rows("pits.csv")[0]["water_volume"] == pytest.approx(report["water_volume"])
 
 
+def test_each_latitude_has_its_own_area(cli):
+    trough = np.full((9, 3), 10)
+    trough[1:-1, 1] = range(7)
+    place = {"crs": "+proj=longlat +R=6371000", "transform": Affine(10, 0, 0, 0, -10, 90)}
+    save("dem.tif", trough, **place)
+    areas = 6371000**2 * math.radians(10) * -np.diff(np.sin(np.radians(range(80, 0, -10))))
+    expected = pytest.approx(areas @ range(10, 3, -1), rel=1e-9)
+    assert cli.report("depressions dem.tif --table pits.csv")["water_volume"] == expected
+    assert rows("pits.csv")[0]["water_volume"] == expected
+    assert cli.report("flood dem.tif --at 1,1 --high 10 --depth d.tif")["water_volume"] == expected
+
+
 @pytest.mark.parametrize("slope", [0.1, -0.1])
 def test_scaled_heights(cli, slope):
     stored = np.sign(slope) * np.array(PITS)
@@ -128,6 +142,19 @@ def test_drain_writes_floats(cli):
     cli("depressions dem.csv -o out.csv --drain")
     expected = fp.fill_depressions(np.float64(PITS), drain=True)
     assert_array_equal(np.loadtxt("out.csv", delimiter=","), expected)
+
+
+def test_drain_keeps_real_heights_apart_from_nodata(cli):
+    stored = [[9, 9, 9, 9], [9, 1, 9, 0], [9, 9, 9, 9]]
+    save("dem.tif", stored, "uint8", lambda file: setattr(file, "offsets", [-9]), nodata=0)
+    cli("depressions dem.tif -o out.tif --drain")
+    assert_array_equal(masked("out.tif").mask, np.equal(stored, 0))
+
+
+def test_drain_on_one_band_of_integers(cli):
+    np.save("in.npy", np.int16([PITS, PITS]))
+    cli("depressions in.npy -o out.npy --drain --channel-axis 0 --channel 1")
+    assert_array_equal(np.load("out.npy"), fp.fill_depressions(np.float32(PITS), drain=True))
 
 
 def test_voids_and_outlets(cli):
@@ -171,6 +198,12 @@ def test_reconstruct(cli, dtype):
     assert "from zero up" in cli.refusal("reconstruct in.npy -o out.npy --height -1")
 
 
+def test_reconstruct_says_when_it_makes_nodata(cli):
+    save("in.tif", [[50, 0, 7, 5]], "uint8", nodata=0)
+    assert "2 cells came to the nodata value" in cli("reconstruct in.tif -o o.tif --height 9").err
+    assert cells("o.tif").tolist() == [[41, 0, 0, 0]]
+
+
 def test_colours_need_a_channel(cli):
     picture = np.random.default_rng(1).integers(0, 256, (8, 8, 3), np.uint8)
     Image.fromarray(picture).save("in.png")
@@ -181,30 +214,50 @@ def test_colours_need_a_channel(cli):
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("line", "said"),
     [
-        "depressions in.@ -o out.@ --depth depth.@",
-        "depressions in.@ -o out.@ --depth depth.@ --outlets mask.@",
-        "flood in.@ -o out.@ --depth depth.@ --from border --water other.@",
-        "flood in.@ -o out.@ --depth depth.@ --from nodata --high 0.6",
-        "levels in.@ -o out.@ --from nodata",
-        "levels in.@ -o out.@ --at 3,3 --seeds mask.@",
-        "reconstruct in.@ -o out.@ --height 0.3",
-        "reconstruct in.@ -o out.@ --marker other.@ --method erosion",
+        ("depressions --depth depth.@", "deep"),
+        ("depressions --depth depth.@ --outlets mask.@", "deep"),
+        ("depressions --depth depth.@ --drain --max-depth 0.3 --inner-voids wall", "deep"),
+        ("depressions --max-size 0 --table pits.csv", "no depression is within"),
+        ("depressions --outlets other.@", "water can already run off"),
+        ("depressions --channel-axis 1", "give --channel C"),
+        ("flood --depth depth.@ --from border --water other.@", "deep"),
+        ("flood --depth depth.@ --from nodata --high 0.6", "deep"),
+        ("flood --depth depth.@ --at 3,3 --high -1", "the rule keeps out"),
+        ("levels --from nodata", "reached 1,172 cells"),
+        ("levels --at 3,3 --seeds mask.@", "reached 1,172 cells"),
+        ("levels --at 11,20", "nothing was reached"),
+        ("levels --at 30,0", "outside its cells"),
+        ("reconstruct --height 0.3", "lowered"),
+        ("reconstruct --height 0", "nothing changed"),
+        ("reconstruct --marker other.@ --method erosion", "raised"),
     ],
 )
-def test_in_blocks_as_in_memory(cli, monkeypatch, line):
+def test_in_blocks_as_in_memory(cli, monkeypatch, line, said):
     monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
     surface, other = np.random.default_rng(2).random((2, 30, 40), np.float32)
     surface[10:14, 18:25] = NAN
     for name, array in {"in": surface, "other": other + 0.3, "mask": other < 0.01}.items():
         np.save(f"{name}.npy", array)
         zarr.create_array(f"{name}.zarr", data=array, chunks=(11, 20))
-    loaded, streamed = (cli(line.replace("@", kind), "--json") for kind in ("npy", "zarr"))
-    assert loaded.out == streamed.out
-    assert "was loaded" not in streamed.err
-    for name in ["out", "depth"][: 1 + ("depth" in line)]:
-        assert_array_equal(zarr.open_array(f"{name}.zarr")[...], np.load(f"{name}.npy"))
+    line += " in.@ -o out.@ --json"
+    loaded, streamed = (cli.run(line.replace("@", kind)) for kind in ("npy", "zarr"))
+    assert said in loaded.err
+    assert (loaded.status, loaded.out) == (streamed.status, streamed.out)
+    lines = streamed.err.replace(".zarr", ".npy").splitlines()
+    if "--max-" in line:
+        assert "was loaded" in lines.pop(1)
+    assert lines == loaded.err.splitlines()
+    for path in {Path("out.npy"), Path("depth.npy")} & set(Path().iterdir()):
+        assert_array_equal(zarr.open_array(path.with_suffix(".zarr"))[...], np.load(path))
+
+
+def test_water_with_nowhere_to_leave_in_blocks(cli, monkeypatch):
+    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    zarr.create_array("in.zarr", data=np.array(PITS), chunks=(2, 3))
+    assert "as --outlets" in cli.refusal("depressions in.zarr -o out.zarr --wrap 0,1")
+    assert not Path("out.zarr").exists()
 
 
 def test_real_files(cli, data):

@@ -29,7 +29,11 @@ def test_any_footprint_and_offset(dice):
         sides = [dice.pick([1, 3, 5] if form == "odd" else [1, 2, 3, 4]) for _ in shape]
         footprint = dice.rng.random(sides) < dice.pick([0.2, 0.5, 1])
         offset = None if form == "odd" else dice.rng.integers(sides)
-    expected = morphology.reconstruction(seed, mask, method, footprint, offset)
+    if offset is None or len(shape) == 1:
+        expected = morphology.reconstruction(seed, mask, method, footprint, offset)
+    else:  # scikit-image 0.26 refuses an offset for more than one axis
+        centred = np.pad(footprint, np.c_[sides - offset - 1, offset])
+        expected = morphology.reconstruction(seed, mask, method, centred)
     with engine(dice.pick(BUILDS)):
         images = (laid_out(image, dice.pick(LAYOUTS)) for image in (seed, mask))
         assert_array_equal(

@@ -8,7 +8,7 @@ import reference
 
 
 def _lowest_fixed_point(grid, values, free, rule):
-    """`values` start too high, and each free cell takes rule(cell, its lowest neighbour's value)."""
+    """`values` start too high, and each free cell takes rule(cell, the lowest value around it)."""
     todo = set(free)
     while todo:
         cell = todo.pop()
@@ -64,10 +64,10 @@ def fill_depressions(grid, surface, voids, border, drain, max_depth, max_size, i
         values |= {
             c: -math.inf if voids[c] else surface[c].item() for c in reference.cells_of(outlets)
         }
-        beside_void = {c for c in free if any((voids[o] & outlets[o]) for o in grid.neighbors(c))}
-        values |= {cell: surface[cell].item() for cell in beside_void}
-        rule = lambda cell, lowest: max(surface[cell].item(), step(lowest))  # noqa: E731
-        _lowest_fixed_point(grid, values, free, rule)
+        for cell in free:  # a void is lower than any number, even minus infinity
+            if any(voids[other] and outlets[other] for other in grid.neighbors(cell)):
+                values[cell] = surface[cell].item()
+        _lowest_fixed_point(grid, values, free, lambda c, low: max(surface[c].item(), step(low)))
         result = surface.copy()
         for cell in free:
             result[cell] = values[cell]

@@ -68,11 +68,12 @@ void bind_levels(nb::module_& module) {
                });
              });
 
-  module.def("drain_flats", [](nb::tuple layout, nb::tuple given) {
+  module.def("drain_flats", [](nb::tuple layout, nb::tuple given, Index most_32_bit_cells) {
     Call call(layout);
     const Terrain terrain = read_terrain(call, given, PyBUF_RECORDS);
     require(terrain.surface.kind == Kind::kFloat, "an array of floats");
-    call.run([&](Workers& workers) { drain_flats(call.grid, terrain, workers); });
+    call.run(
+        [&](Workers& workers) { drain_flats(call.grid, terrain, most_32_bit_cells, workers); });
   });
 
   module.def("spill_graph",

@@ -144,8 +144,7 @@ class BasinFinder {
       const Word cells = grid_.cells_of_word(i);
       const Word outlets = outlets_of(row, i) | ~cells;
       if (outlets != kAllBits) {
-        const Word ends = Word{i == 0} | (i + 1 == grid_.words ? cells ^ (cells >> 1) : 0);
-        const Word pits = point_word(first, next) | ends;
+        const Word pits = point_word(first, next) | row_ends(grid_, i);
         for_each_bit(pits & ~outlets, [&](int x) { next[x] = kNumbered | count_++; });
       }
       set_where(next, outlets, kNumbered);

@@ -13,6 +13,7 @@
 namespace floodplane {
 
 // Changes the terrain's surface, which must be of floats and filled, in place.
-void drain_flats(const Grid& grid, const Terrain& terrain, Workers& workers);
+void drain_flats(const Grid& grid, const Terrain& terrain, Index most_32_bit_cells,
+                 Workers& workers);
 
 }  // namespace floodplane

@@ -27,6 +27,12 @@ FLOODPLANE_INLINE T lower(T a, T b) {
   return a < b ? a : b;
 }
 
+// The first and the last cell of a row, as far as they lie in word i.
+inline Word row_ends(const Grid& grid, Index i) {
+  const Word cells = grid.cells_of_word(i);
+  return Word{i == 0} | (i + 1 == grid.words ? cells ^ (cells >> 1) : 0);
+}
+
 // Calls add(basin, other basin, height) for the passes from a row to the one that `move` leads to.
 template <class T, class Id, class Add>
 void find_passes(const Grid& grid, const Move& move, BasinRow<T, Id> row, BasinRow<T, Id> other,

@@ -87,7 +87,7 @@ def starts_and_walls(job: Job, seeds: Seeds) -> tuple[list[Any], Any]:
     starts += [job.read_mask(seeds.seeds_file, "--seeds")] if seeds.seeds_file else []
     allowed = [job.read_mask(seeds.where, "--where")] if seeds.where else []
     if source.raster.missing is not None and "nodata" not in seeds.start:
-        allowed.append(source.each(lambda block: ~_nodata(block)))
+        allowed.append(source.each(lambda block: ~nodata_of(block)))
     return starts, reduce(operator.and_, allowed) if allowed else None
 
 
@@ -109,9 +109,9 @@ def find_region(job: Job, seeds: Seeds, rule: Rule, within: Any = None) -> Any:
 
     def passable(block: Raster) -> Mask:
         everywhere = np.ones(block.shape, bool)
-        return fp.flood(cells_of(block), everywhere, **keywords, workers=1) | _nodata(block)
+        return fp.flood(cells_of(block), everywhere, **keywords, workers=1) | nodata_of(block)
 
-    nodata = source.each(_nodata)
+    nodata = source.each(nodata_of)
     return _union(source.each(passable), starts or [nodata], low=True, **options) & ~nodata
 
 
@@ -121,11 +121,12 @@ def _union(cells: Any, starts: list[Any], **options: Any) -> Any:
 
 def check_has_nodata(source: Source) -> None:
     raster = source.raster
-    if (raster.missing is None and raster.data.dtype.kind != "f") or not source.find(_nodata):
+    if (raster.missing is None and raster.data.dtype.kind != "f") or not source.find(nodata_of):
         raise ValueError("it has no nodata or NaN cells to start from; try --from border")
 
 
-def _nodata(block: Raster) -> Mask:
+def nodata_of(block: Raster) -> Mask:
+    """What `--from nodata` crosses: the declared nodata or, if there is none, NaN."""
     if block.missing is not None:
         return block.missing
     return np.asarray(np.isnan(block.samples).all(axis=-1))

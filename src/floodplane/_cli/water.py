@@ -1,8 +1,6 @@
 """What the commands on levels share: heights, depths, and their figures and colours."""
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +11,7 @@ from floodplane._io.errors import note
 from floodplane._io.raster import Raster
 from floodplane._types import Array, Mask
 
-_PALE_TO_DARK = np.array([(250, 240, 170), (120, 205, 175), (40, 140, 200), (25, 35, 120)])
+_YELLOW_TO_BLUE = np.array([(250, 240, 170), (120, 205, 175), (40, 140, 200), (25, 35, 120)])
 
 
 class Water(NamedTuple):
@@ -24,21 +22,24 @@ class Water(NamedTuple):
 
 
 def check_is_surface(raster: Raster) -> None:
-    if raster.has_symbols or (raster.colors and raster.colors.palette is not None):
-        raise ValueError("a surface has one height a cell, not colours, bands or symbols")
-    if raster.channel_axis is not None:
-        raise ValueError(
-            "a surface has one height a cell, not colours, bands or symbols; "
-            "give --channel C or --each-channel"
-        )
+    has_palette = raster.colors and raster.colors.palette is not None
+    if has_palette or raster.has_symbols or raster.channel_axis is not None:
+        advice = "" if raster.channel_axis is None else "; give --channel C or --each-channel"
+        raise ValueError(f"a surface has one height a cell, not colours, bands or symbols{advice}")
 
 
-def heights(block: Raster, nodata: float = math.nan) -> Array:
-    """The real heights as floats, with a given value where there is none."""
+def slope_of(raster: Raster) -> float:
+    """The real height of one step in the stored numbers. It may be negative."""
+    return raster.scaling[0] if raster.scaling else 1
+
+
+def heights(block: Raster) -> Array:
+    """The real heights as floats, with NaN where there is none."""
     check_is_surface(block)
     data = block.unscaled().data
     data = data.astype(np.result_type(data, "float32"))
-    data[np.isnan(data) if block.missing is None else np.isnan(data) | block.missing] = nodata
+    if block.missing is not None:
+        data[block.missing] = math.nan
     return data
 
 
@@ -46,32 +47,28 @@ def quantity(block: Raster, values: Array) -> Raster:
     """Levels or depths, with NaN for nodata, since any number could be a real one."""
     if block.data.dtype.kind == "f":
         values = np.where(np.isnan(block.data), np.nan, values)
-    return block.derived(values, math.nan if block.missing is not None else None)
+    return block.derived(values, None if block.missing is None else math.nan)
 
 
-def volumes(block: Raster, wet: Mask, depths: Array) -> Array | None:
-    """The water over each wet cell, given their depths, if the cells have an area."""
-    if not block.scale or block.scale.dimensions != 2 or not wet.size:
+def areas(block: Raster, cells: Mask) -> Array | None:
+    """The area of each of some cells, if the file has one."""
+    if not block.scale or block.scale.dimensions != 2:
         return None
-    return depths * areas(block, wet)
-
-
-def areas(block: Raster, cells: Mask) -> Array:
-    assert block.scale is not None
-    return np.broadcast_to(block.scale.cell_sizes(block.box), cells.shape)[cells]
+    sizes = block.scale.cell_sizes(block.box) if cells.size else 0.0
+    return np.broadcast_to(sizes, cells.shape)[cells]
 
 
 def with_water(done: Finished, block: Raster, wet: Mask, depths: Array, as_grid: bool) -> Finished:
     """Add the figures and, for `--depth` and `--preview`, the grid of the wet cells' depths."""
     finite = np.where(np.isfinite(depths), depths, 0)  # JSON has no infinity
-    held = volumes(block, wet, finite)
-    water = Water(float(finite.max(initial=0)), 0.0 if held is None else float(held.sum()))
+    sizes = areas(block, wet)
+    volume = 0.0 if sizes is None else float((finite * sizes).sum())
+    done = done._replace(remark=Water(float(finite.max(initial=0)), volume))
     if not as_grid:
-        return done._replace(remark=water)
+        return done
     grid = np.zeros_like(wet, np.result_type(block.data, "float32"))
     grid[wet] = depths
-    tint = grid, partial(_colors, "depth", _PALE_TO_DARK)
-    return done._replace(remark=water, depth=quantity(block, grid), tint=tint)
+    return done._replace(depth=quantity(block, grid), tint=(grid, _depth_colors))
 
 
 def report_water(report: Report) -> None:
@@ -79,20 +76,24 @@ def report_water(report: Report) -> None:
     aside = f"up to {deepest:.4g} deep"
     if report.scale and report.scale.dimensions == 2:
         volume = report.figures["water_volume"] = math.fsum(w.volume for w in report.remarks)
-        amount = f"{volume:{',.0f' if volume >= 1000 else '.4g'}}"
-        aside = f"under {amount} {report.scale.length_unit}^3 of water, {aside}"
+        amount, unit = f"{volume:{',.0f' if volume >= 1000 else '.4g'}}", report.scale.length_unit
+        aside = f"under {amount} {unit}^3 of water, up to {deepest:.4g} {unit} deep"
     report.aside = aside if deepest else ""
 
 
-def _colors(name: str, ramp: Array, values: Array) -> Array:
-    """A colour scale over all but the most extreme values."""
+def level_colors(levels: Array) -> Array:
+    return _colors(levels, _YELLOW_TO_BLUE[::-1], "levels from {} (dark blue) to {} (yellow)")
+
+
+def _depth_colors(depths: Array) -> Array:
+    return _colors(depths, _YELLOW_TO_BLUE, "depths from {} (yellow) to {} (dark blue)")
+
+
+def _colors(values: Array, ramp: Array, legend: str) -> Array:
+    """A colour scale over all but the most extreme values, which would flatten it."""
     finite = values[np.isfinite(values)]
     low, high = np.percentile(finite, [1, 99]) if finite.size else (0, 0)
-    if finite.size:
-        pale, dark = (low, high) if ramp is _PALE_TO_DARK else (high, low)
-        note(f"the preview shows {name} from yellow at {pale:.3g} to dark blue at {dark:.3g}")
+    if low < high:
+        note("the preview shows " + legend.format(f"{low:.4g}", f"{high:.4g}"))
     stops = np.linspace(low, high, len(ramp))
     return np.stack([np.interp(values, stops, channel) for channel in ramp.T], axis=-1)
-
-
-level_colors: Callable[[Array], Array] = partial(_colors, "level", _PALE_TO_DARK[::-1])

@@ -1,6 +1,6 @@
 """The drop-in for scikit-image's `reconstruction`."""
 
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from floodplane._types import Array, ArrayLike
 def reconstruction(
     seed: ArrayLike,
     mask: ArrayLike,
-    method: Any = "dilation",
+    method: Literal["dilation", "erosion"] = "dilation",
     footprint: ArrayLike | None = None,
     offset: ArrayLike | None = None,
 ) -> Array:
@@ -63,8 +63,10 @@ def reconstruction(
         return np.asarray(sign * _dilated_by_offsets(steps.irregular, *upright))
     if seed.dtype != mask.dtype or mask.itemsize > 8:
         seed, mask = seed.astype(dtype, copy=False), mask.astype(dtype, copy=False)
-    grid = {"connectivity": steps.connectivity, "axes": steps.axes}
-    return reconstruct(seed, mask, method=method, **grid).astype(dtype, copy=False)  # type: ignore[arg-type]
+    result = reconstruct(
+        seed, mask, method=method, connectivity=steps.connectivity, axes=steps.axes
+    )
+    return result.astype(dtype, copy=False)
 
 
 def _steps(footprint: ArrayLike | None, offset: ArrayLike | None, ndim: int) -> Neighborhood:

@@ -56,14 +56,14 @@ class Terrain(NamedTuple):
         """Cells with no way out get the highest value or, if they `must_drain`, give False."""
         grid = self.outlets.grid
         faces = inflow.positions.astype(np.int64), inflow.levels.astype(np.uint64)
-        flags = must_drain, is_new, spread.MOST_32_BIT
+        terrain, view = self._for_the_core(), grid.arrange(out)
         return _engine.core.write_levels(
-            grid.layout, self._for_the_core(), *faces, grid.arrange(out), *flags
+            grid.layout, terrain, *faces, view, must_drain, is_new, spread.MOST_32_BIT
         )
 
     def drain_flats(self) -> None:
         """Tilt the flats of the surface, which must be filled, in place."""
-        _engine.core.drain_flats(self.outlets.grid.layout, self._for_the_core())
+        _engine.core.drain_flats(self.outlets.grid.layout, self._for_the_core(), spread.MOST_32_BIT)
 
     def spill_graph(self, positions: Array) -> tuple[SpillGraph, Array, Array]:
         """The graph of the basins that hold some cells, and each cell's node and height."""

@@ -53,9 +53,8 @@ def flood_level(
     cells = Cells.of(surface, None, connectivity, axes, wrap, workers)
     starts = check_seeds(seeds, cells)
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
-    return run(
-        FloodLevel(np.result_type(cells.array.dtype, "float32")), cells, starts, None, arrays
-    )
+    operation = FloodLevel(np.result_type(cells.array.dtype, "float32"))
+    return run(operation, cells, starts, None, arrays)
 
 
 @dataclass

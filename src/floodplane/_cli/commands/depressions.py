@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 import numpy as np
@@ -18,7 +18,6 @@ from floodplane._cli.messages import hint
 from floodplane._cli.runner import running
 from floodplane._cli.source import Finished, replaced
 from floodplane._engine.bitmask import BitMask
-from floodplane._engine.errors import ArgumentError, Keyword
 from floodplane._engine.grid import Grid
 from floodplane._engine.levels import depths
 from floodplane._engine.pieces import Pieces
@@ -53,13 +52,14 @@ def depressions(
     drain: bool,
     max_depth: float | None,
     max_size: Size | None,
-    inner_voids: str,
+    inner_voids: Literal["outlet", "wall"],
     outlets: Path | None,
     **given: Any,
 ) -> None:
     """Raise each pit in a surface until water can run off."""
-    is_plain = not (drain or max_size or max_depth is not None or inner_voids == "wall")
-    with running(given, in_blocks=is_plain and not given["table"]) as job:
+    has_limits = max_size is not None or max_depth is not None
+    needs_all = drain or has_limits or inner_voids == "wall" or given["table"]
+    with running(given, in_blocks=not needs_all) as job:
         water.check_is_surface(job.source.raster)
         source = job.source.viewed(_as_floats) if drain else job.source
         raster, as_grid = source.raster, bool(job.flags.depth or job.flags.preview)
@@ -68,51 +68,41 @@ def depressions(
             source.each(lambda block: masks.with_nodata(block, _upright(block, block.data))),
             max_depth=None if max_depth is None else _in_steps(raster, max_depth),
             max_size=job.in_cells(max_size),
-            inner_voids="wall" if inner_voids == "wall" else "outlet",
+            inner_voids=inner_voids,
             border=job.read_mask(outlets, "--outlets") if outlets else None,
             **job.grid.keywords,
         )
-        try:
-            filled = fill()
-            if job.flags.table:
-                job.write_table(_table(raster, np.asarray(filled), job.grid))
-            finish = partial(_finish, as_grid, fill(drain=True) if drain else None)
-            report = job.deliver(source, filled, finish, "raised")
-        except ArgumentError as error:
-            parts = (Keyword("outlets") if p == Keyword("border") else p for p in error.parts)
-            raise ArgumentError(*parts) from error
+        filled = fill()
+        if job.flags.table:
+            job.write_table(_table(raster, np.asarray(filled), job.grid))
+        finish = partial(_finish, as_grid, fill(drain=True) if drain else None)
+        report = job.deliver(source, filled, finish, "raised")
         water.report_water(report)
-        if not report.cells:
-            hint(
-                "nothing changed: "
-                + (
-                    "water can already run off from every cell"
-                    if is_plain
-                    else "no pit was to fill"
-                )
-            )
+        if not report.cells and has_limits:
+            hint("nothing changed: no depression is within --max-depth and --max-size")
+        elif not report.cells:
+            hint("nothing changed: water can already run off from every cell")
 
 
 def _as_floats(block: Raster) -> Raster:
-    real = block.unscaled()
-    dtype = np.result_type(real.data, "float32")
-    if block.data.dtype.kind != "f":
-        note(f"--drain needs finer steps than {block.data.dtype} has, so the result is {dtype}")
-    return replace(real, data=real.data.astype(dtype, copy=False), colors=None, is_mask=False)
-
-
-def _slope(block: Raster) -> float:
-    return block.scaling[0] if block.scaling else 1
+    """Real heights, in a dtype that has steps fine enough for `--drain`."""
+    if block.data.dtype.kind == "f" and block.data.itemsize >= 4 and not block.scaling:
+        return block
+    heights = water.heights(block)
+    note(f"--drain needs finer steps than the file has, so the result is {heights.dtype}")
+    if block.scaling or block.nodata is None:  # a real height could equal the stored marker
+        return water.quantity(block, heights)
+    return block.derived(heights, block.nodata)
 
 
 def _in_steps(block: Raster, depth: float) -> float:
     # Slopes are often stored as float32, a shade above the round number that was meant.
-    return depth / abs(_slope(block)) * (1 + 1e-6) if block.scaling else depth
+    return depth / abs(water.slope_of(block)) * (1 + 1e-6) if block.scaling else depth
 
 
 def _upright(block: Raster, stored: Array) -> Array:
     """With a negative slope the stored numbers are upside down. Both flips undo themselves."""
-    if _slope(block) > 0:
+    if water.slope_of(block) > 0:
         return stored
     return np.asarray(np.negative(stored) if stored.dtype.kind == "f" else np.invert(stored))
 
@@ -121,7 +111,7 @@ def _pools(block: Raster, filled: Array) -> tuple[Mask, Array]:
     """The cells under water, and their depths."""
     ground = _upright(block, block.data)
     wet = filled > ground
-    return wet, depths(filled[wet], ground[wet]) * float(abs(_slope(block)))
+    return wet, depths(filled[wet], ground[wet]) * float(abs(water.slope_of(block)))
 
 
 def _finish(as_grid: bool, drained: Array | None, block: Raster, filled: Array) -> Finished:
@@ -134,7 +124,7 @@ def _finish(as_grid: bool, drained: Array | None, block: Raster, filled: Array) 
 def _table(raster: Raster, filled: Array, on: GridFlags) -> dict[str, Array]:
     """A row for each depression, in the order of their first cells."""
     wet, deep = _pools(raster, filled)
-    grid = Grid.of(wet.shape, wet.strides, on.connectivity, on.axes, on.wrap, on.workers)
+    grid = Grid.of(wet.shape, wet.strides, **on.keywords)
     index = np.nonzero(wet)
     _, firsts, pieces = np.unique(Pieces(BitMask.of(grid, wet)).at(index), True, True)
     rows = np.argsort(np.argsort(firsts))[pieces]
@@ -145,11 +135,11 @@ def _table(raster: Raster, filled: Array, on: GridFlags) -> dict[str, Array]:
     def of_each(values: Array, combine: np.ufunc) -> Array:
         return np.asarray(combine.reduceat(values[order], starts))
 
-    columns = {"label": np.arange(1, len(cells) + 1), "cells": cells}
-    if raster.scale:
-        columns[raster.scale.quantity] = of_each(water.areas(raster, wet), np.add)
-    if (volumes := water.volumes(raster, wet, deep)) is not None:
-        columns["water_volume"] = of_each(volumes, np.add)
+    columns: dict[str, Array] = {"label": np.arange(1, len(cells) + 1), "cells": cells}
+    if (areas := water.areas(raster, wet)) is not None:
+        columns |= {"area": of_each(areas, np.add), "water_volume": of_each(areas * deep, np.add)}
+    elif raster.scale:
+        columns[raster.scale.quantity] = cells * raster.scale.cell_size
     columns["max_depth"] = of_each(deep, np.maximum)
     levels = replace(raster, data=_upright(raster, filled[wet])).unscaled().data
     columns["spill_level"] = levels[order[starts]]

@@ -41,33 +41,30 @@ def flood(water_file: Path | None, **given: Any) -> None:
     if given["depth"] and not (water_file or rule.high):
         raise click.UsageError("--depth needs the level of the water: give --high or --water")
     with running(given) as job:
-        source, as_grid = job.source, bool(job.flags.depth or job.flags.preview)
+        source, within = job.source, None
+        level: Any = rule.high and rule.high[0]
         if water_file:
             level = job.read_beside(water_file, "--water", water.heights)
             ground = source.each(water.heights)
-            within = (ground <= level) | np.isnan(ground)  # nodata is the seeds' affair
-            region = find_region(job, seeds, replace(rule, high=(math.inf,)), within)
-            finish, answer = partial(_under, as_grid), np.where(region, level, math.nan)
-        else:
-            finish, answer = partial(_as_mask), find_region(job, seeds, rule)
-            if job.flags.depth and rule.high:
-                water.check_is_surface(source.raster)
-                finish = partial(_as_mask, level=rule.high[0], as_grid=True)
-        report = job.deliver(source, answer, finish, "selected")
+            # Whether nodata may be crossed is for the seed flags to say.
+            within, rule = (ground <= level) | np.isnan(ground), replace(rule, high=(math.inf,))
+        region = find_region(job, seeds, rule, within)
         if water_file or job.flags.depth:
+            finish = partial(_with_depths, bool(job.flags.depth or job.flags.preview))
+            report = job.deliver(source, np.where(region, level, math.nan), finish, "selected")
             water.report_water(report)
+        else:
+            report = job.deliver(source, region, _as_mask, "selected")
         advise_on_region(job, seeds, report.tally)
 
 
-def _under(as_grid: bool, block: Raster, levels: Array) -> Finished:
+def _as_mask(block: Raster, region: Mask) -> Finished:
+    return Finished(block.as_mask(region), region)
+
+
+def _with_depths(as_grid: bool, block: Raster, levels: Array) -> Finished:
+    """`levels` is NaN where the land stays dry."""
     region = ~np.isnan(levels)
-    return _as_mask(block, region, levels[region], as_grid)
-
-
-def _as_mask(block: Raster, region: Mask, level: Any = None, as_grid: bool = False) -> Finished:
-    done = Finished(block.as_mask(region), region)
-    if level is None:
-        return done
-    # A level is rounded to the heights' dtype, so a wet cell can lie a hair above it.
-    depths = np.maximum(level - water.heights(block)[region].astype(np.float64), 0)
-    return water.with_water(done, block, region, depths, as_grid)
+    # --high is rounded to the heights' dtype, so a wet cell can lie a hair above it.
+    depths = np.subtract(levels[region], water.heights(block)[region], dtype=np.float64).clip(0)
+    return water.with_water(_as_mask(block, region), block, region, depths, as_grid)

@@ -1,7 +1,7 @@
 """`levels`: write the level at which each cell first floods."""
 
 import math
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,12 @@ import floodplane as fp
 from floodplane._cli import flags, water
 from floodplane._cli.command import command
 from floodplane._cli.messages import hint
-from floodplane._cli.rules import check_has_nodata, starts_and_walls
+from floodplane._cli.rules import check_has_nodata, nodata_of, starts_and_walls
 from floodplane._cli.runner import running
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Finished
 from floodplane._io.raster import Raster
-from floodplane._types import Array, Mask
+from floodplane._types import Array
 
 EXAMPLES = """\b
 Examples:
@@ -32,20 +32,20 @@ def levels(**given: Any) -> None:
     seeds = flags.take(Seeds, given)
     with running(given) as job:
         source, crosses_nodata = job.source, "nodata" in seeds.start
-        surface = source.each(
-            partial(water.heights, nodata=-math.inf if crosses_nodata else math.nan)
-        )
+        surface = source.each(_with_open_nodata if crosses_nodata else water.heights)
         starts, where = starts_and_walls(job, seeds)
         if crosses_nodata:
             check_has_nodata(source)
-            starts = starts or [source.each(_has_no_height)]
+            starts = starts or [source.each(nodata_of)]
         each = (fp.flood_level(surface, s, where=where, **job.grid.keywords) for s in starts)
         if not job.deliver(source, reduce(np.minimum, each), _finish, "reached").cells:
             hint("nothing was reached: no seed is on a cell that water may enter")
 
 
-def _has_no_height(block: Raster) -> Mask:
-    return np.asarray(np.isnan(water.heights(block)))
+def _with_open_nodata(block: Raster) -> Array:
+    heights = water.heights(block)
+    heights[nodata_of(block)] = -math.inf
+    return heights
 
 
 def _finish(block: Raster, levels: Array) -> Finished:

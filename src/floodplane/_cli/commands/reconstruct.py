@@ -13,9 +13,10 @@ from floodplane._cli import flags, masks, water
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import PATH
 from floodplane._cli.flags import OWN, flag
-from floodplane._cli.messages import hint
+from floodplane._cli.messages import count, hint
 from floodplane._cli.runner import running
-from floodplane._cli.source import replaced
+from floodplane._cli.source import Finished, replaced
+from floodplane._io.errors import note
 from floodplane._io.raster import Raster
 from floodplane._types import Array
 
@@ -47,7 +48,7 @@ def reconstruct(marker: Path | None, height: float | None, method: str, **given:
         source, raster = job.source, job.source.raster
         water.check_is_surface(raster)
         # The work is done on the stored numbers, which a negative slope turns upside down.
-        slope = raster.scaling[0] if raster.scaling else 1
+        slope = water.slope_of(raster)
         upwards = (method == "erosion") == (slope > 0)
         if marker is not None:
             start = job.read_beside(marker, "--marker", partial(_as_stored_in, raster.shrunk()))
@@ -60,8 +61,17 @@ def reconstruct(marker: Path | None, height: float | None, method: str, **given:
             **job.grid.keywords,
         )
         verb = "raised" if method == "erosion" else "lowered"
-        if not job.deliver(source, result, replaced, verb).cells:
+        report = job.deliver(source, result, _finish, verb)
+        if lost := sum(report.remarks):
+            note(f"{count(lost, 'cell')} came to the nodata value, and will be read as missing")
+        if not report.cells:
             hint("nothing changed: the marker spreads all the way to the input")
+
+
+def _finish(block: Raster, result: Array) -> Finished:
+    done = replaced(block, result)
+    lost = 0 if block.nodata is None else (done.result.data[done.cells] == block.nodata).sum()
+    return done._replace(remark=int(lost))
 
 
 def _as_stored_in(image: Raster, marker: Raster) -> Array:
@@ -82,9 +92,8 @@ def _shifted(height: float, upwards: bool, block: Raster) -> Array:
             return data + (height if upwards else -height)
     low, high = np.iinfo(data.dtype).min, np.iinfo(data.dtype).max
     steps = min(math.ceil(round(height, 6)), high - low)
-    wrapped = np.uint64(steps).astype(
-        data.dtype
-    )  # a signed dtype may not hold it, but the sum fits
+    # This wraps round if a signed dtype cannot hold it, and the sum then wraps back.
+    wrapped = np.uint64(steps).astype(data.dtype)
     if upwards:
         return np.asarray(np.minimum(data, high - steps) + wrapped)
     return np.asarray(np.maximum(data, low + steps) - wrapped)

@@ -85,5 +85,6 @@ def _across(tiling: Tiling, step: Step, own: Summary, other: Summary) -> tuple[A
 
 def _lowest_of_each(pairs: Array, heights: Array) -> Array:
     """The index of the lowest pass between each pair of nodes, in the order of the pairs."""
-    order = np.lexsort([heights, pairs])
+    some = np.flatnonzero(pairs)  # most join the outside to itself
+    order = some[np.lexsort([heights[some], pairs[some]])]
     return np.asarray(order[np.unique(pairs[order], return_index=True)[1]])

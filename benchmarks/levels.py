@@ -1,0 +1,154 @@
+"""Levels: depressions and reconstruction against their peers, and the size of chunks' summaries.
+
+    python benchmarks/levels.py [--parts depressions reconstruction drop_in summaries]
+
+Without FLOODPLANE_TEST_DATA the real terrains and the brain are left out.
+"""
+
+import argparse
+import statistics
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import dask.array as da
+import diplib
+import nibabel
+import numpy as np
+import rasterio
+import SimpleITK
+import topotoolbox
+import workloads
+from chunked import in_units, stage_bytes
+from skimage import morphology
+from timing import duration, in_turns, seconds, table
+from workloads import Array
+
+import floodplane as fp
+from floodplane.compat import skimage as compat
+
+SIDE = 3000
+CHUNK, LARGE_CHUNK = 512, 4096  # the side that is measured, and that for a trillion cells
+OUR_COLUMNS = "floodplane", "Speed-up", "On one thread"
+TERRAINS = {"Potholes": "potholes", "New Zealand": "nz_elev", "Tidal flat": "lidar_10m_tests"}
+
+
+def real_terrains(side: int) -> Iterator[tuple[str, Array]]:
+    for name, stem in TERRAINS.items():
+        if path := workloads.data_file(f"dem/{stem}.tif"):
+            with rasterio.open(path) as file:
+                tile = file.read(1, masked=True).filled(np.nan)
+            yield name, np.pad(tile, [(0, side - length) for length in tile.shape], "symmetric")
+
+
+def mean_row(ratios: Sequence[float], before: int, after: int) -> list[str]:
+    mean = f"**{statistics.geometric_mean(ratios):.1f}x**"
+    return ["**Geometric mean**", *[""] * before, mean, *[""] * after]
+
+
+def _by_topotoolbox(surface: Array) -> Array:
+    grid = topotoolbox.GridObject()
+    grid.z = surface
+    return np.asarray(grid.fillsinks().z)
+
+
+def _time_depressions(name: str, surface: Array) -> tuple[float, list[str]]:
+    # The order in memory can change TopoToolbox's time sixfold, so it is given the better one.
+    rivals = (partial(_by_topotoolbox, surface.copy(order)) for order in "CF")
+    rival, ours = min(rivals, key=seconds), partial(fp.fill_depressions, surface)
+    assert np.array_equal(ours(), rival(), equal_nan=True), f"wrong result on {name}"
+    jobs = rival, ours, partial(ours, workers=1), partial(ours, drain=True)
+    theirs, plain, alone, drained = in_turns(*jobs, rounds=5)
+    ratios = f"{theirs / plain:.1f}x", f"{theirs / alone:.1f}x", f"{drained / plain:.1f}"
+    return theirs / plain, [name, duration(theirs), duration(plain), *ratios]
+
+
+def depressions() -> str:
+    real = [_time_depressions(*terrain) for terrain in real_terrains(SIDE)]
+    rows = [row for _, row in real]
+    if real:
+        rows.append(mean_row([ratio for ratio, _ in real], 2, 2))
+    rows.append(_time_depressions("Fractal, synthetic", workloads.terrain(SIDE))[1])
+    return table(["Terrain", "TopoToolbox", *OUR_COLUMNS, "`drain`, in plain fills"], rows)
+
+
+def _images() -> Iterator[tuple[str, Array]]:
+    colors = workloads.photograph()[:SIDE, :SIDE]
+    grey = colors @ np.float32([0.299, 0.587, 0.114])
+    yield "Photograph, uint8", grey.round().astype(np.uint8)
+    yield "Photograph, float32", grey
+    if path := workloads.data_file("medical/mni152_t1.nii.gz"):
+        yield "Brain, uint8", np.ascontiguousarray(nibabel.load(path).dataobj)
+
+
+def _by_diplib(marker: Array, mask: Array) -> Array:
+    return np.asarray(diplib.MorphologicalReconstruction(marker, mask, 1))
+
+
+def _by_itk(marker: Array, mask: Array) -> Array:
+    images = map(SimpleITK.GetImageFromArray, (marker, mask))
+    return SimpleITK.GetArrayFromImage(SimpleITK.ReconstructionByDilation(*images))
+
+
+def _time_reconstruction(name: str, mask: Array) -> tuple[float, list[str]]:
+    marker = np.maximum(mask, 20) - 20
+    rivals = {"DIPlib": partial(_by_diplib, marker, mask), "ITK": partial(_by_itk, marker, mask)}
+    ours = partial(fp.reconstruct, marker, mask)
+    assert np.array_equal(ours(), rivals["ITK"]()), f"wrong result on {name}"
+    *theirs, both, alone = in_turns(*rivals.values(), ours, partial(ours, workers=1), rounds=5)
+    best, peer = min(zip(theirs, rivals, strict=True))
+    ratios = f"{best / both:.1f}x", f"{best / alone:.1f}x"
+    return best / both, [name, peer, duration(best), duration(both), *ratios]
+
+
+def reconstruction() -> str:
+    ratios, rows = zip(*(_time_reconstruction(*image) for image in _images()), strict=True)
+    header = "Image", "Faster peer", "Its time", *OUR_COLUMNS
+    return table(header, [*rows, mean_row(ratios, 3, 1)])
+
+
+def drop_in() -> str:
+    mask = next(_images())[1][:1000, :1000].copy()
+    seed, rows = np.maximum(mask, 20) - 20, []
+    for name, footprint in {"3x3, the default": None, "5x5": np.ones((5, 5))}.items():
+        functions = morphology.reconstruction, compat.reconstruction
+        jobs = [partial(function, seed, mask, footprint=footprint) for function in functions]
+        assert np.array_equal(*(job() for job in jobs)), f"wrong result with {name}"
+        theirs, ours = in_turns(*jobs, rounds=5)
+        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:.1f}x"])
+    return table(["Footprint", "scikit-image", "The drop-in", "Speed-up"], rows)
+
+
+def _summary_sizes(name: str, surface: Array) -> list[str]:
+    """Bytes for each cell on a chunk's edge, and what they come to for a trillion cells."""
+    # With a wrap every chunk has four seams and no border, as inside a large map.
+    fill, surface[0, 0] = partial(fp.fill_depressions, wrap=(0, 1)), np.nan
+    computed, total = stage_bytes(fill(da.from_array(surface, CHUNK)))
+    np.testing.assert_array_equal(computed, fill(surface))
+    edge_cells = 4 * surface.size / CHUNK
+    summary = total["summary"] / edge_cells
+    links = total["links"] / (edge_cells * 3 / 8)  # so many are on the edge of 2 by 4 chunks
+    kept = (total["merge"] + total["decision"]) / edge_cells
+    # The edges of the 2 by 4 boxes in the top merge are 12 times as long as the map's side.
+    scaled = summary * 4 * LARGE_CHUNK, links * 12 * 1e6, kept * 4 * 1e12 / LARGE_CHUNK
+    return [name, *(f"{size:.2g}" for size in (summary, links, kept)), *map(in_units, scaled)]
+
+
+def summaries() -> str:
+    side = 8 * CHUNK
+    noise = np.random.default_rng(0).random((side, side), np.float32)
+    surfaces = *real_terrains(side), ("Fractal", workloads.terrain(side)), ("Noise", noise)
+    header = "Surface", "Summary", "Passed up", "Kept", "One summary", "Top merge", "All kept"
+    return table(header, (_summary_sizes(*surface) for surface in surfaces))
+
+
+PARTS = {part.__name__: part for part in (depressions, reconstruction, drop_in, summaries)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    print("\n\n".join(PARTS[name]() for name in parser.parse_args().parts))
+
+
+if __name__ == "__main__":
+    main()
