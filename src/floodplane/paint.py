@@ -1,20 +1,17 @@
 """A paint bucket that closes gaps and leaves no halo, and background removal."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar, cast, overload
 
-import numpy as np
-
-from floodplane._color.model import Color
-from floodplane._color.picture import Picture
 from floodplane._engine.arguments import check_count
 from floodplane._engine.numbers import plain_number
 from floodplane._engine.seeds import check_seeds, starts_of
 from floodplane._engine.spread import spread
 from floodplane._paint import pictures
-from floodplane._paint.backdrop import border_color, cleared
+from floodplane._paint.backdrop import Backdrop
+from floodplane._paint.brush import Brush, Paper
 from floodplane._paint.canvas import Canvas
-from floodplane._paint.gaps import hold_back
+from floodplane._paint.sheet import Sheet
 from floodplane._types import Array, Connectivity, PerChannel
 
 if TYPE_CHECKING:
@@ -25,8 +22,36 @@ __all__ = ["bucket", "remove_background"]
 _Picture = TypeVar("_Picture", bound="Array | Image")
 
 
+@overload
 def bucket(
     image: _Picture,
+    seed: Sequence[SupportsIndex] | Array,
+    color: PerChannel | str,
+    *,
+    tolerance: float = ...,
+    gap: int = ...,
+    antialias: bool = ...,
+    connectivity: Connectivity = ...,
+    grow: int = ...,
+    specks: int = ...,
+    onto: None = ...,
+) -> _Picture: ...
+@overload
+def bucket(
+    image: "Array | Image",
+    seed: Sequence[SupportsIndex] | Array,
+    color: PerChannel | str,
+    *,
+    tolerance: float = ...,
+    gap: int = ...,
+    antialias: bool = ...,
+    connectivity: Connectivity = ...,
+    grow: int = ...,
+    specks: int = ...,
+    onto: _Picture,
+) -> _Picture: ...
+def bucket(
+    image: Any,
     seed: Sequence[SupportsIndex] | Array,
     color: PerChannel | str,
     *,
@@ -34,7 +59,10 @@ def bucket(
     gap: int = 0,
     antialias: bool = False,
     connectivity: Connectivity = 1,
-) -> _Picture:
+    grow: int = 0,
+    specks: int = 0,
+    onto: Any = None,
+) -> Any:
     """Paint the area around a pixel.
 
     Parameters
@@ -49,19 +77,29 @@ def bucket(
         "transparent". It replaces the pixels, alpha included.
     tolerance : number
         How far a pixel may differ from the seed in each channel, from 0 to 255 at any depth.
+        From a fully transparent seed, only alpha counts.
     gap : int
         Do not leak through a break that this many pixels would mend. Corners and tips are still
         painted.
     antialias : bool
-        Blend the paint into the soft edge of a line, which otherwise stays as a pale halo.
+        Blend the paint into the soft edge of a line, which otherwise stays as a pale halo. It
+        reaches at most 16 pixels from the region.
     connectivity : {1, 2, 4, 8, "full"}
         With 2, 8 or "full", paint also steps diagonally.
+    grow : int
+        Widen the region by this many pixels under the lines, but never into another open area.
+    specks : int
+        Also take each piece of at most this many pixels that the region surrounds, such as the
+        grain of a scan.
+    onto : ndarray or PIL.Image.Image, optional
+        A layer of the same size that is to lie under the lines. The region is found in `image`
+        and painted on a copy of this. With `antialias`, the paint reaches under the soft edges.
 
     Returns
     -------
     ndarray or PIL.Image.Image
-        An array keeps its shape and dtype. A Pillow image keeps its mode if that can hold the
-        result, and is widened if not.
+        The painted `image`, or `onto`. An array keeps its shape and dtype. A Pillow image keeps
+        its mode if that can hold the result, and is widened if not.
 
     Notes
     -----
@@ -80,63 +118,59 @@ def bucket(
            [7, 7, 7, 7, 7, 0, 0, 0, 0, 0, 0],
            [7, 7, 7, 7, 7, 1, 0, 0, 0, 0, 0]], dtype=uint8)
     """
-    source: Any = image
-    picture = pictures.picture_of(source)
-    is_pillow = pictures.is_pillow(source)
-    is_one_bit = source.mode == "1" if is_pillow else np.asarray(source).dtype == np.bool
-    if is_one_bit and np.isscalar(color) and color == 1:
-        color = "white"
-    rgba = pictures.rgba_of(color, picture)
-    wide = picture.widened(rgb=len(set(rgba[:3])) > 1, alpha=bool(rgba[3] < picture.colors.peak))
-    if wide is not picture and not (is_pillow and picture.colors.bits == 8):
+    sheet = Sheet(image if onto is None else onto, color, "the image" if onto is None else "onto")
+    samples = sheet.samples if onto is None else pictures.picture_of(image).samples
+    if samples.shape[:2] != sheet.samples.shape[:2]:
         raise ValueError(
-            f"color {color!r} does not fit a picture that is {picture.colors.name}; "
-            f"convert the picture to {wide.colors.name} first"
+            f"onto has (height, width) {sheet.samples.shape[:2]}, but the image has "
+            f"{samples.shape[:2]}; give a layer of the same size"
         )
-    if is_one_bit and not is_pillow and not np.isin(rgba, (0, 255)).all():
-        raise ValueError(f"color {color!r} does not fit a bool array; give True or False")
-    reach, gap = _reach(tolerance, picture), check_count("gap", gap)
-    canvas = Canvas(wide.samples, connectivity)
+    gap, specks = check_count("gap", gap), check_count("specks", specks)
+    brush = Brush(gap, specks, check_count("grow", grow), antialias, on_layer=onto is not None)
+    canvas = Canvas(samples, connectivity)
     index = check_seeds(seed, canvas.cells)
     if not isinstance(index, tuple):
         raise ValueError("seed must be one (row, column); for several seeds use floodplane.fill")
 
-    paper, paint = canvas.samples[index], pictures.narrowed(rgba, wide.colors)
-    plain = spread(canvas.like(paper, reach), starts_of(canvas.grid, index))
-    region = hold_back(plain, starts_of(canvas.grid, index), gap) if gap else plain
-    antialias = antialias and not is_one_bit
-    if is_pillow and source.mode in ("1", "P") and not antialias:
-        kept = pictures.painted_in_own_mode(source, canvas.mask(region), Color(*rgba.tolist()))
-        if kept is not None:
-            return cast("_Picture", kept)
-    result = canvas.painted(region, paint)
-    if antialias:
-        canvas.soften(result, region, plain, paper, paint)
-    if not is_pillow:
-        result = (result != 0 if is_one_bit else result).reshape(np.shape(source))
-    return _same_kind(result, image)
+    paper = Paper(canvas, canvas.samples[index])
+    like = canvas.like(paper.color, _check_tolerance(tolerance))
+    flooded = spread(like, starts_of(canvas.grid, index))
+    stroke = brush.stroke(flooded, starts_of(canvas.grid, index), paper)
+    covered = brush.covered(stroke, paper, like)
+    if not antialias or onto is not None or sheet.is_one_bit:
+        return sheet.painted(covered)
+    result = canvas.painted(covered, sheet.paint)
+    brush.soften(result, stroke, paper, sheet.paint, covered)
+    return sheet.with_samples(result)
 
 
 def remove_background(
     image: _Picture,
     *,
     color: PerChannel | str | None = None,
-    tolerance: float = 10,
+    tolerance: float | Literal["auto"] = 10,
     antialias: bool = True,
+    enclosed: bool = False,
+    specks: int = 0,
 ) -> _Picture:
     """Make a plain backdrop transparent, wherever it is joined to the border.
 
     Parameters
     ----------
     image : ndarray or PIL.Image.Image
-        As for `bucket`.
+        As for `bucket`. A CMYK image is converted, with a warning.
     color : number, tuple or str, optional
         The backdrop's colour, as for `bucket`. By default it is the commonest along the border.
-    tolerance : number
-        How far a pixel may differ from it in each channel, from 0 to 255 at any depth.
+    tolerance : number or "auto"
+        How far a pixel may differ from it in each channel, from 0 to 255 at any depth. "auto"
+        takes that from the backdrop's own noise, and may improve between releases.
     antialias : bool
         Give edge pixels partial alpha and take the backdrop's colour out of them, so that there
         is no fringe on a new backdrop. The exact values may improve between releases.
+    enclosed : bool
+        Also clear the backdrop's colour where the subject surrounds it, as in a mug's handle.
+    specks : int
+        Also clear each piece of at most this many pixels that the backdrop surrounds.
 
     Returns
     -------
@@ -154,20 +188,24 @@ def remove_background(
     >>> paint.remove_background(logo)[2, :, 3]
     array([  0, 255, 255, 255, 255, 255,  64,   0], dtype=uint8)
     """
-    picture = pictures.picture_of(image).widened(rgb=True, alpha=True)
-    backdrop = border_color(picture.samples) if color is None else pictures.rgba_of(color, picture)
-    result = cleared(Canvas(picture.samples), backdrop, _reach(tolerance, picture), antialias)
-    return _same_kind(result, image)
+    source = pictures.without_cmyk(image)
+    picture = pictures.picture_of(source).widened(rgb=True, alpha=True)
+    specks = check_count("specks", specks)
+    rgba = None if color is None else pictures.rgba_of(color, picture)
+    backdrop = Backdrop(Canvas(picture.samples), rgba)
+    if not isinstance(tolerance, str):
+        tolerance = _check_tolerance(tolerance)
+    elif tolerance == "auto":
+        tolerance = backdrop.noise()
+    else:
+        raise ValueError(f"tolerance must be a number or 'auto', not {tolerance!r}")
+    result: Any = backdrop.cleared(tolerance, antialias, enclosed, specks)
+    return cast(
+        "_Picture", pictures.to_pillow(result, source) if pictures.is_pillow(source) else result
+    )
 
 
-def _same_kind(result: Array, image: _Picture) -> _Picture:
-    source: Any = image
-    converted: Any = pictures.to_pillow(result, source) if pictures.is_pillow(source) else result
-    return cast("_Picture", converted)
-
-
-def _reach(tolerance: float, picture: Picture) -> float:
-    """A tolerance in the samples' own range."""
+def _check_tolerance(tolerance: float) -> float:
     if not (level := plain_number("tolerance", tolerance)) >= 0:
         raise ValueError(f"tolerance must be zero or more, not {tolerance}")
-    return level * (picture.colors.peak // 255)
+    return level

@@ -42,6 +42,8 @@ def test_plain_bucket_is_a_flood_by_colour(key, dtype, channels, tolerance, conn
     image.flags.writeable = False
     seed, color = tuple(rng.integers(shape).tolist()), (1, 2, 3, 4)[:channels]
     visible = image * (image[..., -1:] > 0) if channels in (2, 4) else image
+    if channels in (2, 4) and not image[seed][-1]:
+        visible = image[..., -1:]
     alike = (abs(visible.astype(int) - visible[seed]) <= tolerance * scale).all(axis=-1)
     expected = image.copy()
     expected[fp.flood(alike, seed, connectivity=connectivity)] = color

@@ -113,7 +113,7 @@ def test_background_of_every_real_picture(run, data):
         ("fill floats.npy --from nodata --high 1 --value 1 --gap 1", "--from nodata"),
         ("background cube.npy", "--channel-axis"),
         ("background floats.npy", "float64"),
-        ("background cmyk.tif", "CMYK"),
+        ("fill cmyk.tif --at 0,0 --value 1,2,3,4 --antialias", "CMYK"),
         ("background in.png --tolerance 8192", "255"),
     ],
 )

@@ -3,6 +3,8 @@
 #include "kernels/dilate.hpp"
 #include "kernels/edges.hpp"
 #include "kernels/paint.hpp"
+#include "kernels/squares.hpp"
+#include "pieces/doors.hpp"
 
 namespace floodplane {
 
@@ -55,6 +57,37 @@ void bind_paint(nb::module_& module) {
   });
 }
 
+void bind_gaps(nb::module_& module) {
+  module.def("widen_squares", [](nb::tuple layout, nb::handle given, int step, nb::handle array) {
+    Call call(layout);
+    require(0 < step && step < kWordBits, "a step within a word");
+    const Word* corners = call.mask(given);
+    Word* out = call.out_mask(array);
+    call.run([&](Workers&) { widen_squares(call.grid, corners, step, out); });
+  });
+
+  module.def("cut_points", [](nb::tuple layout, nb::handle cells, nb::handle out_array) {
+    Call call(layout);
+    const Word* mask = call.mask(cells);
+    Word* out = call.out_mask(out_array);
+    call.run([&](Workers&) { cut_points(call.grid, mask, out); });
+  });
+
+  module.def("shut_doors", [](nb::tuple layout, nb::list masks, Index side) {
+    Call call(layout);
+    const FloorPlan plan{call.mask(masks[0]),
+                         call.out_mask(masks[1]),
+                         call.mask(masks[2]),
+                         call.mask(masks[3]),
+                         call.mask(masks[4]),
+                         call.out_mask(masks[5]),
+                         side};
+    const auto doors =
+        call.run([&](Workers& workers) { return shut_doors(call.grid, plan, workers); });
+    return nb::bytes(doors.data(), doors.size() * sizeof(Index));
+  });
+}
+
 }  // namespace
 
 void bind_kernels(nb::module_& module) {
@@ -104,6 +137,7 @@ void bind_kernels(nb::module_& module) {
   });
 
   bind_paint(module);
+  bind_gaps(module);
 }
 
 }  // namespace floodplane

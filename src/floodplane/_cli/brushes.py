@@ -1,14 +1,20 @@
-"""`fill --gap` and `--antialias`: the paint bucket's finer work, on a file's cells."""
+"""The flags of `fill` that do the paint bucket's finer work, on a file's cells."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import Any
 
 import click
 import numpy as np
 
 import floodplane as fp
+from floodplane._cli.flag_types import PATH
+from floodplane._cli.flags import OWN, flag
 from floodplane._cli.job import GridFlags, Job
 from floodplane._cli.rules import Rule, starts_and_walls
+from floodplane._cli.samples import as_seen, flood_as_seen
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.values import Stored
 from floodplane._color.picture import Picture
@@ -16,74 +22,124 @@ from floodplane._engine.bitmask import BitMask
 from floodplane._engine.seeds import starts_of
 from floodplane._io.errors import shape_text
 from floodplane._io.raster import Raster
-from floodplane._paint.backdrop import border_color
+from floodplane._paint.backdrop import border_of, commonest
+from floodplane._paint.brush import Brush, Paper, Stroke
 from floodplane._paint.canvas import Canvas
-from floodplane._paint.gaps import hold_back
 from floodplane._types import Array, Index, Mask
 
-gap = click.option(
-    "--gap",
-    type=click.IntRange(min=0),
-    default=0,
-    metavar="N",
-    help="Do not leak through breaks of up to N pixels in a line.",
-)
-antialias = click.option(
-    "--antialias", is_flag=True, help="Blend into the soft edges of lines, leaving no halo."
-)
+_PIXELS: dict[str, Any] = {"kind": click.IntRange(min=0), "default": 0}
+
+gap = flag(OWN, "--gap N", "Do not leak through breaks of up to N pixels in a line.", **_PIXELS)
+antialias = flag(OWN, "--antialias", "Blend into the soft edges of lines, leaving no halo.")
+grow = flag(OWN, "--grow N", "Reach N pixels under the lines, but into no other area.", **_PIXELS)
+specks = flag(OWN, "--specks N", "Also take stray pieces of up to N pixels.", **_PIXELS)
+onto = flag(OWN, "--onto FILE", "Paint on this layer, which is to lie under IN.", PATH)
 
 
-class Stroke(NamedTuple):
-    """What one seed reaches with no regard to gaps, and what it paints."""
-
-    start: Index | fp.Border
-    plain: Mask
-    region: Mask
+def flags_of(brush: Brush) -> list[str]:
+    """Those that are given, but for `--onto`, which goes with any flood."""
+    return [f"--{name}" for name in ("gap", "specks", "grow", "antialias") if getattr(brush, name)]
 
 
-@dataclass(frozen=True)
-class Brush:
-    gap: int
-    antialias: bool
+def check(brush: Brush, seeds: Seeds, rule: Rule) -> None:
+    if not (used := flags_of(brush)):
+        return
+    if "nodata" in seeds.start or seeds.seeds_file:
+        raise click.UsageError(f"{used[-1]} cannot be used with --from nodata or --seeds")
+    if (brush.grow or brush.antialias) and (rule.boundary is not None or rule.compare != "seed"):
+        raise click.UsageError(
+            f"{used[-1]} tells lines from the seed's colour, so it cannot be used with --boundary "
+            "or --compare neighbor; try --tolerance"
+        )
 
-    def __bool__(self) -> bool:
-        return bool(self.gap or self.antialias)
 
-    def check(self, seeds: Seeds, boundary: str | None, compare: str) -> None:
-        if self and ("nodata" in seeds.start or seeds.seeds_file):
-            raise click.UsageError(f"{self._flag} cannot be used with --from nodata or --seeds")
-        if self.antialias and (boundary is not None or compare == "neighbor"):
-            raise click.UsageError(
-                "--antialias blends away the seed's colour, so it cannot be used with --boundary "
-                "or --compare neighbor; try --tolerance"
-            )
+class Painting:
+    """What a brush paints from some seeds: its `region`, and then perhaps the soft edges."""
 
-    def strokes(self, job: Job, seeds: Seeds, rule: Rule) -> list[Stroke]:
-        """One for each seed, since the region of one may be a wall to another."""
+    def __init__(self, job: Job, seeds: Seeds, rule: Rule, brush: Brush) -> None:
         raster, grid = job.source.raster, job.grid
+        self._brush, self._flag, self._is_exact = brush, flags_of(brush)[-1], rule.is_exact
         cells_of, keywords = rule.settle(job.source)
         check_flat(raster, grid, self._flag)
         cells = cells_of(raster)
         given, where = starts_and_walls(job, seeds)
-        starts: list[Any] = [
-            *seeds.points(raster, grid.axes),
-            *(s for s in given if isinstance(s, fp.Border)),
-        ]
-        strokes = []
-        for start in starts:
-            plain = region = fp.flood(cells, start, **keywords, where=where, **grid.keywords)
-            if self.gap:
-                canvas = Canvas(plain.view(np.uint8)[..., None], grid.keywords["connectivity"])
-                held = hold_back(
-                    BitMask.of(canvas.grid, plain), starts_of(canvas.grid, start), self.gap
-                )
-                region = canvas.mask(held)
-            strokes.append(Stroke(start, plain, region))
-        return strokes
+        borders = [start for start in given if isinstance(start, fp.Border)]
+        self._starts: list[Any] = [*seeds.points(raster, grid.axes), *borders]
+        # Gaps and specks need only a grid, so they work on cells of any kind.
+        sees_lines = brush.grow or brush.antialias
+        samples = plain_picture(raster, self._flag).samples if sees_lines else None
+        blank = np.empty((*raster.shape, 1), np.uint8)
+        canvas = Canvas(blank if samples is None else samples, grid.keywords["connectivity"])
+        walls = BitMask(canvas.grid) if where is None else BitMask.of(canvas.grid, ~where)
 
-    @property
-    def _flag(self) -> str:
-        return "--antialias" if self.antialias else "--gap"
+        def flood(start: Any) -> BitMask:
+            found = flood_as_seen(raster, cells, start, **keywords, where=where, **grid.keywords)
+            return BitMask.of(canvas.grid, found)
+
+        def open_cells(paper: Paper) -> BitMask:
+            if rule.low or rule.high:
+                return flood(np.ones(raster.shape, bool))
+            return canvas.like(
+                paper.color, min(rule.tolerance or [0]) * 255 / _peak_as_seen(raster)
+            )
+
+        # One stroke for each seed, since the region of one may be a wall to another.
+        strokes = [
+            brush.stroke(
+                flood(at), starts_of(canvas.grid, at), _paper(canvas, at) if sees_lines else None
+            )
+            for at in self._starts
+        ]
+        barred = reduce(or_, (stroke.barred for stroke in strokes), walls)
+        self._strokes = [Stroke(flooded, region - walls, barred) for flooded, region, _ in strokes]
+        covered = [stroke.region for stroke in self._strokes]
+        if sees_lines:
+            covered += [brush.covered(s, p, open_cells(p)) for s, p in self._on_paper(canvas)]
+        self._covered = reduce(or_, covered) - walls
+        self.region = canvas.mask(self._covered)
+
+    def softened(self, block: Raster, paint: Stored) -> tuple[Raster, Mask] | None:
+        """The region painted into its soft edges too, and which edge cells changed, if any did."""
+        canvas = paint.canvas or block
+        before, colors = plain_picture(canvas, self._flag)
+        color = plain_picture(paint.cell, self._flag).samples[0]
+        source = Canvas(before)
+        hard = source.painted(self._covered, color)
+        result = hard.copy()
+        for stroke, paper in self._on_paper(source):
+            self._brush.soften(result, stroke, paper, color, self._covered)
+        blended = differences(hard, result)
+        if not blended.any():
+            return None
+        if result.dtype != canvas.data.dtype or canvas.colors not in (None, colors):
+            return canvas.with_picture(Picture(result, colors)), blended
+        soft = replace(canvas, data=np.empty_like(canvas.data))  # its own layout will do
+        soft.samples[...] = result
+        return soft, blended
+
+    def _on_paper(self, canvas: Canvas) -> Iterator[tuple[Stroke, Paper]]:
+        """Under an exact rule, a flood from the border covers many colours. One is the paper."""
+        for start, stroke in zip(self._starts, self._strokes, strict=True):
+            paper = _paper(canvas, start)
+            others = stroke.flooded - canvas.like(paper.color, 0)
+            yield (
+                (stroke._replace(region=stroke.region - others) if self._is_exact else stroke),
+                paper,
+            )
+
+
+def _paper(canvas: Canvas, start: Index | fp.Border) -> Paper:
+    samples = canvas.samples
+    return Paper(
+        canvas, samples[start] if isinstance(start, tuple) else commonest(border_of(samples))
+    )
+
+
+def _peak_as_seen(raster: Raster) -> int:
+    """The top of the range in which `--tolerance` is given."""
+    colors = as_seen(raster.shrunk()).likely_colors
+    assert colors is not None
+    return colors.peak
 
 
 def check_flat(raster: Raster, grid: GridFlags, name: str) -> None:
@@ -107,38 +163,6 @@ def plain_picture(raster: Raster, name: str) -> Picture:
         raise ValueError(f"{name} cannot blend {kind}; convert the picture to RGB or RGBA first")
     samples = raster.samples
     return Picture(samples.astype(np.uint8) if samples.dtype == bool else samples, colors).plain()
-
-
-def softened(
-    block: Raster, paint: Stored, strokes: list[Stroke], exact: bool
-) -> tuple[Raster, Mask] | None:
-    """The strokes painted into their soft edges too, and which edge cells changed, if any did.
-
-    Under an `exact` rule, a flood from the border may cover several colours. Only the edges of the
-    commonest are blended.
-    """
-    canvas = paint.canvas or block
-    before, colors = plain_picture(canvas, "--antialias")
-    color = plain_picture(paint.cell, "--antialias").samples[0]
-    source = Canvas(before)
-    _, plains, regions = map(list, zip(*strokes, strict=True))
-    hard = source.painted(BitMask.of(source.grid, np.logical_or.reduce(regions)), color)
-    walls = [] if canvas.missing is None else [canvas.missing]
-    closed, result = BitMask.of(source.grid, np.logical_or.reduce(plains + walls)), hard.copy()
-    for start, _, region in strokes:
-        paper = source.samples[start] if isinstance(start, tuple) else border_color(source.samples)
-        painted = BitMask.of(source.grid, region)
-        if exact:
-            painted &= source.like(paper, 0)
-        source.soften(result, painted, closed, paper, color)
-    blended = differences(hard, result)
-    if not blended.any():
-        return None
-    if result.dtype != canvas.data.dtype or canvas.colors not in (None, colors):
-        return canvas.with_picture(Picture(result, colors)), blended
-    soft = replace(canvas, data=np.empty_like(canvas.data))  # its own layout will do
-    soft.samples[...] = result
-    return soft, blended
 
 
 def differences(before: Array, after: Array) -> Mask:

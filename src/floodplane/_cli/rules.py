@@ -15,7 +15,7 @@ from floodplane._cli import values
 from floodplane._cli.job import Job
 from floodplane._cli.messages import hint
 from floodplane._cli.report import Tally
-from floodplane._cli.samples import as_codes, as_seen, show
+from floodplane._cli.samples import as_codes, as_seen, flood_as_seen, show
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Source
 from floodplane._io.raster import Raster
@@ -99,7 +99,7 @@ def find_region(job: Job, seeds: Seeds, rule: Rule, within: Any = None) -> Any:
     cells_of, keywords = rule.settle(source)
     options = {"where": where, **grid.keywords}
     if "nodata" not in seeds.start:
-        return _union(source.each(cells_of), starts, **keywords, **options)
+        return _union(raster, source.each(cells_of), starts, **keywords, **options)
 
     if not (rule.low or rule.high) and rule.boundary is None:
         raise ValueError(
@@ -112,11 +112,11 @@ def find_region(job: Job, seeds: Seeds, rule: Rule, within: Any = None) -> Any:
         return fp.flood(cells_of(block), everywhere, **keywords, workers=1) | nodata_of(block)
 
     nodata = source.each(nodata_of)
-    return _union(source.each(passable), starts or [nodata], low=True, **options) & ~nodata
+    return _union(raster, source.each(passable), starts or [nodata], low=True, **options) & ~nodata
 
 
-def _union(cells: Any, starts: list[Any], **options: Any) -> Any:
-    return reduce(operator.or_, (fp.flood(cells, start, **options) for start in starts))
+def _union(raster: Raster, cells: Any, starts: list[Any], **options: Any) -> Any:
+    return reduce(operator.or_, (flood_as_seen(raster, cells, at, **options) for at in starts))
 
 
 def check_has_nodata(source: Source) -> None:

@@ -1,9 +1,11 @@
 """Comparing a file's cells, be they numbers, colours or symbols."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+import floodplane as fp
 from floodplane._color.picture import Picture
 from floodplane._io.raster import Raster
 from floodplane._symbols import codes_of
@@ -43,6 +45,17 @@ def as_seen(raster: Raster) -> Raster:
     if colors and not colors.labels and (colors.alpha or colors.key or colors.palette is not None):
         return raster.with_picture(raster.picture.as_seen())
     return raster
+
+
+def flood_as_seen(raster: Raster, cells: Any, start: Any, **options: Any) -> Any:
+    """`fp.flood` of the cells as seen. From a transparent seed, a tolerance is of alpha alone."""
+    region = fp.flood(cells, start, **options)
+    colors, tolerance = as_seen(raster.shrunk()).colors, options.pop("tolerance", None)
+    if not (colors and colors.alpha and tolerance and options.pop("compare") == "seed"):
+        return region
+    alpha, options["channel_axis"] = cells[..., -1], None
+    clear = fp.flood(alpha, start, high=0, **options)
+    return region | fp.flood(alpha, clear, high=tolerance[-1], **options)
 
 
 def as_bools(raster: Raster) -> Mask:

@@ -1,79 +1,46 @@
-"""Shapes in flat bit masks. Rows and columns are the core's, as `Grid.arrange` gives them.
+"""Shapes in flat bit masks. Beyond a mask, all is 0."""
 
-Beyond a mask, all is 0.
-"""
-
-import numpy as np
-
+from floodplane import _engine
 from floodplane._engine.bitmask import BitMask
-from floodplane._types import Array, Mask, Words
-
-STRIP_WORDS = 1 << 13
-
-
-def _shifted(words: Words, step: int) -> Words:
-    """The words in which each cell has the value of the one `step` columns on, from -63 to 63."""
-    if step > 0:
-        moved, carry = words >> np.uint64(step), words << np.uint64(64 - step)
-        carry[:, 0] = 0
-        moved.reshape(-1)[:-1] |= carry.reshape(-1)[1:]
-    else:
-        moved, carry = words << np.uint64(-step), words >> np.uint64(64 + step)
-        carry[:, -1] = 0
-        moved.reshape(-1)[1:] |= carry.reshape(-1)[:-1]
-    return moved
+from floodplane._engine.pieces import Pieces
 
 
 def squares(fitting: BitMask, side: int, wanted: int) -> BitMask:
     """From the top left corners of the squares of one side that fit, those of a larger side."""
-    corners = fitting.words
+    corners = BitMask.unset(fitting.grid)
     while side < wanted:
         step = min(side, wanted - side, 63)
-        wide = _shifted(corners, step)
-        wide &= corners
-        corners = np.empty_like(wide)
-        np.bitwise_and(wide[:-step], wide[step:], out=corners[:-step])
-        corners[-step:] = 0
-        side += step
-    return BitMask(fitting.grid, corners)
+        _engine.core.widen_squares(fitting.grid.layout, fitting.words, step, corners.words)
+        fitting, side = corners, side + step
+    return fitting
 
 
 def cut_points(cells: BitMask) -> BitMask:
     """The cells with two ways out that are not joined through the cells around them."""
-    words = cells.words
-    padded = np.empty((len(words) + 2, words.shape[1]), np.uint64)
-    padded[1:-1], padded[0], padded[-1] = words, 0, 0
-    left, right = _shifted(padded, -1), _shifted(padded, 1)
-    found = np.empty_like(words)
-    # In strips, so that the many small steps stay in the cache.
-    height = max(1, STRIP_WORDS // words.shape[1])
-    for top in range(0, len(words), height):
-        west, middle, east = (rows[top : top + height + 2] for rows in (left, padded, right))
-        ways = middle[:-2] & ~(east[:-2] & east[1:-1])
-        several = np.zeros_like(ways)
-        for way, corner, following in (
-            (east[1:-1], east[2:], middle[2:]),
-            (middle[2:], west[2:], west[1:-1]),
-            (west[1:-1], west[:-2], middle[:-2]),
-        ):
-            apart = way & ~(corner & following)
-            several |= ways & apart
-            ways |= apart
-        np.bitwise_and(several, middle[1:-1], out=found[top : top + height])
-    return BitMask(cells.grid, found)
+    found = BitMask.unset(cells.grid)
+    _engine.core.cut_points(cells.grid.layout, cells.words, found.words)
+    return found
 
 
-def cells_of(mask: BitMask) -> Array:
-    """The cells of a mask, as an (n, 2) array."""
-    return np.stack(np.divmod(mask.positions(), 64 * mask.words.shape[1]), axis=-1)
+def within(cells: BitMask, steps: int, through: BitMask | None = None) -> BitMask:
+    """The cells, and all that are at most some steps from them, if need be `through` others."""
+    reached = cells
+    for _ in range(steps):
+        reached = reached.dilated()
+        if through is not None:
+            reached &= through
+            reached |= cells
+    return reached
 
 
-def holds(mask: BitMask, cells: Array) -> Mask:
-    """Whether each cell is in the mask. The last axis of `cells` is the row and the column."""
-    (height, width), rows, words = mask.words.shape, cells[..., 0], cells[..., 1] >> 6
-    # As unsigned numbers, negative ones are too large.
-    inside = (rows.view(np.uint64) < height) & (words.view(np.uint64) < width)
-    words += rows * width
-    found = mask.words.take(words, mode="clip").view(np.int64)
-    found >>= cells[..., 1] & 63
-    return np.asarray(inside & (found & 1).astype(bool))
+def pieces_around(region: BitMask) -> Pieces:
+    """Those of all other cells, joined diagonally too: a thin slanted line is one piece."""
+    return Pieces(region.on(region.grid.with_connectivity(2)).copy().invert())
+
+
+def with_specks(region: BitMask, max_size: int) -> BitMask:
+    """A region, and each piece of at most `max_size` cells that it surrounds."""
+    if not max_size or not region:
+        return region
+    rest = pieces_around(region)
+    return region | rest.cells_of(rest.sizes() <= max_size)

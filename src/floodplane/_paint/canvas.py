@@ -5,8 +5,6 @@ import numpy as np
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
 from floodplane._engine.paint import as_bools, painted
-from floodplane._paint.bits import cells_of
-from floodplane._paint.edges import Edge
 from floodplane._types import Array, Connectivity, Mask
 
 
@@ -20,23 +18,39 @@ class Canvas:
         self.samples = np.ascontiguousarray(samples)
         self.cells = Cells(self.samples, -1, connectivity, None, (), workers)
         self.grid = self.cells.grid
+        self._level = np.iinfo(samples.dtype).max // 255  # what a tolerance of 1 is in samples
         self._has_alpha = samples.shape[-1] in (2, 4)
 
     def like(self, color: Array, tolerance: float) -> BitMask:
-        """The pixels within a tolerance of a colour. Transparent ones count as all zeros."""
-        near = self.cells.numbers.near
-        levels = [0] * len(color) if self._has_alpha and not color[-1] else color.tolist()
-        ranges = [near(level, tolerance) for level in levels]
+        """The pixels within a tolerance of a colour."""
+        return self.between(color, tolerance, tolerance)
+
+    def between(self, color: Array, below: float, above: float) -> BitMask:
+        """The pixels that are in each channel at most so far, out of 255, below and above a colour.
+
+        Transparent pixels count as all zeros. If the colour is transparent, only alpha counts.
+        """
+        below, above = below * self._level, above * self._level
+        if self._has_alpha and not color[-1]:
+            return self.transparent(above)
+        between = self.cells.numbers.between
+        ranges = [between(sample - below, sample + above) for sample in color.tolist()]
         like = select(self.grid, [self.cells.within(ranges)])
-        if self._has_alpha and levels[-1] <= tolerance:
+        if self._has_alpha and color[-1] <= below:
             clear = self.transparent()
-            return like | clear if max(levels) <= tolerance else like - clear
+            return like | clear if color.max() <= below else like - clear
         return like
 
-    def transparent(self) -> BitMask:
+    def brightness(self, color: Array) -> float:
+        """Out of 255. What is transparent is dark."""
+        if self._has_alpha and not color[-1]:
+            return 0
+        return float(color[: len(color) - self._has_alpha].mean() / self._level)
+
+    def transparent(self, most_alpha: float = 0) -> BitMask:
         numbers = self.cells.numbers
         anything = [numbers.between(0, numbers.all_bits)] * (self.samples.shape[-1] - 1)
-        return select(self.grid, [self.cells.within([*anything, numbers.equal(0)])])
+        return select(self.grid, [self.cells.within([*anything, numbers.between(0, most_alpha)])])
 
     def mask(self, region: BitMask) -> Mask:
         return as_bools(self.cells, region)
@@ -44,21 +58,12 @@ class Canvas:
     def painted(self, region: BitMask, color: Array) -> Array:
         return painted(self.cells, region, self.cells.encode("color", color), None)
 
-    def soften(
-        self, result: Array, region: BitMask, barred: BitMask, paper: Array, color: Array
-    ) -> None:
-        """Blend `color` into the soft edge around a painted region, but into no barred pixel."""
-        region = region.on(self.grid.with_connectivity(1))
-        closed = barred | region
-        outer = region.dilated() - closed
-        inner = outer.dilated() & region
-        edge = Edge(self.samples, paper)
-        outside = edge.widened(self._pixels(outer), self.mask(closed).reshape(-1))
-        pixels, samples = edge.blend(self._pixels(inner), outside, color)
-        result[np.divmod(pixels, result.shape[1])] = samples
-
-    def _pixels(self, mask: BitMask) -> Array:
-        """A mask's cells as flat indices."""
-        cells = cells_of(mask)
-        rows, columns = (cells[:, axis] for axis in self.grid.order)
+    def pixels(self, region: BitMask) -> Array:
+        """A region's cells as flat indices."""
+        cells = np.divmod(region.positions(), 64 * region.words.shape[1])
+        rows, columns = (cells[axis] for axis in self.grid.order)
         return np.asarray(rows * self.samples.shape[1] + columns)
+
+    def region(self, pixels: Array) -> BitMask:
+        """The inverse of `pixels`."""
+        return BitMask.at(self.grid, self.grid.position(np.divmod(pixels, self.samples.shape[1])))

@@ -18,6 +18,9 @@ from floodplane._types import Array, Mask
 # The widest soft edge, in pixels.
 DEPTH = 8
 
+# Blending goes no further from the region than this, even along a crease, whatever the colours.
+REACH = 16
+
 # A step up gains at least this factor. Less is the shading or the noise of a solid shape.
 RISE = 1.06
 
@@ -28,10 +31,16 @@ HUELESS = 0.01
 THIN = 2.3
 
 # A crease is a pale slit between lines that nearly touch. The ink on both its sides is this many
-# times stronger than it, and no mere noise. Paint follows one for a limited number of pixels.
+# times stronger than it, and no mere noise.
 CREASE_CONTRAST = 1.5
 FAINTEST_BANK = 0.3
-LONGEST_CREASE = 256
+
+# A mix of paper and ink is no further than this from the straight way between them. A thin line
+# with a lighter area behind it is not such a mix, unless its hue happens to fit.
+MISFIT = 0.05
+
+# Growth under a line stops before a pixel that is paler than the last by this factor.
+FADE = 0.9
 
 # A larger share of ink is all ink, but for 8-bit rounding.
 NEARLY_ALL = 1 - 1.5 / 255
@@ -54,18 +63,24 @@ class Edge:
         self._peak = np.iinfo(image.dtype).max
         self._has_alpha = channels in (2, 4)
         self._paper = self._colors(paper[None])
+        self._is_opaque = not self._has_alpha or bool(paper[-1])
 
     def widened(self, outer: Array, closed: Mask) -> Array:
         """All of the edge, from the pixels next to the region. It is added to the flat `closed`."""
-        closed[outer] = True
-        for step, most in ((self._along_creases, LONGEST_CREASE), (self._uphill, DEPTH - 1)):
-            rings = [outer]
-            while len(rings) <= most and len(rings[-1]):
-                ring = _in_batches(step, rings[-1])
-                rings.append(_distinct(ring[~closed[ring]]))
-                closed[rings[-1]] = True
-            outer = np.concatenate(rings)
-        return outer
+        creases = _walk(self._along_creases, outer, closed, 2 * REACH)
+        return _walk(self._uphill, creases, closed, DEPTH - 1)
+
+    def under_line(self, outer: Array, closed: Mask, steps: int, diagonally: bool) -> Array:
+        """As `widened`, for some steps into the ink, whatever its hue."""
+
+        def onwards(pixels: Array) -> Array:
+            ways = _AROUND if diagonally else _FACES
+            around, beyond = self._neighbors(pixels, ways), self._neighbors(pixels, 2 * ways)
+            # A pale pixel with more ink beyond it is only the grain of a pencil.
+            ahead = np.maximum(_length(self._tints(around)), _length(self._tints(beyond)))
+            return np.asarray(around[ahead >= FADE * _length(self._tints(pixels))])
+
+        return _walk(onwards, outer, closed, steps)
 
     def blend(self, inner: Array, outer: Array, paint: Array) -> tuple[Array, Array]:
         """The pixels that change and their new samples, from the edge in and out of the region."""
@@ -78,7 +93,7 @@ class Edge:
         share = np.clip(_dot(tints, inks) / (_dot(inks, inks) + _TINY), 0, 1)
         tints[:, inside] = inks[:, inside] * share[inside]
         share = np.maximum(share, self._least_share(tints))
-        changed = share < NEARLY_ALL
+        changed = (share < NEARLY_ALL) & ~self._is_line(tints, inks)
         colors = share * self._paper + tints + (1 - share) * self._colors(paint[None])
         if self._has_alpha:
             colors[:-1] /= np.maximum(colors[-1], _TINY)
@@ -99,9 +114,18 @@ class Edge:
     def _onto_flat(self, pixels: Array) -> Array:
         """One last step up, however small, where it ends on a flat colour."""
         higher = self._step_up(pixels, 1.001)
-        around = self._tints(self._neighbors(higher, _AROUND))
-        is_flat = (around == self._tints(higher)[:, None]).all(axis=0).sum(axis=0) >= 3
-        return np.where(is_flat, higher, pixels)
+        return np.where(self._is_flat(higher), higher, pixels)
+
+    def _is_flat(self, pixels: Array) -> Mask:
+        around = self._tints(self._neighbors(pixels, _AROUND))
+        return np.asarray((around == self._tints(pixels)[:, None]).all(axis=0).sum(axis=0) >= 3)
+
+    def _is_lighter(self, tints: Array) -> Mask:
+        return np.asarray(self._is_opaque & (tints.sum(axis=0) > 0))
+
+    def _is_line(self, tints: Array, behind: Array) -> Mask:
+        """Whether each is no soft edge of a lighter colour behind it, but a line in front."""
+        return np.asarray(self._is_lighter(behind) & ~_is_mix(tints, behind))
 
     def _rises(self, pixels: Array, around: Array, rise: float) -> Array:
         """How much stronger than a step up each neighbour is, as a shade of the pixel's hue."""
@@ -111,6 +135,7 @@ class Edge:
         likeness = np.maximum(along + HUELESS, 0) / (strength + HUELESS)
         for _ in range(3):  # the cosine's eighth power: black is then no shade of a solid colour
             likeness *= likeness
+        likeness *= ~self._is_line(own[:, None], others)
         return np.asarray(strengths * likeness - rise * strength)
 
     def _along_creases(self, pixels: Array) -> Array:
@@ -118,10 +143,10 @@ class Edge:
         return np.asarray(around[self._is_crease(around)])
 
     def _is_crease(self, pixels: Array) -> Mask:
-        strengths = _length(self._tints(self._neighbors(pixels, _CROSS)))
+        own, around = self._tints(pixels), self._tints(self._neighbors(pixels, _CROSS))
+        strengths = _length(around) * _is_mix(own[:, None], around)
         banks = strengths.reshape(2, 2, 2, -1).max(axis=0).min(axis=1).max(axis=0)
-        least = np.maximum(CREASE_CONTRAST * _length(self._tints(pixels)), FAINTEST_BANK)
-        return np.asarray(banks > least)
+        return np.asarray(banks > np.maximum(CREASE_CONTRAST * _length(own), FAINTEST_BANK))
 
     def _inks(self, pixels: Array) -> Array:
         """The tint of the pure ink in each pixel."""
@@ -135,10 +160,13 @@ class Edge:
         tops = _in_batches(self._onto_flat, tops)
         inks = self._tints(tops)
         strength = _length(inks) + _TINY
-        # A thin line is taken to be drawn in the strongest ink of its hue along the whole edge.
+        # A thin line is taken to be drawn in the strongest ink of its hue along the whole edge. A
+        # lighter flat colour is no such ink: more likely it is blank paper, beyond a dark fill.
+        is_ink = ~self._is_lighter(inks)
+        is_ink[~is_ink] = ~_in_batches(self._is_flat, tops[~is_ink])
         hues = 9 ** np.arange(len(inks)) @ np.rint(inks / strength * 4 + 4).astype(int)
         strongest = np.zeros(9 ** len(inks), np.float32)
-        np.maximum.at(strongest, hues, strength)
+        np.maximum.at(strongest, hues, strength * is_ink)
         faint = np.flatnonzero(strongest[hues] > RISE * strength)
         faint = faint[_in_batches(self._is_thin_and_soft, tops[faint])]
         inks[:, faint] *= strongest[hues[faint]] / strength[faint]
@@ -178,6 +206,17 @@ class Edge:
         return colors
 
 
+def _walk(step: Callable[[Array], Array], pixels: Array, closed: Mask, most: int) -> Array:
+    """Some pixels, and those that up to `most` steps lead to. All are added to `closed`."""
+    closed[pixels] = True
+    rings = [pixels]
+    while len(rings) <= most and len(rings[-1]):
+        ring = _in_batches(step, rings[-1])
+        rings.append(_distinct(ring[~closed[ring]]))
+        closed[rings[-1]] = True
+    return np.concatenate(rings)
+
+
 def _in_batches(work: Callable[[Array], Array], pixels: Array) -> Array:
     starts = range(0, max(len(pixels), 1), BATCH)
     return np.concatenate([work(pixels[start : start + BATCH]) for start in starts])
@@ -187,6 +226,11 @@ def _distinct(pixels: Array) -> Array:
     """As `np.unique`, whose hashing takes several times as long."""
     pixels = np.sort(pixels)
     return np.asarray(pixels[np.diff(pixels, prepend=-1) != 0])
+
+
+def _is_mix(tints: Array, inks: Array) -> Mask:
+    along = np.maximum(_dot(tints, inks), 0) / (_length(inks) + _TINY)
+    return np.asarray(_dot(tints, tints) - along**2 < MISFIT**2)
 
 
 def _dot(first: Array, second: Array) -> Array:

@@ -12,11 +12,11 @@ doorways and loses every room that is smaller than the gap.
 
 import numpy as np
 
+from floodplane import _engine
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.spread import spread
-from floodplane._paint import doors as geometry
-from floodplane._paint.bits import cells_of, cut_points, holds, squares
+from floodplane._paint.bits import cut_points, squares
 from floodplane._types import Array
 
 
@@ -28,56 +28,42 @@ def room_side(side: int) -> int:
     return side + max(3, side // 2 + 1)
 
 
-def hold_back(region: BitMask, seeds: BitMask, gap: int) -> BitMask:
+def hold_back(region: BitMask, seeds: BitMask, gap: int, with_doorways: bool) -> BitMask:
     """The part of a flooded region that the seeds reach without passing a break of up to `gap`."""
     plan = _FloorPlan(region)
     plan.shut_doors(gap)
     if not plan.doors and region.grid.connectivity == 1:
         return region
-    return plan.reach(seeds & region).on(region.grid)
+    reached = plan.reach(seeds & region)
+    return (plan.with_doorways(reached) if with_doorways else reached).on(region.grid)
 
 
 class _FloorPlan:
-    """A region and the doors in it. Cells are in the core's order."""
+    """A region and the doors in it."""
 
     def __init__(self, region: BitMask) -> None:
         self._grid = region.grid.with_connectivity(region.grid.connectivity)
         self._region = region.on(region.grid.with_connectivity(1))
+        self._threads = region.grid.layout  # only drawing the doors is worth more than one
         self._free = self._region.copy()
-        self.doors: dict[int, Array] = {}  # their cells, by the side of the square
-        self._channels = np.empty((0, 2), np.int64)  # a cell of each narrow room behind a door
+        self.doors: dict[int, Array] = {}  # their bit positions, by the side of the square
+        self._channels = BitMask(self._grid)  # a cell of each narrow room behind a door
 
     def shut_doors(self, gap: int) -> None:
         fits = self._region
         for side in range(1, gap + 1):
             fits = squares(fits, max(side - 1, 1), side)
-            if not fits:
-                return
             squeezed = cut_points(fits)
-            if not squeezed:
-                continue
             roomy = squares(fits, side, room_side(side))
             if not roomy:
                 return
+            if not squeezed:
+                continue
             rooms = spread(fits ^ squeezed, roomy)
-            cells = geometry.cells_along(self._find_doors(fits, rooms, cells_of(squeezed), side))
-            if len(cells := cells[holds(self._free, cells)]):
-                self.doors[side] = cells
-                self._free -= self._mask(cells)
+            plan = self._region, self._free, fits, squeezed, rooms, self._channels
+            if doors := _engine.core.shut_doors(self._threads, [m.words for m in plan], side):
+                self.doors[side] = np.frombuffer(doors, np.int64)
                 fits = squares(self._free, 1, side)
-
-    def _find_doors(self, fits: BitMask, rooms: BitMask, squeezed: Array, side: int) -> Array:
-        corners, mouths = geometry.mouths(self._free, rooms, squeezed, side)
-        if not len(mouths):
-            return mouths
-        passages = self._pieces_at(Pieces(fits ^ rooms), corners)
-        leads_on = np.bincount(passages)[passages] > 1
-        dead_ends = mouths[~leads_on]
-        is_channel, spaces = geometry.space_behind(self._region, self._free, dead_ends, side)
-        self._channels = np.concatenate([self._channels, spaces])
-        doors = geometry.shortened(self._free, mouths[leads_on])
-        doors = doors[~geometry.is_main_way(doors, passages[leads_on])]
-        return np.concatenate([doors, dead_ends[is_channel]])
 
     def reach(self, seeds: BitMask) -> BitMask:
         shut = self._region ^ self._free
@@ -94,9 +80,22 @@ class _FloorPlan:
                 reached = wider
         return reached | doorways
 
+    def with_doorways(self, reached: BitMask) -> BitMask:
+        """Some cells, the doors around them, and what lies between those and the next rooms."""
+        grid, rest = self._region.grid, self._free - reached
+        beside, taken = reached.on(grid).dilated(), reached.on(grid).copy()
+        for side, cells in self.doors.items():
+            if doors := BitMask.at(grid, cells) & beside:
+                behind = spread(rest, doors.dilated())
+                taken |= behind - spread(
+                    behind, squares(behind, 1, room_side(side)) | self._channels
+                )
+        shut = (self._region ^ self._free).on(grid.with_connectivity(2))
+        return taken | spread(shut, taken.dilated())
+
     def _one_side(self, doors: BitMask, free: BitMask) -> BitMask:
         """One free cell next to some doors, if there is any."""
-        return self._mask(cells_of(doors.dilated() & free)[-1:])
+        return BitMask.at(free.grid, (doors.dilated() & free).positions()[-1:])
 
     def _with_crannies(self, starts: BitMask) -> BitMask:
         """What some free cells reach, and what is shut off from that but leads to no other room.
@@ -106,12 +105,12 @@ class _FloorPlan:
         reached = spread(self._free, starts)
         rest = self._region - reached
         pieces = Pieces(rest.on(self._grid))
-        is_room = np.zeros(pieces.count, bool)
-        channels = self._pieces_at(pieces, self._channels)
-        is_room[channels[channels >= 0]] = True
+        is_room = pieces.holding(self._channels)
         widest_door = np.zeros(pieces.count, np.int64)
         for side, cells in self.doors.items():
-            widest_door[self._pieces_at(pieces, cells)] = side
+            # A bit position is a column of the first row, counted on past its end.
+            index = [(np.array(0), cells)[axis] for axis in self._grid.order]
+            widest_door[pieces.at(index)] = side
         fits, fitted = rest, 1
         for side in np.unique(widest_door[~is_room]).tolist():
             # With no door, a piece is joined by a diagonal step through a line.
@@ -119,12 +118,3 @@ class _FloorPlan:
             fits, fitted = squares(fits, fitted, needed), needed
             is_room |= (widest_door == side) & pieces.holding(fits)
         return reached | pieces.cells_of(~is_room)
-
-    def _mask(self, cells: Array) -> BitMask:
-        return BitMask.at(self._region.grid, self._grid.position(self._index(cells)))
-
-    def _pieces_at(self, pieces: Pieces, cells: Array) -> Array:
-        return pieces.at(self._index(cells))
-
-    def _index(self, cells: Array) -> list[Array]:
-        return [cells[:, axis] for axis in self._grid.order]

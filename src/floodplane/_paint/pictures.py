@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from floodplane._color.cmyk import to_rgb
 from floodplane._color.model import Color, Colors
 from floodplane._color.picture import Picture
 from floodplane._engine.arguments import as_array, is_masked
+from floodplane._engine.errors import warn
 from floodplane._engine.numbers import per_channel
 from floodplane._types import Array
 
@@ -23,17 +25,29 @@ def is_pillow(image: object) -> bool:
     return module is not None and isinstance(image, module.Image)
 
 
-def picture_of(image: Any) -> Picture:
+def without_cmyk(image: Any) -> Any:
+    """The image, but in RGB if it is a Pillow image in CMYK."""
+    if not is_pillow(image) or image.mode != "CMYK":
+        return image
+    inks = Picture(np.asarray(image), Colors("cmyk", 8))
+    rgb, how = to_rgb(inks, image.info.get("icc_profile"))
+    warn(UserWarning(how))
+    converted = to_pillow(rgb.samples, image)
+    converted.info.pop("icc_profile", None)
+    return converted
+
+
+def picture_of(image: Any, name: str = "the image") -> Picture:
     """A plain picture, whose samples are an (H, W, C) array of uint8 or uint16."""
     key = None
     if is_pillow(image):
         array, key = _pillow_samples(image)
     elif isinstance(image, str | bytes) or hasattr(image, "__fspath__"):
-        raise TypeError(f"the image is a file's name, {image!r}; open it with PIL.Image.open")
+        raise TypeError(f"{name} is a file's name, {image!r}; open it with PIL.Image.open")
     elif is_masked(image) and np.ma.is_masked(image):
-        raise TypeError("the image has masked pixels; use floodplane.fill, or image.filled()")
+        raise TypeError(f"{name} has masked pixels; use floodplane.fill, or image.filled()")
     else:
-        array = as_array("the image", image)
+        array = as_array(name, image)
     if array.dtype == np.bool:
         array = np.where(array, np.uint8(255), np.uint8(0))
     if array.dtype.kind != "u" or array.itemsize > 2:
@@ -43,11 +57,11 @@ def picture_of(image: Any) -> Picture:
         )
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         raise ValueError(
-            f"the image has shape {array.shape}, but a picture is (height, width) or "
+            f"{name} has shape {array.shape}, but a picture is (height, width) or "
             "(height, width, channels) with 1 to 4 channels"
         )
     if not array.size:
-        raise ValueError(f"the image has shape {array.shape}, and so no pixels")
+        raise ValueError(f"{name} has shape {array.shape}, and so no pixels")
     samples = np.atleast_3d(array)
     colors = Colors.usual(samples.dtype, samples.shape[-1])
     assert colors is not None
@@ -90,10 +104,6 @@ def rgba_of(color: Any, picture: Picture) -> Array:
     return picture_of(np.array([[levels]], dtype)).widened(rgb=True, alpha=True).samples.ravel()
 
 
-def narrowed(rgba: Array, colors: Colors) -> Array:
-    return rgba[[*range(colors.channels - colors.alpha), *[3] * colors.alpha]]
-
-
 def to_pillow(samples: Array, source: "Image") -> "Image":
     """An image with these samples and the source's metadata."""
     from PIL import Image
@@ -105,37 +115,3 @@ def to_pillow(samples: Array, source: "Image") -> "Image":
     if samples.shape[-1] > 2 and Image.getmodebase(source.mode) == "L" and source.mode != "PA":
         image.info.pop("icc_profile", None)  # a profile for grey is invalid on RGB
     return image
-
-
-def painted_in_own_mode(source: "Image", region: Array, color: Color) -> "Image | None":
-    """A palette or 1-bit image with a region painted, or None if it cannot hold the colour."""
-    from PIL import Image
-
-    image = source.copy()
-    if source.mode == "P":
-        value = _palette_index(image, color)
-    else:
-        is_plain = color in ((0, 0, 0, 255), (255,) * 4) and "transparency" not in source.info
-        value = color[0] if is_plain else None
-    if value is None:
-        return None
-    image.paste(value, mask=Image.fromarray(region))
-    return image
-
-
-def _palette_index(image: "Image", color: Color) -> int | None:
-    """The entry that shows a colour. If there is none, a new or unused one is given it."""
-    image.apply_transparency()
-    table = np.array(image.getpalette("RGBA") or [], np.uint8).reshape(-1, 4)
-    if not (table == color).all(axis=1).any():
-        # Pillow shows an index past the palette's end as black.
-        black = np.full(
-            (max(int(np.asarray(image).max()) + 1 - len(table), 0), 4), Color(0, 0, 0), np.uint8
-        )
-        colors = Colors("palette", 8, palette=np.vstack([table, black]))
-        if (extended := Picture(np.asarray(image), colors).with_entry(color)) is None:
-            return None
-        table = extended.colors.table
-        mode = "RGBA" if extended.colors.has_clear_entries else "RGB"
-        image.putpalette(table[:, : len(mode)].tobytes(), mode)
-    return int((table == color).all(axis=1).argmax())
