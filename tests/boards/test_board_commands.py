@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -37,6 +38,11 @@ def run(tmp_path, monkeypatch, capsys):
         ("fill b.txt --at 1,1 --value 2", "111\n110\n101\n", "222\n220\n201\n"),
         ("fill b.csv --at 0,0 --value 0.5", "1;1\n2,5;1\n", "0,5;0,5\n2,5;0,5\n"),
         ("holes b.txt --background o", "XXX\nXOX\nXXX\n", "XXX\nXXX\nXXX\n"),
+        ("flood b.txt --at 0,0 --match-case", "Ee\nEE\n", "10\n11\n"),
+        ("fill b.txt --at 0,0 --value o --match-case", "XX\nxX\n", "oo\nxo\n"),
+        ("fill b.csv --at 0,0 --value 9 --title-lines 1", "0,1\n0,2\n", "0,1\n9,2\n"),
+        ("reveal b.txt --at 0,0", "b = ['EM'], click = [0,0]", "b = ['1M'], click = [0,0]"),
+        ("depressions b.csv", "sep=|\n5|5|5\n5|1|5\n5|5|5\n", "sep=|\n" + "5|5|5\n" * 3),
         ("flood b.txt --at 0,0", "aab\nbab\n", "110\n010\n"),
     ],
 )
@@ -54,6 +60,41 @@ def test_the_result_is_printed_in_the_boards_style(run, command, board, expected
 )
 def test_the_shipped_examples(run, command, cells):
     assert json.loads(run(f"{command} --json")[1])["cells"] == cells
+
+
+@pytest.mark.parametrize(
+    ("board", "value", "written"),
+    [("X.", "o", "O."), ("x.", "O", "o."), ("x.", "o", "o."), ("X.", "O", "O."), ("#.", "o", "o.")],
+)
+def test_a_value_written_in_another_case_gets_a_note(run, board, value, written):
+    _, out, err = run(f"fill b.txt --at 0,0 --value {value}", board)
+    assert (out, "--match-case" in err) == (written, value not in written)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and a POSIX shell")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('ulimit -f 1; "$@" big.txt >out.txt', "standard output: file too large"),
+        ('"$@" small.txt >/dev/full', "standard output: no space left on device"),
+        ('"$@" small.txt --json >/dev/full', "standard output: no space left on device"),
+        ('"$@" small.txt >&-', "standard output: it is closed"),
+        ('"$@" - <&-', "standard input: it is closed"),
+    ],
+)
+def test_a_full_or_closed_stream_is_a_failure(tmp_path, unbuffered, line, message):
+    (tmp_path / "small.txt").write_text("XO\n")
+    (tmp_path / "big.txt").write_text("XO\n" * 10_000)
+    done = subprocess.run(
+        ["sh", "-c", line, "sh", sys.executable, "-m", "floodplane", "capture"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (2, f"floodplane: {message}\n")
 
 
 def test_a_board_may_be_its_own_output(run):

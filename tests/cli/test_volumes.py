@@ -5,6 +5,8 @@ import nibabel
 import numpy as np
 import pytest
 
+from floodplane._io import files
+
 AFFINE = np.array([[-2, 0, 0, 10], [0, 2, 0, -20], [0, 0, 3, 5], [0, 0, 0, 1.0]])
 
 
@@ -64,6 +66,66 @@ def test_a_seed_in_scanner_coordinates(cli):
     save("in.nii", shell())
     assert cli.report("flood in.nii --map 6,-16,11")["bbox"] == [[2, 3], [2, 3], [2, 4]]
     assert "give --at" in cli.refusal("flood in.nii --xy 1,1 --json")
+
+
+def test_with_no_codes_a_point_is_an_index_times_the_voxel_size(cli):
+    image = nibabel.Nifti1Image(shell(), None)
+    image.header.set_zooms((2, 3, 4))
+    nibabel.save(image, "in.nii")
+    assert cli.cells("flood in.nii --map 4,6,12 -o out.nii") == 2
+    header = nibabel.load("out.nii").header
+    assert (header["qform_code"], header["sform_code"]) == (0, 0)
+
+
+@pytest.mark.parametrize("flag", ["--where", "--seeds"])
+def test_a_second_file_must_lie_in_the_same_place(cli, flag):
+    save("in.nii", shell())
+    in_metres = nibabel.Nifti1Image(shell(), np.diag([0.001] * 3 + [1]) @ AFFINE)
+    in_metres.header.set_xyzt_units("meter")
+    nibabel.save(in_metres, "same.nii")
+    assert cli.cells(f"flood in.nii --at 1,1,1 {flag} same.nii") == 34
+    nibabel.save(nibabel.Nifti1Image(shell(), AFFINE + np.eye(4, k=3)), "shifted.nii")
+    message = cli.refusal(f"flood in.nii --at 1,1,1 {flag} shifted.nii --json")
+    assert "from 11,-20,5" in message
+    assert "from 10,-20,5" in message
+
+
+@pytest.mark.parametrize("cells", [np.int32(70_000), np.int64(2**40), np.float32(0.25), 1e-9])
+def test_a_new_quantity_keeps_the_place_and_nothing_about_the_old_values(cli, cells):
+    image = nibabel.Nifti1Image(shell(), AFFINE)
+    image.header.set_slope_inter(2, 5)
+    image.header.set_intent("t test", (9,), "contrast")
+    image.header["cal_max"], image.header["aux_file"] = 100, b"atlas.lut"
+    for code in ("comment", "afni"):
+        image.header.extensions.append(nibabel.nifti1.Nifti1Extension(code, b"text"))
+    nibabel.save(image, "in.nii")
+    expected = np.full(shell().shape, cells)
+    with pytest.warns(UserWarning, match="extensions"):
+        files.write(files.read(Path("in.nii")).derived(expected), Path("out.nii"))
+    result = nibabel.load("out.nii")
+    np.testing.assert_array_equal(np.asarray(result.dataobj), expected, strict=True)
+    header = result.header
+    assert (header.get_intent(), header["cal_max"], header["aux_file"]) == (
+        ("none", (), ""),
+        0,
+        b"",
+    )
+    assert header.extensions.get_codes() == [6]
+    assert np.array_equal(result.affine, AFFINE)
+
+
+def test_the_input_is_not_mapped_so_it_can_be_replaced(cli):
+    save("in.nii", shell())
+    raster = files.read(Path("in.nii"))
+    with Path("in.nii").open("r+b") as file:
+        file.write(bytes(Path("in.nii").stat().st_size))
+    assert np.array_equal(raster.data, shell())
+
+
+def test_a_mask_with_nan_around_it(cli):
+    save("in.nii", np.where(shell(), 1, np.nan))
+    assert "--background nan" in cli.refusal("holes in.nii --json")
+    assert cli.cells("holes in.nii --background nan") == 2
 
 
 def test_rgb_voxels(cli):

@@ -26,9 +26,8 @@ def with_channel_axis(raster: Raster, axis: int | None) -> Raster:
         if ndim == 2 and raster.origin and raster.origin.flat:
             raise ValueError("it has one channel; leave out --channel-axis")
         in_space = axis not in raster.separate_axes and raster.scale is not None
-        return replace(
-            raster, channel_axis=axis, colors=None, scale=None if in_space else raster.scale
-        )
+        raster = replace(raster, channel_axis=axis, colors=None)
+        return replace(raster, scale=None, position=None) if in_space else raster
     if axis != raster.channel_axis % ndim:
         raise ValueError(
             f"its channels are axis {raster.channel_axis % ndim}; leave out --channel-axis"

@@ -1,7 +1,6 @@
 """What the user is told: results on standard output, and lines for people on standard error."""
 
 import contextlib
-import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ import click
 
 from floodplane._engine.errors import Keyword, Worded
 from floodplane._io.errors import FileError, Note, blaming
+from floodplane._io.streams import write_output
 
 
 class Hint(Note):
@@ -29,9 +29,7 @@ def say(message: str) -> None:
 
 def print_result(line: str) -> None:
     with blaming(Path("standard output")):
-        if sys.stdout is None:
-            raise OSError("it is closed")
-        click.echo(line)
+        write_output(f"{line}\n".encode())
 
 
 class Transcript:

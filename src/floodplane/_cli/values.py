@@ -59,6 +59,9 @@ def store(raster: Raster, text: str, flag: str) -> Stored:
         canvas, sample = _store(raster, text)
     except ValueError as error:
         raise ValueError(f"{flag} {text}: {error}") from error
+    is_letter = flag == "--value" and text.isascii() and text.isalpha()
+    if is_letter and raster.letter_case not in (None, "lower" if text.islower() else "upper"):
+        note(f"--value {text} takes the case of the grid's letters; --match-case keeps its own")
     return Stored.in_cell(canvas, sample, None if canvas is raster else canvas)
 
 
@@ -82,10 +85,7 @@ def _store(raster: Raster, text: str) -> tuple[Raster, Array]:
         if len(text) != 1 or not text.isprintable():
             raise ValueError("the cells are symbols, so give one character")
         symbol = np.array([text])
-        # A text grid's letters are read as capitals. With none to match, the case is as typed.
-        if raster.ignores_case and ((raster.data >= "A") & (raster.data <= "Z")).any():
-            symbol = upper_case(symbol)
-        return raster, symbol.astype(dtype)
+        return raster, (upper_case(symbol) if raster.letter_case else symbol).astype(dtype)
     try:
         numbers = parse_numbers({"true": "1", "false": "0"}.get(text.lower(), text))
     except ValueError:

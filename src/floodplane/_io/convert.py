@@ -13,6 +13,8 @@ def convert(raster: Raster, form: Format) -> Raster:
     if raster.has_symbols and not form.symbols:
         raise FormatError(f"{form.name} holds numbers, not symbols; write .txt or .npy")
     lost = list(raster.extras)
+    if raster.x_first and raster.position and not form.anatomical:
+        lost.insert(0, "voxel size and position")
     if raster.nodata is not None:
         lost.append(f"nodata marker (those cells hold {raster.nodata:g})")
     elif raster.missing is not None:

@@ -131,8 +131,8 @@ class Raster:
     is_derived: bool = False
     """Its cells are a new quantity, of which nothing that the file says of its values is true."""
     is_mask: bool = False
-    ignores_case: bool = False
-    """Letters were read as capitals."""
+    letter_case: str | None = None
+    """If letters were read as capitals, how the file writes them: "upper", "lower" or "mixed"."""
 
     colors: Colors | None = None
     icc_profile: bytes | None = None

@@ -58,6 +58,8 @@ class Format:
     """It stores palettes, ICC profiles and resolution."""
     flat: bool = False
     """It has at least rows and columns, so neither of two axes can be channels."""
+    anatomical: bool = False
+    """It stores where an `x_first` volume lies."""
     symbols: bool = False
     """Its cells may be characters."""
     printable: bool = False
@@ -102,8 +104,8 @@ FORMATS = (
     _picture("WebP", "pillow", (".webp",), (b"RIFF",)),
     _picture("TIFF", "tiff", (".tif", ".tiff"), _TIFF_SIGNATURES),
     GEOTIFF := Format("GeoTIFF", "geotiff", (".tif", ".tiff"), extra="geo", flat=True),
-    Format("NIfTI", "nifti", (".nii", ".nii.gz"), extra="nifti"),
-    Format("NRRD", "nrrd", (".nrrd", ".nhdr"), (b"NRRD000",), extra="nrrd"),
+    Format("NIfTI", "nifti", (".nii", ".nii.gz"), extra="nifti", anatomical=True),
+    Format("NRRD", "nrrd", (".nrrd", ".nhdr"), (b"NRRD000",), extra="nrrd", anatomical=True),
     ZARR := Format("Zarr", "zarr", (".zarr",), extra="dask", folder_marks=_ZARR_MARKS, lazy=True),
 )
 

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::floodplane._io.errors.Note")
 
 PIECES = [
     *"XXOOxo#.,,;\t  \n\n\n\r[]()\"'\\019-_e={}█\u00a0\u2028\ufeff\x0c",
+    *("|", "sep=|\n", "at = [1,2]", "{{1,"),
     *("nan", "true", "Title", "1.5", "1,234", "9" * 20, "\\u00e9", "\\ud800", "```", "[[", "]]"),
 ]
 GRID_LIKE = st.lists(st.sampled_from(PIECES), max_size=24).map("".join)
@@ -84,6 +85,11 @@ def test_any_bytes_give_a_grid_or_a_clear_error(data, suffix, alphabet):
         ("[[[1], [2]], [[3]]]", "length is 1 where the first one's is 2"),
         ("[[1, 2]]\n[[3, 4]]", "a second grid"),
         ("[[1, 2]]\n3, 4", "line 2, column 1: more text after the grid"),
+        ("[[1, 2]], [3, 4, 5]]", "line 1, column 11: more text after the grid"),
+        ("[1, 2]\n[3, 4]\n5, 6, 7", "line 3, column 1: more text after the grid"),
+        ('{"a": [[1, 2]], "b": [[3, 4]]}', "column 22: a second grid"),
+        ("3\n1 1 1\n1 0 1\n", "--title-lines 1"),
+        ("[[\u201cX\u201d]]", "curly quotes"),
         ("[[1, , 2]]", "an empty cell is not a number"),
         ("[]", "no cells"),
     ],
@@ -106,6 +112,11 @@ def test_faults_are_named(source, message):
 def test_a_faulty_row_of_a_board_is_never_a_title(source, message):
     with pytest.raises(FormatError, match=re.escape(message)):
         parse(source.encode(), alphabet="XO")
+
+
+def test_title_lines_past_the_end():
+    with pytest.raises(FormatError, match="no grid in it below --title-lines 9"):
+        parse(b"1 2\n3 4", title_lines=9)
 
 
 def test_cut_off_utf_16():

@@ -43,6 +43,8 @@ SEPARATED = {
     "json object": lambda rows: json.dumps({"size": [1, 2], "board": rows, "by": "me"}),
     "python": lambda rows: f"board = {rows!r}\n",
     "tuples": lambda rows: repr(tuple(map(tuple, rows))),
+    "leetcode": lambda rows: f"Input: board = {json.dumps(rows)}, click = [0,0]\nOutput: ?\n",
+    "java": lambda rows: "x[][] = " + repr(rows).replace("[", "{").replace("]", "}") + ";\n",
     "commented": lambda rows: "[\n" + "".join(f"  {row!r},  # a row\n" for row in rows) + "]\n",
     "numpy print": lambda rows: str(np.array(rows)),
     "numpy repr": lambda rows: repr(np.array(rows)),
@@ -110,6 +112,8 @@ def test_numbers_survive_a_round_trip(style, grids, frame):
         ('"1,5",2\n3,"4,25"\n', [[1.5, 2], [3, 4.25]]),
         ("1,250;7\n0,125;8\n", [[1.25, 7], [0.125, 8]]),
         ("sep=;\r\n1;2\r\n3;4\r\n", [[1, 2], [3, 4]]),
+        ("sep=|\r\n1|2,5\r\n||\r\n3|4\r\n", [[1, 2.5], [3, 4]]),
+        ("|.|\n|#|\n", [list("|.|"), list("|#|")]),
         ("west,east\n1,2\n3,4\n", [[1, 2], [3, 4]]),
         ("2 3\n1 2 3\n4 5 6\n", [[1, 2, 3], [4, 5, 6]]),
         ("1,,3\nNA,5,#N/A\n", [[1, NAN, 3], [NAN, 5, NAN]]),
@@ -147,6 +151,68 @@ def test_reading(source, cells):
 def test_titles_above_a_board(title):
     grid = parse(f"{title}\nXXXXX\nXOOOX\n".encode(), alphabet="XO")
     assert grid.cells.tolist() == [list("XXXXX"), list("XOOOX")]
+
+
+@pytest.mark.filterwarnings("error::floodplane._io.errors.Note")
+@pytest.mark.parametrize(
+    "puzzle",
+    [
+        "image = {}, sr = 0, sc = 0, color = 7\n",
+        "click = [0,0], board = {}",
+        "Input:\n\n{}\n\nClick : [0,0]\n",
+        "image =\n{}\nsr =\n1\n",
+        "{}\n1\n1\n2\n",
+        "**Input:** grid = `{}`\nExplanation: start at (sr, sc) = (1, 1).",
+        "fill({}, [0, 0, 0])",
+    ],
+)
+def test_the_rest_of_a_puzzle_is_kept(puzzle):
+    grid = parse(puzzle.format([[4, 4, 0], [4, 0, 4]]).encode())
+    cells = [[7, 7, 0], [7, 0, 4]]
+    assert rewrite(grid, np.array(cells)).decode() == puzzle.format(cells)
+
+
+@pytest.mark.parametrize(
+    "puzzle",
+    [
+        "{}click = [0,0]\n",
+        "{}\nClick : (0, 0)\ncolor = 2\n",
+        "{}x = 1, y = 1",
+        "Solve this:\n```\n{}```\nWhat is left?\n",
+    ],
+)
+@pytest.mark.parametrize("separator", ["", " ", ","])
+def test_a_puzzles_arguments_may_follow_plain_rows(puzzle, separator):
+    before, after = (puzzle.format(lines(separator)(rows)) for rows in (["EE", "EM"], ["1E", "EM"]))
+    assert rewrite(parse(before.encode()), np.array([["1", "E"], ["E", "M"]])).decode() == after
+
+
+@pytest.mark.filterwarnings("error::floodplane._io.errors.Note")
+@pytest.mark.parametrize(
+    ("source", "title_lines", "cells"),
+    [
+        ("0,1,2\r\n5,5,5\r\n", 1, [[5, 5, 5]]),
+        ("0,1,2\n5,5,5\n", 0, [[0, 1, 2], [5, 5, 5]]),
+        ("1 2\r\r3 4\r5 6", 2, [[3, 4], [5, 6]]),
+        ("MAZE\n####\n", 0, [list("MAZE"), list("####")]),
+        ("Maze\n####\n", 0, [list("Maze"), list("####")]),
+        ("sep=|\n0|1\n5|6\n", 2, [[5, 6]]),
+        ("Input: [[1, 2]]\nOutput: [[3, 4]]\n", 1, [[3, 4]]),
+    ],
+)
+def test_given_title_lines_nothing_is_guessed(source, title_lines, cells):
+    grid = parse(source.encode(), title_lines=title_lines, match_case=True)
+    assert grid.cells.tolist() == cells
+    assert rewrite(grid, grid.cells.copy()) == source.encode()
+
+
+def test_bars_separate_cells_in_a_table_or_a_board():
+    assert parse(b"5|10\n1|5\n", ".csv").cells.tolist() == [[5, 10], [1, 5]]
+    assert parse(b"|X|O|\n|O|X|\n", alphabet="XO").cells.tolist() == [["X", "O"], ["O", "X"]]
+
+
+def test_a_size_line_that_cannot_be_a_row_of_the_board():
+    assert parse(b"2 3\nXOX\nOXO\n", alphabet="XO").cells.shape == (2, 3)
 
 
 def test_a_table_of_one_column_is_not_packed():
@@ -190,6 +256,16 @@ def test_a_mask_is_written_in_the_style_of_its_grid():
     [
         ("west,east\n1,2\n", "title"),
         ("aA\nAb\n", "one symbol"),
+        ("aA\nAb\n", "--match-case"),
+        ("Heights\n\n5,5\n5,5\n", "above line 3 .* --title-lines"),
+        ("0,1,2\n5,5,5\n", "columns' numbers, give --title-lines 1"),
+        ("Heights\n\n1 2 3\n5 5 5\n", "columns' numbers, give --title-lines 3"),
+        ("3 2\n1 1\n1 0\n0 0\n", "size, give --title-lines 1"),
+        ("3 3\n###\n#.#\n###\n", "size, give --title-lines 1"),
+        (",a,b\n0,5,5\n1,5,5\n", "numbers the rows"),
+        ("5|5\n5|1\n", "first line sep="),
+        ("Input: [[1, 2]]\nOutput: [[3, 4]]\n", "line 1 is read, and the list on line 2"),
+        ("top = [1, 2]\nend = [3, 4]\n", "line 1 is read, and the list on line 2"),
         ("1,250;2,500\n", "decimal marks"),
         ("1,2\n,\n3,4\n", "empty rows"),
         ("####\n#  #\n", "spaces"),

@@ -103,10 +103,11 @@ def _holes(
         if paint and not given and not is_mask and block.data.size:
             others = is_solid(block, background) & ~paint.held_by(block)
             if other := first_passing(block, lambda _: others):
+                shown = show(paint.cell), show(other)
                 raise ValueError(
-                    f"it has several values besides the background, such as {show(paint.cell)} "
-                    f"and {show(other)}; say what to fill with (--value, or --labels), make a mask "
-                    "with --above, or name the right --background"
+                    f"it has several values besides the background, such as {' and '.join(shown)}; "
+                    "say what to fill with (--value, or --labels), make a mask with --above, or "
+                    f"name the right --background{', as in --background nan' * ('nan' in shown)}"
                 )
         return masks.with_nodata(block, background)
 

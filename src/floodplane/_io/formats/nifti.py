@@ -2,8 +2,6 @@
 
 import gzip
 import logging
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,12 +13,14 @@ from numpy.lib import recfunctions
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
+from floodplane._io import space
 from floodplane._io.errors import CUT_OFF, FormatError, check_size, note, shape_text
-from floodplane._io.raster import Raster, Scale
+from floodplane._io.raster import Position, Raster, Scale
 from floodplane._types import Array
 
 _nibabel: Any = nibabel  # only partly annotated
 _UNITS = {1: "m", 3: "um"}  # otherwise mm, which every tool also assumes when none is given
+_TRUE_OF_ANY_CELLS = ("comment", "dicom")  # other extensions hold label names or statistics
 
 # It prints a line for each header field that it mends, and again for each that it then raises for.
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL + 1)
@@ -38,7 +38,8 @@ def read(path: Path, max_bytes: int) -> Raster:
     with gzip.open(path) if zipped else path.open("rb") as stream:
         image_class = _image_class(stream.read(348))
         stream.seek(0)
-        image = image_class.from_stream(stream)
+        # Not mapped: the output may be renamed over this file, which Windows would then refuse.
+        image = image_class.from_file_map(image_class.make_file_map({"image": stream}), mmap=False)
         proxy = image.dataobj
         size = proxy.offset + check_size(proxy.shape, proxy.dtype.itemsize, max_bytes)
         if size > path.stat().st_size * (1032 if zipped else 1):  # deflate's best ratio
@@ -48,18 +49,26 @@ def read(path: Path, max_bytes: int) -> Raster:
             pass
 
     header = image.header
-    space = min(data.ndim, 3)
+    axes = min(data.ndim, 3)
+    sides = header.get_zooms()[:axes]
     unit = _UNITS.get(int(header["xyzt_units"]) & 7, "mm")
+    if header["sform_code"] or header["qform_code"]:
+        affine = image.affine[:3]
+        position = space.in_body(affine[:, [*range(axes), 3]], unit)
+    else:  # the standard's method 1, where nibabel would flip and centre the volume as Analyze did
+        affine = np.eye(3, 4) * [*header["pixdim"][1:4], 0]
+        position = space.unplaced(sides, unit)
     scaling = float(proxy.slope), float(proxy.inter)
     raster = Raster(
         data,
         native=_Record(image_class, header),
-        extras=("NIfTI header (voxel size and position)",),
+        extras=("descriptive NIfTI fields",),
         scaling=None if scaling == (1, 0) else scaling,
         separate_axes=tuple(range(3, data.ndim)),
         x_first=True,
-        locate=partial(_locate, image.affine, space),
-        scale=Scale.of(header.get_zooms()[:space], unit),
+        locate=partial(space.locate, affine, axes),
+        position=position,
+        scale=Scale.of(sides, unit),
     )
     if data.dtype.names:
         samples = recfunctions.structured_to_unstructured(data)
@@ -73,13 +82,15 @@ def write(raster: Raster, path: Path) -> None:
     if isinstance(raster.native, _Record):
         image = raster.native.image_class(data, None, raster.native.header)
         image.set_data_dtype(data.dtype)
-        if raster.is_mask:
-            image.header.set_intent("none")
-            image.header["cal_min"], image.header["cal_max"] = 0, 0
+        if raster.is_derived:
+            _forget_values(image.header)
     else:
-        note("the input has no NIfTI header, so the output has voxels of size 1 and no position")
         image_class = _nibabel.Nifti1Image if max(data.shape) < 2**15 else _nibabel.Nifti2Image
-        image = image_class(data, np.eye(4), dtype=data.dtype)
+        if position := space.carried(raster):
+            image = image_class(data, None, dtype=data.dtype)
+            _place(image.header, position)
+        else:
+            image = image_class(data, np.eye(4), dtype=data.dtype)
     # With a slope in the header, nibabel writes the numbers as they are.
     image.header.set_slope_inter(*(raster.scaling or (1, 0)))
     zipped = path.name.lower().endswith(".gz")
@@ -95,22 +106,51 @@ def _image_class(start: bytes) -> Any:
     raise FormatError(CUT_OFF if len(start) < 348 else "it has no NIfTI header")
 
 
-def _locate(affine: Array, axes: int, point: Sequence[float]) -> tuple[int, ...]:
-    if len(point) != 3:
-        raise FormatError("a point in a NIfTI file's space has three numbers, as in --map X,Y,Z")
-    index = np.linalg.solve(affine, [*point, 1])
-    return tuple(math.floor(i + 0.5) for i in index[:axes])
+def _forget_values(header: Any) -> None:
+    """Clear all that describes the input's numbers."""
+    header.set_intent("none")
+    header["cal_min"], header["cal_max"], header["aux_file"] = 0, 0, b""
+    codes = [_nibabel.nifti1.extension_codes.code[name] for name in _TRUE_OF_ANY_CELLS]
+    kept = [extension for extension in header.extensions if extension.get_code() in codes]
+    if len(kept) < len(header.extensions):
+        note("the header's extensions may describe the input's values, so they are not copied")
+        header.extensions[:] = kept
+
+
+def _place(header: Any, position: Position) -> None:
+    affine, axes = np.eye(4), position.affine.shape[1] - 1
+    affine[:3, [*range(axes), 3]] = position.affine
+    if axes < 3:  # NIfTI needs three directions, so the others are put at right angles
+        affine[:3, axes:3] = np.linalg.svd(position.affine[:, :-1])[0][:, axes:]
+    header.set_xyzt_units("mm")
+    header.set_qform(affine, "unknown")  # which sets the voxel size
+    if position.system:
+        header.set_sform(affine, "scanner")
+        if np.allclose(header.get_qform(), affine, atol=1e-4):
+            header["qform_code"] = header["sform_code"]
+        else:
+            note("the axes are slanted, which only the sform can say; ITK may refuse the output")
 
 
 def _storable(raster: Raster) -> Array:
     data, colors = raster.data, raster.colors
-    if colors and colors.model == "rgb" and colors.bits == 8:
+    is_rgb = colors and colors.model == "rgb" and colors.bits == 8
+    if colors and is_rgb:
         fields = np.dtype([(name, "u1") for name in "RGBA"[: 3 + colors.alpha]])
         data = np.ascontiguousarray(raster.channels_last).view(fields)[..., 0]
-    elif raster.channel_axis is not None and not isinstance(raster.native, _Record):
-        data = raster.channels_last
-        data = np.expand_dims(data, tuple(range(data.ndim - 1, 3)))  # channels are not space
+    if not isinstance(raster.native, _Record):
+        data = _space_first(data if is_rgb else raster.channels_last, raster)
     if data.ndim > 7:
         raise FormatError(f"NIfTI holds up to 7 axes, not {shape_text(data.shape)}; write .npy")
     wider = {"bool": np.uint8, "float16": np.float32}.get(data.dtype.name)
     return data.astype(wider) if wider else data
+
+
+def _space_first(data: Array, raster: Raster) -> Array:
+    """NIfTI's first three axes are space, so a series and channels must come after them."""
+    series = raster.series_axes if raster.x_first else ()
+    axes = len(raster.shape) - len(series)
+    if series != (last := tuple(range(axes, len(raster.shape)))):
+        note("NIfTI's first axes are x, y and z, so the input's other axes are moved behind them")
+        data = np.moveaxis(data, series, last)
+    return np.expand_dims(data, tuple(range(axes, 3))) if data.ndim > axes else data

@@ -23,8 +23,8 @@ def split(row: str, separator: str) -> list[str]:
         return re.findall(r"""\s*+(?:"\s"|'\s'|\S++)""", row)
     fields = row.split(separator)
     if ('"' in row or "'" in row) and any(map(_is_cut_short, set(fields))):
-        field = rf" *+{QUOTED} *+(?={separator})|[^{separator}]*+"
-        return re.findall(f"({field}){separator}", row + separator)
+        field = rf" *+{QUOTED} *+(?=[{separator}])|[^{separator}]*+"
+        return re.findall(f"({field})[{separator}]", row + separator)
     return fields
 
 

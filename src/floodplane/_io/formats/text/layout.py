@@ -14,14 +14,13 @@ Span = tuple[int, int]
 
 def error_at(text: str, offset: int, cause: str) -> FormatError:
     """An error that names the line and column as an editor counts them."""
-    line = count_line_ends(text, offset) + 1
     column = offset - max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset))
-    return FormatError(f"line {line}, column {column}: {cause}")
+    return FormatError(f"line {line_at(text, offset)}, column {column}: {cause}")
 
 
-def count_line_ends(text: str, stop: int) -> int:
-    feeds, returns = text.count("\n", 0, stop), text.count("\r", 0, stop)
-    return feeds + returns - (text.count("\r\n", 0, stop) if returns else 0)
+def line_at(text: str, offset: int) -> int:
+    feeds, returns = text.count("\n", 0, offset), text.count("\r", 0, offset)
+    return 1 + feeds + returns - (text.count("\r\n", 0, offset) if returns else 0)
 
 
 def check_row_length(text: str, row: Span) -> None:
@@ -67,6 +66,9 @@ class TextLayout:
                     f"this row has {found} cell{'s' * (found != 1)} where others have {width}; "
                     "every row must have as many"
                 )
+                if index == 0 and not self.nesting:
+                    line = line_at(self.text, self.rows[0][0])
+                    cause += f", and a title needs --title-lines {line}"
                 raise self.error(index, min(found, width), cause)
         return (*(self.nesting or (len(self.rows),)), width)
 

@@ -6,55 +6,65 @@ from collections import Counter
 from floodplane._io.errors import FormatError, note
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.fields import PACKED, SPACES
-from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, count_line_ends
+from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, line_at
 from floodplane._io.formats.text.limits import MAX_ROWS, TOO_LARGE
 from floodplane._io.formats.text.titles import count_titles, has_word
 
 _DELIMITERS = (";", "\t", ",")
 _SAMPLE_LINES = 15
 _SAMPLE_LENGTH = 400
+_BARS_DECLARED = re.compile(r'"?sep=\|"? *+(?=[\r\n])', re.IGNORECASE)  # Excel's way
+_ARGUMENT = re.compile(
+    r"\s*+(?:[A-Za-z]\w++(?: = \S| *+[=:] *+[\[(]\d++, *+\d++[\])])|\w = \d++, \w++ = )"
+)
 
 
-def find_lines(text: str, alphabet: str | None, is_table: bool) -> TextLayout:
-    """Return the layout of `text`. `is_table` says that its name ends in .csv or the like."""
-    lines = _lines(text)
+def find_lines(text: str, start: int | None, alphabet: str | None, is_table: bool) -> TextLayout:
+    """Return the layout of `text` from `start` on or, with none, from below its likely titles.
+
+    `is_table` says that its name ends in .csv or the like.
+    """
+    declared = _BARS_DECLARED.match(text)
+    first = max(start or 0, declared.end() if declared else 0)
+    lines = [line for line in _lines(text) if line[0] >= first]
     filled = [line for line in lines if not _is_blank(text, line)] or lines
     if not filled:
         raise FormatError("there is no grid in it: it is empty")
-    sample = [text[start:stop][:_SAMPLE_LENGTH].strip() for start, stop in filled[-_SAMPLE_LINES:]]
+    sample = [text[slice(*line)][:_SAMPLE_LENGTH].strip() for line in filled[-_SAMPLE_LINES:]]
     sample = [line for line in sample if not has_word(line)] or sample
-    separator = _separator(sample)
-    if separator == PACKED and alphabet is None and _is_column_of_numbers(sample, is_table):
-        separator = ","
-    if separator in _DELIMITERS:
-        titles = count_titles(TextLayout(text, filled, separator), alphabet)
+    separator = "|" if declared else _separator(sample, alphabet, is_table)
+    is_delimited = separator not in (PACKED, SPACES)
+    rows = filled if is_delimited else [_strip(text, line, separator) for line in lines]
+    titles = count_titles(TextLayout(text, rows, separator), alphabet) if start is None else 0
+    if is_delimited:
         below = filled[titles - 1][1] if titles else 0
         return _delimited(TextLayout(text, [line for line in lines if line[0] >= below], separator))
-    rows = [_strip(text, line, separator) for line in lines]
-    titles = count_titles(TextLayout(text, rows, separator), alphabet)
     layout = TextLayout(text, rows[titles:], separator)
     return layout if alphabet else _drawing(layout, lines[titles:], sample) or layout
 
 
 def _lines(text: str) -> list[Span]:
-    """Every line that holds more than white space or a Markdown code fence."""
-    if count_line_ends(text, len(text)) > MAX_ROWS:
+    """Every line but white space, a Markdown code fence and a puzzle's closing arguments."""
+    if line_at(text, len(text)) - 1 > MAX_ROWS:
         raise FormatError(f"it is over the limit of {MAX_ROWS:,} lines; {TOO_LARGE}")
     lines = []
     for line in re.finditer(r"[^\r\n]+", text):
         check_row_length(text, line.span())
         if not line[0].isspace():
             lines.append(line.span())
-    if len(lines) > 2 and text[slice(*lines[-1])].strip() == "```":
-        fences = [line for line in lines if text.startswith("```", line[0])]
-        if len(fences) == 2:
-            return [line for line in lines if line not in fences]
+    fences = [line for line in lines if text.startswith("```", line[0])] if "```" in text else []
+    if len(lines) > 2 and len(fences) == 2 and text[slice(*fences[1])].strip() == "```":
+        after = lines[lines.index(fences[1]) + 1 :]
+        if not after or has_word(text[slice(*after[0])]):
+            lines = [line for line in lines if line < fences[1] and line != fences[0]]
+    while len(lines) > 1 and _ARGUMENT.match(text, *lines[-1]):
+        lines.pop()
     return lines
 
 
-def _is_blank(text: str, line: Span) -> bool:
+def _is_blank(text: str, line: Span, separator: str = "") -> bool:
     """Whether a line has only separators, as a spreadsheet writes an empty row."""
-    return not text[slice(*line)].strip(' \t,;"')
+    return not text[slice(*line)].strip(f' \t,;"{separator}')
 
 
 def _strip(text: str, line: Span, separator: str) -> Span:
@@ -64,16 +74,26 @@ def _strip(text: str, line: Span, separator: str) -> Span:
     return start, line[0] + len(row.rstrip())
 
 
-def _separator(sample: list[str]) -> str:
+def _separator(sample: list[str], alphabet: str | None, is_table: bool) -> str:
     """The separator that makes the best sense of the last lines."""
+    # Bars are walls in a drawing, so they separate only what cannot be one.
+    if all(re.fullmatch(r'[-+.,\w" ]*+(?:\|[-+.,\w" ]*+)++', line) for line in sample):
+        cells = [fields.content(cell) for line in sample for cell in line.split("|")]
+        are_numbers = all(map(fields.is_value, cells)) and any(cells)
+        if alphabet or (is_table and (are_numbers or all(len(cell) == 1 for cell in cells))):
+            return "|"
+        if are_numbers:
+            note("each | is read as a cell; if they separate cells, add a first line sep=|")
     votes = Counter(_best_separator(line) for line in reversed(sample))
     separator = votes.most_common(1)[0][0]
+    if separator != PACKED:
+        return separator
     # Rows of words are no grid, but must not pass for packed symbols either.
-    if separator == PACKED and all(map(has_word, sample)):
+    if all(map(has_word, sample)):
         for candidate in (*_DELIMITERS, SPACES):
             if all(candidate in line for line in sample):
                 return candidate
-    return separator
+    return "," if alphabet is None and _is_column_of_numbers(sample, is_table) else PACKED
 
 
 def _best_separator(line: str) -> str:
@@ -97,7 +117,7 @@ def _is_column_of_numbers(sample: list[str], is_table: bool) -> bool:
 def _delimited(layout: TextLayout) -> TextLayout:
     """Leave out the empty rows and the empty outer columns that spreadsheets add."""
     text, separator = layout.text, layout.separator
-    rows = [row for row in layout.rows if not _is_blank(text, row)] or layout.rows
+    rows = [row for row in layout.rows if not _is_blank(text, row, separator)] or layout.rows
     padding = f' "{separator}'
     before = after = len(text)
     for row in TextLayout(text, rows, separator):

@@ -1,40 +1,56 @@
-"""Find the rows of a JSON or Python list literal. Nothing is evaluated, and nothing recurses."""
+"""Find the rows of a list in JSON, Python or C. Nothing is evaluated, and nothing recurses."""
 
 import re
 
+from floodplane._io.errors import note
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, error_at
+from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, error_at, line_at
 from floodplane._io.formats.text.limits import MAX_NESTING, MAX_ROWS, TOO_LARGE
+from floodplane._io.formats.text.titles import has_word
 
-_CLOSER = {"[": "]", "(": ")"}
+_CLOSER = {"[": "]", "(": ")", "{": "}"}
 # A bracket alone is not enough: a packed grid may use it as a symbol, and a title may hold one.
-_START = re.compile(
+_GRID = (
     r"""\[\s*+(?:[\[("']|(?:\#|//)[^\r\n]{0,200}+\s++[\[("'])"""
     r"""|(?<![\w)])\(\s*+[\[(]"""
-    r"""|(?:^|(?<==)|(?<== ))(?:\[\s*+(?:[-+.\d][-+.\w]*+|(?i:true|false|nan|null|none)|\w)"""
+    r"""|\{\s*+\{\s*+(?:[-+.\d][-+.\w]*+|'.'|"."|(?i:true|false|nan|inf))\s*+,"""
+)
+_START = re.compile(
+    _GRID + r"""|(?:^|(?<==)|(?<== ))"""
+    r"""(?:\[\s*+(?:[-+.\d][-+.\w]*+|(?i:true|false|nan|null|none)|\w)"""
     r"""(?:,|\ ++[-+.\d]|\]\s*+(?:\[|\Z))"""
     r"""|\(\s*+(?:["']|[-+.\d]++,)|\[\s*+\]\s*+\Z)""",
     re.MULTILINE,
 )
+_POSITION = re.compile(r"(?:(?<==)|(?<== ))[\[(]\d++, *+\d++[\])](?![\s,]*+[\[(])")
 _GAP = re.compile(r"(?:[\s,]++|(?:#|//)[^\r\n]*+)*+")
-_ROW = re.compile(rf"""[\[(]((?:[^\[\]()"']++|{fields.QUOTED})*+)(?=[\])])""")
+_ROW = re.compile(rf"""[\[({{]((?:[^\[\](){{}}"']++|{fields.QUOTED})*+)(?=[\])}}])""")
 _HEAD_LENGTH = 1 << 16
 
 
-def find_literal(text: str) -> TextLayout | None:
-    """Return the layout of the literal in `text`, or None if it does not hold one."""
-    head = text[:_HEAD_LENGTH]
-    start = _START.search(head) if "[" in head or "(" in head else None
-    if start is None:
+def find_literal(text: str, first: int) -> TextLayout | None:
+    """Return the layout of the first literal from `first` on, or None if there is none."""
+    if (start := _find_start(text, first)) is None:
         return None
-    rows, nesting, stop = _scan(text, start.start())
-    _check_tail(text, start.start(), stop)
-    first = text[slice(*rows[0])]
-    if nesting == (1,) and rows[0][0] == start.start() + 1 and (strings := _strings(text, rows[0])):
-        return TextLayout(text, strings, fields.PACKED, (len(strings),))
-    # NumPy prints arrays with no commas.
-    spaced = "," not in first and fields.count(first, fields.SPACES) > 1
-    return TextLayout(text, rows, fields.SPACES if spaced else ",", nesting)
+    rows, nesting, stop = _scan(text, start)
+    row = text[slice(*rows[0])]
+    if nesting == (1,) and rows[0][0] == start + 1 and (strings := _strings(text, rows[0])):
+        layout = TextLayout(text, strings, fields.PACKED, (len(strings),))
+    else:
+        is_spaced = "," not in row and fields.count(row, fields.SPACES) > 1  # as NumPy prints
+        layout = TextLayout(text, rows, fields.SPACES if is_spaced else ",", nesting)
+    _check_tail(layout, text[first:start], stop, is_closed=layout.rows[0][0] > start + 1)
+    return layout
+
+
+def _find_start(text: str, first: int) -> int | None:
+    """Passes over a cell's position, as in `click = [0, 0]`, unless nothing else can be a grid."""
+    starts = [match.start() for match in _START.finditer(text, first, first + _HEAD_LENGTH)]
+    if grids := [start for start in starts if not _POSITION.match(text, start)]:
+        return grids[0]
+    above = text[first : starts[0]].splitlines()[:-1] if starts else []
+    are_titles = all(has_word(line) for line in above if line.strip("` \t"))
+    return starts[0] if starts and are_titles else None
 
 
 def _scan(text: str, position: int) -> tuple[list[Span], tuple[int, ...], int]:
@@ -44,7 +60,7 @@ def _scan(text: str, position: int) -> tuple[list[Span], tuple[int, ...], int]:
     items = [0]  # so far, at the top and in each open list
     lengths: dict[int, int] = {}
     row_depth = None
-    while True:
+    while openers or not lengths:  # to the end of the outer list, or of rows that have none
         position = _skip_gap(text, position)
         char = text[position : position + 1]
         if char in _CLOSER:
@@ -73,8 +89,6 @@ def _scan(text: str, position: int) -> tuple[list[Span], tuple[int, ...], int]:
                 raise error_at(text, openers[-1], "this list holds no cells")
             openers.pop()
         position += 1
-    if lengths and items[0] > 1:
-        raise error_at(text, rows[len(rows) // items[0]][0], "a second grid; keep one to a file")
     return rows, tuple(lengths[depth] for depth in sorted(lengths)) or (items[0],), position
 
 
@@ -108,13 +122,36 @@ def _check_closer(text: str, opener: int, position: int) -> None:
         raise error_at(text, position, cause)
 
 
-def _check_tail(text: str, start: int, stop: int) -> None:
-    """After the literal may come the end of a call or an object around it, but no more cells."""
-    head = text[:start]
-    wrapped = head.count("(") + head.count("{") > head.count(")") + head.count("}")
-    stray = (_START if wrapped else re.compile(r"[^\s;`]")).search(text, stop)
-    if stray:
-        raise error_at(text, stray.start(), "more text after the grid; keep one grid to a file")
+def _check_tail(layout: TextLayout, head: str, stop: int, is_closed: bool) -> None:
+    """After the literal may come any text, such as a puzzle's arguments, but no stray cells."""
+    text, start = layout.text, _skip_gap(layout.text, stop)
+    tail = text[start : start + _HEAD_LENGTH]
+    in_object, in_call = head.count("{") > head.count("}"), head.count("(") > head.count(")")
+    # The keys of an object come in no order, so its first grid is no likelier than another.
+    if other := _START.search(text, stop) if in_object else re.compile(_GRID).match(text, start):
+        raise error_at(text, other.start(), "a second grid; keep one to a file")
+    if in_object:
+        return
+    if not in_call and _may_be_row(layout, tail, is_closed):
+        cause = "more text after the grid, which may be a row; move it into the list, or name it"
+        raise error_at(text, start, f"{cause}, as in click = [0, 0]")
+    # After a lone row, any other list may be the next one.
+    is_lone_row = len(layout.rows) == 1 and not is_closed
+    if other := re.search(r"\[" if is_lone_row else rf"{_GRID}|[\r\n][ \t]*+\[", tail):
+        first, second = (line_at(text, at) for at in (layout.rows[0][0], start + other.end() - 1))
+        note(f"the grid on line {first} is read, and the list on line {second} is kept as it is")
+
+
+def _may_be_row(layout: TextLayout, tail: str, is_closed: bool) -> bool:
+    """Whether a text starts with bare cells. After an outer list, a few may be arguments."""
+    row = _ROW.match(tail)
+    line = row[1] if row else re.split(r"[\r\n]", tail, maxsplit=1)[0]
+    if "=" in line or has_word(line):
+        return False
+    if tail.count("]") > tail.count("["):  # the list was closed too soon
+        return True
+    cells = re.findall(r"[^\s,;`]+", line)
+    return len(cells) == len(layout.split(next(iter(layout)))) if is_closed else bool(cells)
 
 
 def _strings(text: str, row: Span) -> list[Span]:

@@ -6,9 +6,9 @@ is made of what the grid has no use for. Any other line is a row, and its fault 
 
 import re
 
-from floodplane._io.errors import note
+from floodplane._io.errors import FormatError, note
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.layout import TextLayout, error_at
+from floodplane._io.formats.text.layout import TextLayout, error_at, line_at
 
 _MAX_TITLES = 100
 _SAMPLE_ROWS = 15
@@ -23,15 +23,44 @@ def has_word(line: str) -> bool:
     )
 
 
+def below_titles(text: str, count: int) -> int:
+    """Where the text starts that follows its first `count` lines."""
+    start = 0
+    for _, line in zip(range(count), re.finditer(r"\r\n?|\n|\Z", text), strict=False):
+        start = line.end()
+    if count and not text[start:].strip():
+        raise FormatError(f"there is no grid in it below --title-lines {count}")
+    return start
+
+
 def count_titles(layout: TextLayout, alphabet: str | None) -> int:
-    """How many of the first lines of `layout` are no part of the grid."""
+    """Guess how many of the first lines of `layout` are no part of the grid."""
+    text, rows = layout.text, layout.rows
     titles = 0
-    while titles < min(len(layout.rows) - 1, _MAX_TITLES) and _is_title(layout, titles, alphabet):
+    while titles < min(len(rows) - 1, _MAX_TITLES) and _is_title(layout, titles, alphabet):
         titles += 1
+    line = line_at(text, rows[titles][0])
     # Words above a board whose symbols are known are beyond doubt.
-    if titles and (alphabet is None or not has_word(layout.text[: layout.rows[titles][0]])):
-        note(f"the first {f'{titles} lines are' if titles > 1 else 'line is'} taken as a title")
+    if titles and (alphabet is None or not has_word(text[: rows[titles][0]])):
+        note(f"all above line {line} is taken as a title; if it is not, give --title-lines")
+    if likeness := _likeness(layout, titles):
+        note(f"line {line} is read as cells; if it is {likeness}, give --title-lines {line}")
     return titles
+
+
+def _likeness(layout: TextLayout, index: int) -> str | None:
+    """What kind of title the first row could also be."""
+    if not (height := len(layout.rows) - index - 1):
+        return None
+    line = layout.text[slice(*layout.rows[index])]
+    if _is_size(line, {height, fields.count(line, layout.separator)}):
+        return "the grid's size"
+    cells = _cells(layout, line)[:100]
+    numbers = [str(number) for number in range(len(cells) + 1)]
+    is_counting = len(cells) > 2 and cells in (numbers[:-1], numbers[1:])
+    if is_counting and layout.separator != fields.PACKED:
+        return "the columns' numbers"
+    return None
 
 
 def _is_title(layout: TextLayout, index: int, alphabet: str | None) -> bool:
@@ -41,7 +70,10 @@ def _is_title(layout: TextLayout, index: int, alphabet: str | None) -> bool:
     width = fields.count(below[-1], separator)
     own = _cells(layout, line)
     fits = fields.count(line, separator) == width
-    if not fits and _is_announcement(line, {len(layout.rows) - index - 1, width}):
+    if not fits and _is_comment(line):
+        return True
+    can_be_row = fits and (not alphabet or set("".join(own).upper()) <= set(alphabet))
+    if not can_be_row and _is_size(line, {len(layout.rows) - index - 1, width}):
         return True
     if index and (alphabet or not fits) and re.fullmatch(r"-{3,}|={3,}", line.strip()):
         return True  # the rule under a title
@@ -65,11 +97,10 @@ def _is_title(layout: TextLayout, index: int, alphabet: str | None) -> bool:
         return False  # a grid of many symbols has room for a few more
     if is_heading:
         return True
-    cause = (
-        "this line may be a title or a row; delete it or end it with ':' if it is a title, "
-        'or else write the grid as a list, as in ["ab", "cd"]'
-    )
-    raise error_at(text, layout.rows[index][0], cause)
+    start = layout.rows[index][0]
+    number = line_at(text, start)
+    flags = f"--title-lines {number} or --title-lines {number - 1}"
+    raise error_at(text, start, f"this line may be a title or a row; say which with {flags}")
 
 
 def _cells(layout: TextLayout, line: str) -> list[str]:
@@ -86,10 +117,13 @@ def _holds_numbers(grid: list[str], first_line: list[str]) -> bool:
     return "".join(grid).isdecimal() and len(set(letters)) == len(letters)
 
 
-def _is_announcement(line: str, shape: set[int]) -> bool:
-    """Whether a line is a comment, a heading with a colon, or the size of the grid below it."""
-    if size := re.fullmatch(r"\s*(\d{1,9})(?: *[x,] *| +)(\d{1,9})\s*", line):
-        return {int(size[1]), int(size[2])} == shape
+def _is_size(line: str, shape: set[int]) -> bool:
+    size = re.fullmatch(r"\s*(\d{1,9})(?: *[x,;] *|\s+)(\d{1,9})\s*", line)
+    return size is not None and {int(size[1]), int(size[2])} == shape
+
+
+def _is_comment(line: str) -> bool:
+    """Whether a line is a comment, or a heading with a colon."""
     return bool(re.match(r"(?:#|//) *[^\W\d_]{2}[^#]*+$|.*\w:$", line)) and has_word(line)
 
 

@@ -53,7 +53,7 @@ def read_values(layout: TextLayout, width: int, decimal_mark: str) -> Array:
         except OverflowError:
             if dtype is np.uint64:
                 _refuse_huge_integers(layout)
-    raise _explain(layout, real, truth)
+    raise _explain(layout, real)
 
 
 def find_decimal_mark(layout: TextLayout) -> str:
@@ -89,6 +89,8 @@ def first_fault(layout: TextLayout, is_sound: Callable[[str], bool], cause: str)
             column = next(i for i, field in enumerate(cells) if field in faulty)
             cell = layout.content(cells[column])
             shown = repr(cell[:30]) + "..." * (len(cell) > 30) if cell else "an empty cell"
+            if re.fullmatch("[\u2018-\u201e].+[\u2018-\u201e]", cell):
+                cause = "has curly quotes; replace them with straight ones"
             return layout.error(index, column, f"{shown} {cause}")
     return layout.error(0, 0, f"a cell {cause}")
 
@@ -140,25 +142,20 @@ def _may_group_thousands(rows: list[str], mark: str) -> bool:
     return any(mark in row for row in rows) and not any(map(proof_of_decimals.search, rows))
 
 
-def _explain(
-    layout: TextLayout, real: Callable[[str], float], truth: Callable[[str], bool]
-) -> FormatError:
+def _explain(layout: TextLayout, real: Callable[[str], float]) -> FormatError:
     """Blame the first cell that is not of the kind that most of the first and last rows are."""
 
-    def accepts(convert: Callable[[str], Any]) -> Callable[[str], bool]:
-        def is_sound(cell: str) -> bool:
-            try:
-                convert(cell)
-            except (KeyError, ValueError):
-                return False
-            return True
+    def is_number(cell: str) -> bool:
+        try:
+            real(cell)
+        except ValueError:
+            return False
+        return True
 
-        return is_sound
-
-    kinds = [
-        (accepts(real), "is not a number; write it plainly, as in -1234.5, or as nan if missing"),
+    kinds: list[tuple[Callable[[str], bool], str]] = [
+        (is_number, "is not a number; write it plainly, as in -1234.5, or as nan if missing"),
         (lambda cell: len(cell) == 1, f"is not one symbol; {_WHAT_CELLS_ARE}"),
-        (accepts(truth), "is neither true nor false, as the other cells are"),
+        (lambda cell: cell.lower() in fields.BOOLEANS, "is not true or false, as the others are"),
     ]
     ends = [layout.text[slice(*layout.rows[index])] for index in (0, -1)]
     sample = [layout.content(field) for row in ends for field in layout.split(row)[:1000]]

@@ -10,7 +10,7 @@ import numpy as np
 from floodplane._io.errors import FormatError, note
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.grid import TextGrid
-from floodplane._symbols import codes_of, upper_case
+from floodplane._symbols import codes_of
 from floodplane._types import Array, Mask
 
 _CACHE_SIZE = 1 << 16
@@ -41,7 +41,7 @@ def suits(grid: TextGrid, suffix: str) -> bool:
         return True
     if suffix == ".json":
         return not grid.suffix and bool(layout.nesting)
-    allowed = {".csv": (",", ";"), ".tsv": ("\t",)}.get(suffix)
+    allowed = {".csv": (",", ";", "|"), ".tsv": ("\t",)}.get(suffix)
     return allowed is None or (not layout.nesting and layout.separator in allowed)
 
 
@@ -78,7 +78,7 @@ def _spell_row(row: Array, separator: str) -> list[str]:
 
 def _bare_symbol(symbol: str, separator: str) -> str:
     _check_symbol(symbol)
-    if separator == fields.PACKED or symbol not in " ,;\"'":
+    if separator == fields.PACKED or symbol not in f" ,;\"'{separator}":
         return symbol
     return "'\"'" if symbol == '"' else f'"{symbol}"'
 
@@ -89,12 +89,8 @@ def _check_symbol(symbol: str) -> None:
 
 
 def _changed(old: Array, new: Array) -> Mask:
-    if old.dtype.kind == new.dtype.kind == "U":
-        return np.asarray(
-            codes_of(old) != codes_of(upper_case(new))
-            if new.itemsize == old.itemsize
-            else old != new
-        )
+    if old.dtype == new.dtype == "U1":
+        return np.asarray(codes_of(old) != codes_of(new))
     widened = old.dtype.kind in "iu" and new.dtype.kind in "iuf"
     if old.dtype.kind != new.dtype.kind and not widened:
         return np.ones(old.shape, bool)  # a mask of the grid, which shares no cell with it
@@ -164,11 +160,9 @@ class _Speller:
 
     def _symbol(self, symbol: str, old: str, quote: str) -> str:
         _check_symbol(symbol)
-        lower = self.grid.is_lower_case
-        if symbol.isascii() and (lower is not None or old.isalpha()):
-            symbol = (
-                symbol.lower() if (old.islower() if lower is None else lower) else symbol.upper()
-            )
+        case = self.grid.letter_case
+        if symbol.isascii() and (case == "lower" or (case == "mixed" and old.islower())):
+            symbol = symbol.lower()
         if self.layout.nesting:
             if not quote and self.layout.separator != fields.PACKED:
                 return symbol if symbol.isalnum() else self._symbol(symbol, old, '"')
@@ -183,13 +177,8 @@ class _Speller:
             like = self.sample[0]
             if like.lower() not in fields.BOOLEANS:
                 return str(int(value))
-            return (
-                str(value).upper()
-                if like.isupper()
-                else str(value).lower()
-                if like.islower()
-                else str(value)
-            )
+            word = str(value)
+            return word.upper() if like.isupper() else word.lower() if like.islower() else word
         if isinstance(value, int):
             return str(value)
         if not math.isfinite(value):

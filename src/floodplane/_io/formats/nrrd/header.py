@@ -1,0 +1,94 @@
+"""A NRRD header, kept as the text that it was written in.
+
+pynrrd drops every letter outside ASCII, and with them parts of names, so it is given only the
+fields that it must understand.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any, BinaryIO
+
+import nrrd  # type: ignore[import-untyped]
+
+from floodplane._io.errors import CUT_OFF, FormatError
+
+_MAX_BYTES = 1 << 26
+_SPELLINGS = {
+    "centers": "centerings",
+    **{
+        name.replace(" ", ""): name
+        for name in (
+            *("axis mins", "axis maxs", "old min", "old max", "sample units"),
+            *("data file", "line skip", "byte skip"),
+        )
+    },
+}
+_PER_AXIS = (
+    *("sizes", "space directions", "spacings", "thicknesses", "axis mins", "axis maxs"),
+    *("centerings", "labels", "units", "kinds"),
+)
+_ITEM = re.compile(r'\(.*?\)|"(?:\\"|[^"])*"|\S+')
+
+
+@dataclass(frozen=True)
+class Header:
+    fields: dict[str, str]
+    """The lines that the format defines, `name: value`."""
+    pairs: dict[str, str] = field(default_factory=dict)
+    """The lines that programs add, `key:=value`."""
+    comments: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, file: BinaryIO) -> "Header":
+        """Leaves the file at the first byte after the header."""
+        header = cls({})
+        file.readline(16)
+        while line := file.readline(_MAX_BYTES).decode(errors="surrogateescape").rstrip("\r\n"):
+            if file.tell() > _MAX_BYTES:
+                raise FormatError(f"its header is over the limit of {_MAX_BYTES >> 20} MiB")
+            if line.startswith("#"):
+                header.comments.append(line)
+            elif parts := re.fullmatch(r"(.+?)(:=|: )(.*)", line):
+                name, mark, value = parts.groups()
+                if mark == ":=":
+                    header.pairs[name] = value
+                else:
+                    header.fields[_SPELLINGS.get(name.lower(), name.lower())] = value.strip()
+            elif not header.fields.get("data file", "").startswith("LIST"):
+                cause = f"{line[:40]!r} in its header is neither 'field: value' nor 'key:=value'"
+                raise FormatError(cause if file.read(1) else CUT_OFF)
+        for name in ("type", "dimension", "sizes", "encoding"):
+            if name not in header.fields:
+                raise FormatError(f"its header has no {name!r} field; is the file cut off?")
+        axes = header.parsed("dimension")["dimension"]
+        for name in _PER_AXIS:
+            if name in header.fields and len(header.items(name)) != axes:
+                raise FormatError(f"its header's {name!r} does not have one item for each axis")
+        return header
+
+    def parsed(self, *names: str) -> dict[str, Any]:
+        """Those of some fields that it has, as numbers and arrays."""
+        lines = (f"{name}: {self.fields[name]}" for name in names if name in self.fields)
+        return dict(nrrd.read_header(["NRRD0005", *lines]))
+
+    def items(self, name: str) -> list[str]:
+        return _ITEM.findall(self.fields.get(name, ""))
+
+    def without(self, *names: str) -> "Header":
+        return replace(self, fields={k: v for k, v in self.fields.items() if k not in names})
+
+    def without_axis(self, axis: int) -> "Header":
+        fields = dict(self.fields)
+        for name in fields.keys() & _PER_AXIS:
+            fields[name] = " ".join(item for a, item in enumerate(self.items(name)) if a != axis)
+        return replace(self, fields=fields)
+
+    def __bytes__(self) -> bytes:
+        lines = [
+            "NRRD0005",
+            *self.comments,
+            *(f"{name}: {value}" for name, value in self.fields.items()),
+            *(f"{key}:={value}" for key, value in self.pairs.items()),
+            "",
+        ]
+        return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
