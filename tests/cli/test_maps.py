@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import rasterio
 import tifffile
+from maps import cells, ring, save
 from PIL import Image
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
@@ -16,22 +17,6 @@ COAST = [
     [N, 0, 5, 5, 5],
     [5, 5, 5, N, 0],
 ]
-UTM = {"crs": "EPSG:32633", "transform": Affine(10, 0, 500_000, 0, -10, 6_000_000)}
-
-
-def save(name, bands, dtype="float32", then=lambda file: None, **profile):
-    bands = np.array(bands, dtype, ndmin=3)
-    count, height, width = bands.shape
-    with rasterio.open(
-        name, "w", "GTiff", width, height, count, dtype=dtype, **UTM | profile
-    ) as file:
-        file.write(bands)
-        then(file)
-
-
-def cells(name):
-    with rasterio.open(name) as file:
-        return file.read(1)
 
 
 def test_nodata_is_a_wall_unless_the_flood_comes_from_it(cli):
@@ -156,3 +141,60 @@ def test_world_files(cli):
     cli("flood scan.tif --map 101,199 -o out.tif")
     with rasterio.open("out.tif") as file:
         assert file.transform == Affine(2, 0, 100, 0, -2, 200)
+
+
+def pits(third):
+    """Two pits, of which one lies beside a third cell."""
+    dem = np.full((4, 5), 9.0)
+    dem[1, 1], dem[1, 3], dem[2, 3] = 2, 3, third
+    return dem
+
+
+def test_nodata_has_gdals_tolerance(cli):
+    tags = [(42113, "s", 0, "-3.402823e+38")]
+    tifffile.imwrite("dem.tif", pits(np.finfo("f4").min).astype("f4"), extratags=tags)
+    assert cli.cells("depressions dem.tif") == 1
+
+
+def test_nan_masks_and_alpha_are_nodata(cli):
+    save("nan.tif", pits(np.nan), nodata=N)
+    save("alpha.tif", [pits(0), 255 * (pits(0) > 0)], "uint8", alpha="YES")
+    save("both.tif", [pits(0), 255 * (pits(0) > 0)], "uint8", alpha="YES", nodata=77)
+    save("mask.tif", pits(0), then=lambda file: file.write_mask(pits(0) > 0))
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False):
+        save("beside.tif", pits(0), then=lambda file: file.write_mask(pits(0) > 0))
+    for name in ("nan.tif", "alpha.tif", "both.tif", "mask.tif", "beside.tif"):
+        assert cli.cells("flood --from nodata --high 5", name) == 1
+        assert cli.cells("flood --at 1,3 --high 5", name) == 1
+        assert cli("depressions --channel 0 -o out.tif", name).err.count("\n") == 1
+        with rasterio.open(name) as before, rasterio.open("out.tif") as after:
+            assert np.argwhere(after.read(1) > before.read(1)).tolist() == [[1, 1]]
+            assert after.mask_flag_enums == before.mask_flag_enums
+            assert np.array_equal(after.dataset_mask(), before.dataset_mask())
+    assert cli.cells("flood mask.tif --nodata 2 --at 0,0 --high 9") == 18
+
+
+def test_the_transparent_part_of_a_picture_can_be_painted(cli):
+    save("in.tif", [ring(200), ring(0), ring(0), ring(255)], "uint8")
+    assert cli.cells("flood in.tif --xy 5,5 --tolerance 255") == 24 * 24 - 16
+    assert cli.cells("fill in.tif --xy 11,11 --value navy -o out.tif") == 16
+    with rasterio.open("out.tif") as file:
+        assert file.read()[:, 11, 11].tolist() == [0, 0, 128, 255]
+    assert cli.cells("holes in.tif") == cli.cells("holes in.tif --channel 3") == 16
+    assert cli.cells("clear-border in.tif") == 0
+
+
+@pytest.mark.parametrize("flag", ["--at 5,5 --where", "--seeds"])
+def test_a_second_file_must_lie_in_the_same_place(cli, flag):
+    save("in.tif", ring())
+    save("shifted.tif", ring(), transform=Affine(10, 0, 500_005, 0, -10, 6_000_000))
+    save("zone.tif", ring(), crs="EPSG:32634")
+    refusal = cli.refusal("flood in.tif --json", flag, "shifted.tif")
+    assert "has 32x32 cells from 500010,5999995 in steps of 10,-10 in EPSG:32633" in refusal
+    assert "input has 32x32 cells from 500005,5999995 in steps of 10,-10 in EPSG:32633" in refusal
+    assert "EPSG:32634" in cli.refusal("flood in.tif --json", flag, "zone.tif")
+    save("heights.tif", ring(), crs="EPSG:32633+5773")
+    save("same.asc", ring(), driver="AAIGrid")
+    np.save("plain.npy", ring())
+    for name in ("heights.tif", "same.asc", "plain.npy"):
+        assert cli.cells("flood in.tif", flag, name) == 24 * 24 - 16

@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from floodplane._cli.progress import Progress
 from floodplane._cli.report import Report, Tally
 from floodplane._cli.samples import as_bools
 from floodplane._cli.source import Finish, Finished, Outputs, Source
-from floodplane._io import files, safe_writing
+from floodplane._io import files
 from floodplane._io.errors import STDIO, blaming, note
 from floodplane._io.raster import Raster
+from floodplane._io.registry import TEXT
 from floodplane._types import Array
 
 
@@ -39,6 +41,16 @@ class FileFlags:
     match_case: bool = False
     max_bytes: int = files.MAX_BYTES
     scheduler: str | None = None
+
+    def read(self, path: Path, lazily: bool, **text_options: object) -> Raster:
+        """Load an input, unmapped if it is an output too: Windows cannot replace a mapped file."""
+        raster = files.read(path, self.max_bytes, lazily, **text_options)
+        outputs = (self.output, self.depth)
+        if isinstance(raster.data.base, np.memmap) and any(
+            output and output.exists() and output.samefile(path) for output in outputs
+        ):
+            return replace(raster, data=raster.data.copy(order="K"))
+        return raster
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,8 @@ class Job:
     grid: GridFlags
     channels: Channels
     progress: Progress
+    drafts: ExitStack
+    """What has been written. It replaces the old files only once the command has ended well."""
     report: Report | None = None
 
     def in_cells(self, size: Size | None) -> int | None:
@@ -74,7 +88,7 @@ class Job:
         """As `Source.each`, of a second file, which must lie on the input's grid."""
         own = self.channels.whole
         other = files.describe(path, None) if own.blocks else None
-        other = other or files.read(path, self.flags.max_bytes)
+        other = other or self.flags.read(path, lazily=bool(own.blocks))
         if not own.has_grid_of(other):
             raise ValueError(
                 f"{flag} {path} lies on another grid: it has {other.grid_text()}, and the input "
@@ -91,13 +105,10 @@ class Job:
         return self.read_beside(path, flag, as_bools)
 
     def write_table(self, columns: Mapping[str, Any]) -> None:
-        """To `--table`. It should go before the output, which a failure then leaves as it was."""
+        """To `--table`."""
         assert self.flags.table is not None
-        with (
-            blaming(self.flags.table),
-            safe_writing.replacing(self.flags.table) as draft,
-            draft.open("w", encoding="utf-8", newline="") as file,
-        ):
+        draft = self.drafts.enter_context(files.replacing(self.flags.table, TEXT))
+        with blaming(self.flags.table), draft.open("w", encoding="utf-8", newline="") as file:
             rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
             csv.writer(file).writerows([list(columns), *rows])
 
@@ -111,9 +122,8 @@ class Job:
                 result=together(done.result), depth=done.depth and together(done.depth)
             )
 
-        outputs = Outputs(
-            flags.output, flags.depth, self.channels.whole.shape, self._before_writing
-        )
+        shape = self.channels.whole.shape
+        outputs = Outputs(flags.output, flags.depth, shape, self._before_writing, self.drafts)
         parts = source.finish(answer, for_the_file, outputs)
         tally = Tally.sum(tally for tally, _ in parts)
         if raster.scale and tally.cells:
@@ -142,14 +152,14 @@ class Job:
                 f"the picture was widened from {before.colors} to {after.colors} "
                 f"to hold the result{', and its grey ICC profile was dropped' if lost else ''}"
             )
-        # The preview goes first, so that after any failure the output is still as it was.
         if self.flags.preview:
             from floodplane._cli.preview import draw
 
             self.progress.begin("drawing")
             shown = self.channels.apart(before) if self.channels.are_apart else before
-            files.write(draw(shown, finished.cells, finished.tint), self.flags.preview)
+            files.write(draw(shown, finished.cells, finished.tint), self.flags.preview, self.drafts)
         if self.flags.output == STDIO:
             self.progress.close()
+            self.drafts.close()  # a reader such as `head` may end the run early
         elif self.flags.output:
             self.progress.begin("writing")

@@ -7,18 +7,18 @@ import numpy as np
 
 from floodplane._cli import values
 from floodplane._cli.messages import hint
-from floodplane._cli.samples import as_seen, differ
+from floodplane._cli.samples import as_seen, differ, holding
 from floodplane._cli.source import Source
 from floodplane._cli.values import Stored
 from floodplane._io.errors import note
 from floodplane._io.raster import Raster
-from floodplane._types import Array
+from floodplane._types import Array, Mask
 
 Levels = tuple[float, ...] | None
 
 
 def with_missing_value(raster: Raster, text: str) -> Raster:
-    """With a stored number for nodata, and NaN beside it."""
+    """With a stored number for nodata, in place of the file's, and NaN beside it."""
     if raster.has_symbols:
         raise ValueError("its cells are symbols, and --nodata is a number")
     stored = replace(raster.shrunk(), scaling=None, colors=None, origin=None)
@@ -29,9 +29,38 @@ def with_missing_value(raster: Raster, text: str) -> Raster:
     def marked(block: Raster) -> Raster:
         samples = block.samples
         missing = np.asarray(((samples == value) | (samples != samples)).all(axis=-1))
+        if block.nodata is None and block.missing is not None:  # a mask or alpha still holds
+            missing |= block.missing
         return replace(block, nodata=value.item(), missing=missing)
 
     return raster.viewed(marked)
+
+
+def holds_declared(block: Raster) -> Mask:
+    samples, value = block.samples, block.declared_nodata
+    return np.asarray((np.isnan(samples) if value != value else samples == value).all(axis=-1))
+
+
+def noting_declared(block: Raster) -> Raster:
+    """The block as it is, with a note if it holds the missing value that its store declares."""
+    if holds_declared(block).any():
+        value = str(block.data.dtype.type(block.declared_nodata)).removesuffix(".0")
+        note(
+            f"some cells hold {value}, which the store declares to be missing, and they count as "
+            f"numbers; to leave them out, give --nodata {value}"
+        )
+    return block
+
+
+def has_clear_nodata(raster: Raster) -> bool:
+    """Whether it is a picture whose transparent pixels count as nodata, as on a map."""
+    return raster.missing is not None and bool(raster.colors and raster.colors.alpha)
+
+
+def with_clear_cells(block: Raster) -> Raster:
+    """With transparent pixels as cells like any other."""
+    assert block.missing is not None
+    return replace(block, missing=block.missing & (block.samples[..., -1] != 0))
 
 
 def thresholded(source: Source, above: Levels, below: Levels) -> Source:
@@ -72,10 +101,16 @@ def find_background(source: Source, text: str | None) -> tuple[Source, Stored]:
     if raster.nodata is not None and not differ(sample, np.full_like(sample, raster.nodata)).any():
         note("the background is the nodata value, so nodata cells count as background")
         source = source.viewed(lambda block: replace(block, missing=None))
+    elif has_clear_nodata(raster) and not sample[-1]:
+        source = source.viewed(with_clear_cells)
     colors = raster.colors
-    if text is None and colors and colors.bits <= 8 and not colors.labels and not raster.blocks:
-        edge = np.s_[..., :: max(raster.shape[-2] - 1, 1), :]
-        if background.held_by(raster)[edge].mean() < 0.5:
+    if text is None and colors and colors.bits <= 8 and not colors.labels:
+        box, canvas = [slice(0, length) for length in raster.shape], background.canvas or raster
+        edges = (
+            canvas.cropped((*box[:-2], slice(row, row + 1), box[-1]))
+            for row in (0, raster.shape[-2] - 1)
+        )
+        if np.mean([holding(edge, sample) for edge in edges]) < 0.5:
             hint("the edge is mostly not background; for ink on paper, give --background white")
     return source, background
 

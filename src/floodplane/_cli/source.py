@@ -1,6 +1,7 @@
 """A command's input. A loaded file is one block; `streaming` has the kind with many."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,6 +35,8 @@ class Outputs(NamedTuple):
     shape: Index
     before_writing: Callable[[Finished], None]
     """Is shown the whole result, if the input is loaded."""
+    drafts: ExitStack
+    """Holds what is written until the command has ended well."""
 
 
 Finish = Callable[[Raster, Array], Finished]
@@ -70,9 +73,9 @@ class Source:
         finished = finish(self.raster, answer)
         outputs.before_writing(finished)
         if outputs.depth and finished.depth:
-            files.write(finished.depth, outputs.depth)
+            files.write(finished.depth, outputs.depth, outputs.drafts)
         if outputs.result:
-            files.write(finished.result, outputs.result)
+            files.write(finished.result, outputs.result, outputs.drafts)
         return [(Tally.of(finished.cells, self.raster), finished.remark)]
 
 

@@ -70,7 +70,11 @@ class StreamedSource(Source):
         self._reader, self._sides = _Reader(raster), _block_shape(raster, max_bytes)
 
     def of(self, raster: Raster) -> Source:
-        return StreamedSource(raster, self._max_bytes, self._scheduler)
+        source = StreamedSource(raster, self._max_bytes, self._scheduler)
+        if raster.origin and raster.origin.maps:
+            # Strips that were cut again into tiles would wait in memory by the row.
+            source._sides = self._sides[-len(raster.shape) :]
+        return source
 
     def viewed(self, view: Callable[[Raster], Raster]) -> Source:
         source = copy.copy(self)  # so that the blocks stay the same
@@ -102,13 +106,18 @@ class StreamedSource(Source):
         like = finish(nothing, np.empty(nothing.shape, answer.dtype))
         with contextlib.ExitStack() as stack:
             targets = [
-                stack.enter_context(files.creating(kind.stretched(outputs.shape), path))
+                stack.enter_context(
+                    files.creating(kind.stretched(outputs.shape), path, outputs.drafts)
+                )
                 if path and kind
                 else None
                 for kind, path in ((like.result, outputs.result), (like.depth, outputs.depth))
             ]
             work = visit(answer, partial(_finish, self._reader, finish, targets))
-            return self._scheduler.compute(work)  # type: ignore[no-any-return]
+            parts: Sequence[tuple[Tally, Any]] = self._scheduler.compute(work)
+            if outputs.result and self.raster.origin and self.raster.origin.maps:
+                self._scheduler.progress.begin("writing")
+            return parts
 
 
 def _look(reader: _Reader, test: Callable[[Raster], Mask], box: Box) -> Raster | None:

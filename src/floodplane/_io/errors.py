@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import os
+import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +23,10 @@ class FileError(Exception):
 
 class FormatError(ValueError):
     """Raised by a format, with the cause alone: `blaming` adds the file's name."""
+
+
+class TooLarge(FormatError):
+    """A file unpacks to more than `--max-bytes`."""
 
 
 class Note(UserWarning):
@@ -52,13 +58,29 @@ def blaming(path: Path) -> Iterator[None]:
         raise FileError(path, "there is not enough memory for it") from error
 
 
+@contextlib.contextmanager
+def libraries_silenced() -> Iterator[None]:
+    """libtiff prints its complaints straight to standard error. Python's own lines still show."""
+    sys.stderr.flush()
+    with (
+        os.fdopen(os.dup(2), "w") as real,
+        Path(os.devnull).open("wb") as nowhere,
+        contextlib.redirect_stderr(real),
+    ):
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(real.fileno(), 2)
+
+
 def check_size(shape: Sequence[int], itemsize: int, max_bytes: int) -> int:
     """Return the bytes in an array that a header claims, unless it is empty or too large."""
     if min(shape, default=0) < 1:
         raise FormatError(f"it holds no grid of cells (its shape is {tuple(shape)})")
     size = math.prod(map(int, shape)) * itemsize
     if size > max_bytes:
-        raise FormatError(
+        raise TooLarge(
             f"its header claims {shape_text(shape)} values, {size:,} bytes, and the limit is "
             f"{max_bytes:,}; if that is right, raise the limit with --max-bytes"
         )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -126,6 +127,8 @@ class Raster:
     native: object = None
     """The reader's own record (a header, a text style). Other formats' writers ignore it."""
     origin: Format | None = None
+    path: Path | None = None
+    """The file that it was read from."""
     extras: tuple[str, ...] = ()
     """What `native` holds that any other format would lose, in words for the user."""
     is_derived: bool = False
@@ -251,6 +254,9 @@ class Raster:
         offset = tuple(span.start for span in self.in_file(box))
         blocks = None if data.size else self.blocks
         return replace(self, data=data, missing=missing, blocks=blocks, offset=offset)
+
+    def loaded(self) -> "Raster":
+        return replace(self.cropped(tuple(slice(0, n) for n in self.shape)), offset=())
 
     def cell(self, index: Index) -> "Raster":
         cell = self.cropped(tuple(slice(i, i + 1) for i in index))

@@ -9,6 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from floodplane._io import sidecars
+from floodplane._io.errors import note
+from floodplane._io.registry import Format
+
 
 def check_writable(path: Path, is_folder: bool = False) -> None:
     """Raise the `OSError` that replacing `path` would, so that no work is done in vain."""
@@ -25,27 +29,69 @@ def check_writable(path: Path, is_folder: bool = False) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary path, and move it onto `path` if all goes well.
+def replacing(path: Path, form: Format | None = None) -> Iterator[Path]:
+    """Give a temporary path. If all goes well, move it onto `path`, with whatever is beside it.
 
     A symbolic link stays, and its target is replaced. An existing file keeps its permissions.
+    The old file's sidecars go with it, in a format that has them.
     """
     target = follow_links(path)
     beside = None if _is_stream(target) else target.parent
-    # In a folder of its own the draft can have the real name, which libraries go by, and
-    # whatever they write beside it is cleared away with it.
     with tempfile.TemporaryDirectory(prefix=".floodplane-", dir=beside) as folder:
-        draft = Path(folder, path.name)
+        # In a folder of its own the draft can have the real name, which libraries go by.
+        draft = Path(folder, "new", path.name)
+        draft.parent.mkdir()
         yield draft
+        companions = sorted(set(draft.parent.iterdir()) - {draft})
         if beside is None:
             with draft.open("rb") as source, target.open("ab") as stream:
                 shutil.copyfileobj(source, stream)
+            for companion in companions:
+                note(f"{companion.name} is not written, since {path.name} is not a file")
             return
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            copy_permissions(target, draft)
-        draft.replace(target)
+        new: dict[Path, Path] = {}
+        old: list[Path] = []
+        # Readers look for sidecars beside the name that they are given, be it a link or not.
+        named = follow_links(path.parent) / path.name
+        for place in dict.fromkeys([target, named]):
+            names = (sidecars.names_beside(each, form) for each in (draft, place))
+            renamed = dict(zip(*names, strict=False))
+            new |= {renamed.get(file, place.with_name(file.name)): file for file in companions}
+            old += sidecars.outdated(place, form, new) if form and form.flat else []
+        _move_in(new, old, draft, target)
+
+
+def _move_in(new: dict[Path, Path], old: list[Path], draft: Path, target: Path) -> None:
+    """The file itself goes last. Until it has, a failure puts the old companions back."""
+    for place, file in (*new.items(), (target, draft)):
+        check_writable(place)
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+        if place.exists():
+            copy_permissions(place, file)
+    with contextlib.ExitStack() as undo:
+        for number, place in enumerate([*old, *new]):
+            if place.is_file():
+                aside = draft.parent.with_name(str(number))
+                undo.callback(_put_back, aside, place)
+                shutil.move(place, aside)
+        placed: dict[Path, Path] = {}
+        for place, file in new.items():
+            undo.callback(place.unlink, missing_ok=True)
+            if placed.setdefault(file, place) == place:
+                file.replace(place)
+            else:
+                shutil.copy(placed[file], place)
+        try:
+            draft.replace(target)
+        finally:  # even if a signal comes just after the rename
+            if not draft.exists():
+                undo.pop_all()
+
+
+def _put_back(aside: Path, place: Path) -> None:
+    if aside.exists():
+        shutil.move(aside, place)
 
 
 def follow_links(path: Path) -> Path:

@@ -18,8 +18,8 @@ _NOTABLE_DISTORTION = 0.02
 
 def scale_of(crs: Any, transform: Any) -> Scale | None:
     """Square metres: on the ellipsoid for degrees, and in the map's plane for a projection."""
-    if transform.is_identity or not crs or not (crs.is_geographic or crs.is_projected):
-        return None
+    if not crs or not (crs.is_geographic or crs.is_projected):
+        return Scale.of([transform.determinant, 1], "unit")  # whichever the map is drawn in
     cell = abs(transform.determinant) * crs.units_factor[1] ** 2  # in radians or in metres
     return (_Geographic if crs.is_geographic else _Projected)(cell, "m", 2, crs, transform)
 

@@ -1,0 +1,88 @@
+"""GDAL only logs many of its failures to write, so a file counts as written once it reads back."""
+
+import contextlib
+import errno
+import logging
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from floodplane._io.errors import FormatError, note
+from floodplane._io.formats.gdal import metadata
+from floodplane._io.formats.gdal.datasets import cause_of, window
+from floodplane._types import Array, Box
+
+_ESSENTIAL = ("SRS", "GeoTransform", "GCPList", "*/NoDataValue", "*/CategoryNames", "*/Scale")
+
+
+@contextlib.contextmanager
+def writing() -> Iterator[None]:
+    """Give one error for any that GDAL raises."""
+    try:
+        yield
+    except (MemoryError, FormatError):
+        raise
+    except Exception as error:  # GDAL's own errors have no public class
+        advice = "it could not be written in full; is the disk full, or memory short?"
+        raise OSError(errno.EIO, f"{advice} ({cause_of(error)})") from error
+
+
+@contextlib.contextmanager
+def heeding_the_log() -> Iterator[None]:
+    """For work whose result is not known beforehand. Only this thread's errors reach the log."""
+    errors: list[str] = []
+
+    def keep(record: logging.LogRecord) -> bool:
+        if "signalled an error" in record.msg:
+            errors.append(record.getMessage().partition("msg=")[2])
+        return False
+
+    with contextlib.ExitStack() as stack:
+        for logger in map(logging.getLogger, ("rasterio._env", "rasterio._err")):
+            stack.callback(logger.setLevel, logger.level)
+            stack.callback(logger.removeFilter, keep)
+            logger.setLevel(logging.INFO)
+            logger.addFilter(keep)
+        yield
+    require(not errors, "".join(errors[:1]))
+
+
+def require(condition: object, otherwise: str = "its cells do not read back") -> None:
+    if not condition:
+        raise OSError(otherwise)
+
+
+def checksum(bands: Array, valid: Array | None) -> int:
+    if bands.dtype.kind == "f":  # some codecs keep only one zero and one NaN
+        bands = bands + 0
+        bands[np.isnan(bands)] = np.nan
+    total = zlib.crc32(np.ascontiguousarray(bands).data)
+    return total if valid is None else zlib.crc32(np.packbits(valid).data, total)
+
+
+def checksum_in(dataset: Any, box: Box, has_mask: bool) -> int:
+    valid = dataset.read_masks(1, window=window(box)) if has_mask else None
+    return checksum(dataset.read(window=window(box)), valid)
+
+
+def check_metadata(dataset: Any, path: Path, wanted: ElementTree.Element) -> None:
+    """Refuse a file that has lost its place or its meaning, and name any other loss."""
+    for aux in path.parent.glob("*.aux.xml"):
+        ElementTree.parse(aux)  # GDAL passes over one that is cut off
+    found = metadata.metadata_of(dataset)
+    for part in _ESSENTIAL:
+        require(found.findall(part) or not wanted.findall(part), f"it lacks its {part.strip('*/')}")
+    lost = [name for name in metadata.in_words(wanted) if name not in metadata.in_words(found)]
+    kept = metadata.tags(found)
+    for (band, domain), tags in metadata.tags(wanted).items():
+        keys = {key for key, text in tags.items() if text and key != "AREA_OR_POINT"}
+        if domain and (band, domain) not in kept:
+            lost.append(f"{domain} tags")
+        else:
+            lost += [f"tag {key}" for key in sorted(keys - set(kept.get((band, domain), ())))]
+    if lost:
+        note(f"not kept in GeoTIFF: the input's {', '.join(dict.fromkeys(lost))}")
