@@ -1,3 +1,7 @@
+import os
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -168,3 +172,49 @@ def test_the_preview_of_a_volume_shows_the_region(cli):
     assert "slice [6, :, :]" in cli("holes in.npy --preview p.png").err
     picture = load("p.png")[1]
     assert np.argwhere(picture[..., 0] != picture[..., 1]).tolist() == [[0, 750]]
+
+
+@pytest.mark.parametrize("suffix", ["png", "gif", "bmp", "ppm", "webp", "jfif"])
+def test_a_logo_loses_its_backdrop_in_any_format(cli, suffix):
+    logo = Image.new("RGB", (32, 32), "white")
+    logo.paste("navy", (8, 8, 24, 24))
+    logo.save(f"in.{suffix}", lossless=True, quality=100, subsampling=0)
+    assert cli.cells(f"background in.{suffix} -o out.png") == 768
+    assert (load("out.png")[1][..., 3] == 0).sum() == 768
+
+
+@pytest.mark.parametrize("suffix", ["gif", "bmp", "ppm", "webp"])
+def test_a_picture_is_painted_in_place(cli, suffix):
+    Image.fromarray(RING * 200).save(name := f"in.{suffix}", lossless=True)
+    cli("fill", name, "--at 2,2 --value teal -o", name)
+    expected = np.dstack([RING * 200] * 3)
+    expected[2, 2] = (0, 128, 128)
+    assert np.array_equal(load(name, "RGB")[1], expected)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the mapped files from /proc")
+@pytest.mark.parametrize("name", ["in.npy", "in.tif", "in.bmp"])
+@pytest.mark.parametrize("command", ["holes", "fill --at 0,0 --value 0", "flood --at 0,0"])
+def test_no_input_is_mapped_when_it_is_replaced(cli, monkeypatch, name, command):
+    np.save(name, RING) if name == "in.npy" else Image.fromarray(RING).save(name)
+    mapped, rename = [], Path.replace
+
+    def watched(draft, target):
+        mapped.append(str(target) in Path("/proc/self/maps").read_text())
+        return rename(draft, target)
+
+    monkeypatch.setattr(Path, "replace", watched)
+    cli(command, name, "-o", name)
+    assert mapped == [False]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("suffix", ["npy", "tif", "png", "gif", "bmp", "pgm", "webp"])
+def test_a_write_that_loses_its_last_byte_fails(cli, suffix):
+    Image.fromarray(RING).save("in.tif")
+    cli(command := f"holes in.tif -o out.{suffix}")
+    most = (out := Path(f"out.{suffix}")).stat().st_size - 1
+    out.unlink()
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({most}, {most}))"
+    run = cli.process(command, before=f"sys.dont_write_bytecode = True; {limit}")
+    assert (run.status, out.exists()) == (2, False)

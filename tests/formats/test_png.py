@@ -108,3 +108,14 @@ def test_an_animation_says_that_it_loses_frames(tmp_path):
         files.write(files.read(tmp_path / "a.png"), tmp_path / "b.png")
     with Image.open(tmp_path / "b.png") as image:
         assert (image.n_frames, image.getpixel((0, 0))) == (1, 1)
+
+
+def test_derived_numbers_keep_no_chunk_that_spoke_of_the_old_ones(tmp_path):
+    place = {"x_pixels_per_unit": 5, "y_pixels_per_unit": 5, "unit_is_meter": True}
+    save(tmp_path / "a.png", np.zeros((1, 2, 1), int), 7, gamma=0.5, transparent=1, **place)
+    labels = files.read(tmp_path / "a.png").derived(np.int32([[1, 200]]))
+    with pytest.warns(Note, match="no int32, so the numbers are stored as uint8"):
+        files.write(labels, tmp_path / "b.png")
+    names = {name for name, _ in png.Reader(bytes=(tmp_path / "b.png").read_bytes()).chunks()}
+    assert names == {b"IHDR", b"pHYs", b"IDAT", b"IEND"}
+    assert np.asarray(Image.open(tmp_path / "b.png")).tolist() == [[1, 200]]

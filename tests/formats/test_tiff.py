@@ -80,6 +80,9 @@ def test_odd_depths_are_kept(tmp_path, bits):
         ((9, 8, 4), {"photometric": "separated"}),
         ((9, 8, 6), {"photometric": "minisblack", "planarconfig": "contig"}),
         ((3, 9, 4), {"photometric": "miniswhite", "metadata": None}),
+        ((9, 8, 5), {"photometric": "separated", "extrasamples": [1]}),
+        ((9, 8, 2), {"photometric": "miniswhite", "extrasamples": [1]}),
+        ((3, 9, 8), {"photometric": "rgb", "planarconfig": 2, "metadata": {"axes": "CYX"}}),
         ((1, 9, 1), {"photometric": "minisblack"}),
         ((2, 5, 2, 9, 8), {"imagej": True, "metadata": {"axes": "TZCYX", "Info": "kept"}}),
         ((5, 2, 9, 8), {"ome": True, "metadata": {"axes": "ZCYX"}}),
@@ -92,7 +95,8 @@ def test_layouts_are_written_back(tmp_path, shape, options):
             page, series = file.pages[0], file.series[0]
             names = "photometric compression predictor planarconfig tilewidth extrasamples"
             kept = [getattr(page, name) for name in names.split()]
-            whole = [file.byteorder, file.is_bigtiff, file.imagej_metadata, file.ome_metadata]
+            ome = file.is_ome and tifffile.xml2dict(file.ome_metadata)["OME"] | {"UUID": None}
+            whole = [file.byteorder, file.is_bigtiff, file.imagej_metadata, ome]
             return kept, whole, series.axes, series.asarray().tolist()
 
     tifffile.imwrite(tmp_path / "a.tif", noise(shape, "u2"), **options)
@@ -166,3 +170,88 @@ def test_a_stack_cut_anywhere_is_never_a_shorter_stack(tmp_path, options):
         except FileError:
             continue
         assert np.array_equal(raster.data, data)
+
+
+@pytest.mark.parametrize("shape", [(9, 8), (9, 8, 3), (1, 9, 8)])
+@pytest.mark.parametrize("later", [{}, {"metadata": None}, {"compression": "zlib"}])
+@pytest.mark.filterwarnings("error")
+def test_a_stack_saved_page_by_page_opens_whole(tmp_path, shape, later):
+    data = noise((5, *shape), "u1")
+    for index, page in enumerate(data):
+        tifffile.imwrite(tmp_path / "a.tif", page, append=True, **later if index else {})
+    raster = files.read(tmp_path / "a.tif")
+    assert np.array_equal(raster.data, data.squeeze())
+    files.write(raster, tmp_path / "b.tif")
+    assert np.array_equal(tifffile.imread(tmp_path / "b.tif"), data.squeeze())
+
+
+def test_pages_with_other_palettes_are_no_stack(tmp_path):
+    pages = [Image.fromarray(noise((4, 4), "u1")) for _ in range(2)]
+    for page, color in zip(pages, ([200, 0, 0], [0, 0, 200]), strict=True):
+        page.putpalette(color * 256)
+    pages[0].save(tmp_path / "a.tif", save_all=True, append_images=pages[1:])
+    with pytest.warns(Note, match="left unchanged"):
+        files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    with Image.open(tmp_path / "b.tif") as image:
+        image.seek(1)
+        assert image.convert("RGB").getpixel((0, 0)) == (0, 0, 200)
+
+
+def test_tags_are_kept_or_named(tmp_path):
+    kept = [(333, "s", 0, "c m y k"), (336, "H", 2, (0, 255)), (315, "s", 0, "me")]
+    lost = [(281, "H", 4, (127,) * 4), (65000, "I", 1, 8)]
+    options = {"photometric": "separated", "description": "mine", "iccprofile": b"profile"}
+    tifffile.imwrite(tmp_path / "a.tif", noise((5, 6, 4), "u1"), extratags=kept + lost, **options)
+    with pytest.warns(Note, match="the input's MaxSampleValue tags, private tags$"):
+        files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        page = file.pages[0]
+        assert (page.description, page.iccprofile) == ("mine", b"profile")
+        assert [page.tags.valueof(tag[0]) for tag in kept] == [tag[3] for tag in kept]
+
+
+def test_what_later_pages_say_of_themselves_is_named(tmp_path):
+    for dots in (100, 200):
+        tifffile.imwrite(
+            tmp_path / "a.tif", noise((5, 6), "u1"), append=True, resolution=[dots] * 2
+        )
+    with pytest.warns(Note, match="later pages' own"):
+        files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "options", "lost"),
+    [
+        ((5, 6, 4), "u1", {"photometric": "separated"}, "CMYK"),
+        ((5, 6, 4), "u1", {"photometric": "rgb", "extrasamples": [1]}, "premultiplied"),
+        ((5, 6, 3), "u1", {"photometric": "cielab"}, "CIELAB"),
+        ((5, 6), "u1", {"photometric": "miniswhite"}, "0 is white"),
+        ((5, 6), "f4", {"photometric": "miniswhite"}, "MINISWHITE"),
+    ],
+)
+def test_a_colour_model_that_stays_behind_is_named(tmp_path, shape, dtype, options, lost):
+    tifffile.imwrite(tmp_path / "a.tif", noise(shape, dtype), **options)
+    with pytest.warns(Note, match=lost):
+        files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.npy")
+
+
+@pytest.mark.parametrize("dtype", ["i4", "f8"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"photometric": "miniswhite"},
+        {"colormap": noise((3, 256), "u2")},
+        {"compression": "jpeg", "iccprofile": b"profile"},
+        {"extratags": [(42112, "s", 0, "<GDALMetadata/>"), (301, "H", 256, (1,) * 256)]},
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_derived_numbers_keep_only_the_resolution(tmp_path, options, dtype):
+    tifffile.imwrite(tmp_path / "a.tif", noise((16, 16), "u1") % 16, resolution=(3, 4), **options)
+    data = noise((16, 16), dtype) * -1000
+    files.write(files.read(tmp_path / "a.tif").derived(data), tmp_path / "b.tif")
+    with tifffile.TiffFile(tmp_path / "b.tif") as file:
+        page = file.pages[0]
+        assert (page.photometric, page.dtype, page.resolution) == (1, dtype, (3, 4))
+        assert not {301, 320, 34675, 42112} & set(page.tags.keys())
+        assert np.array_equal(page.asarray(), data)

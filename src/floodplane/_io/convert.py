@@ -30,8 +30,9 @@ def convert(raster: Raster, form: Format) -> Raster:
         if colors := raster.colors:
             if colors.palette is not None:
                 lost.append(f"palette (cells hold {'indices' if colors.labels else 'colours'})")
-            if colors.inverted:
-                lost.append("mark that 0 is white")
+            lost += ["mark that 0 is white"] * colors.inverted
+            lost += ["mark that the channels are CMYK"] * (colors.model == "cmyk")
+            lost += ["mark that alpha is premultiplied"] * colors.premultiplied
             if colors.labels:
                 raster = replace(raster, colors=None)
             elif colors.palette is not None or colors.key:

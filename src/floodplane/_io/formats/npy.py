@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.lib import format as npy_format
 
+from floodplane._io.checked_file import CheckedFile
 from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.raster import Raster
 
@@ -26,8 +27,5 @@ def read(path: Path, max_bytes: int) -> Raster:
 
 
 def write(raster: Raster, path: Path) -> None:
-    with path.open("wb") as file:
-        try:
-            np.save(file, raster.data, allow_pickle=False)
-        except OSError as error:  # NumPy reports a short write with no reason
-            raise OSError(error.errno, error.strerror or "there is no room left for it") from error
+    with CheckedFile(path) as file:
+        np.save(file, raster.data, allow_pickle=False)

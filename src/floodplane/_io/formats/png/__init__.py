@@ -16,8 +16,9 @@ import png  # type: ignore[import-untyped]
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note, shape_text
+from floodplane._io.errors import CUT_OFF, FormatError, check_size, note
 from floodplane._io.formats.png import scanlines
+from floodplane._io.narrowing import as_picture, in_whole_bytes
 from floodplane._io.orientation import exif_orientation
 from floodplane._io.raster import Raster
 
@@ -127,55 +128,20 @@ def _read_dpi(body: bytes) -> tuple[float, float] | None:
 
 def _as_png(raster: Raster) -> Raster:
     """The same cells in a layout that PNG has."""
-    if len(raster.shape) != 2 or raster.samples.shape[-1] > 4:
-        raise FormatError(
-            f"PNG holds one picture of up to 4 channels, not {shape_text(raster.data.shape)} "
-            "values; write .tif or .npy, or name the colour axis with --channel-axis"
-        )
-    colors = raster.colors
-    if colors is None:
-        return _from_numbers(raster)
-    if colors.model == "cmyk" or colors.premultiplied:
-        raise FormatError("PNG holds neither CMYK nor premultiplied alpha; write .tif")
-    if colors.palette is not None and len(colors.palette) <= 256:
-        palette = colors.table
-        if colors.palette.itemsize > 1 and (colors.palette[:, :3] & 255).any():
-            note("the palette's 16-bit colours were cut to PNG's 8 bits")
-        bits = next(b for b in (1, 2, 4, 8) if b >= colors.bits)
-        return replace(raster, colors=replace(colors, palette=palette, bits=bits))
-    if colors.labels:
-        return _from_numbers(replace(raster, colors=None))
+    raster = as_picture(raster, "PNG")
+    colors = raster.picture.colors
+    if colors.palette is not None:
+        bits = next(b for b in (1, 2, 4, 8) if b >= min(colors.bits, 8))
+        return replace(raster, colors=replace(colors, bits=bits))
     gray = colors.model == "gray" and not colors.alpha
-    if colors.palette is None and colors.bits in ((1, 2, 4, 8, 16) if gray else (8, 16)):
+    if colors.bits in ((1, 2, 4, 8, 16) if gray else (8, 16)):
         if not colors.inverted:
             return raster
         if gray:
             return replace(
                 raster, data=colors.peak - raster.data, colors=Colors("gray", colors.bits)
             )
-    elif colors.palette is None:
-        note(f"PNG has no {colors}, so the samples were stretched to more bits")
-    return raster.with_picture(raster.picture.plain())
-
-
-def _from_numbers(raster: Raster) -> Raster:
-    data = raster.data
-    low, high = data.min().item(), data.max().item()
-    if not 0 <= low <= high <= 65535 or (data.dtype.kind == "f" and (data % 1).any()):
-        raise FormatError(
-            f"PNG holds whole numbers from 0 to 65535, and these are {data.dtype.name} "
-            f"from {low} to {high}; write .tif or .npy"
-        )
-    if data.dtype.kind == "b" or (raster.is_mask and high <= 1):
-        data = data * np.uint8(255)
-    elif data.dtype.name not in ("uint8", "uint16"):
-        data = data.astype(np.uint8 if high < 256 else np.uint16)
-        if not (raster.origin and raster.origin.printable):
-            note(f"PNG has no {raster.data.dtype.name}, so the numbers are stored as {data.dtype}")
-    colors = Colors.usual(data.dtype, raster.samples.shape[-1])
-    if colors and colors.alpha:
-        note("PNG takes the last of two or four channels for alpha")
-    return replace(raster, data=data, colors=colors)
+    return in_whole_bytes(raster, "PNG")
 
 
 def _metadata(raster: Raster, colors: Colors) -> list[_Chunk]:
@@ -208,8 +174,8 @@ def _still_true(record: _Record, raster: Raster, colors: Colors) -> list[_Chunk]
             void |= {b"hIST", b"sBIT"}
     elif str(colors) != str(old):
         void |= _SAMPLE_CHUNKS
-    if raster.is_mask:
-        void |= _SAMPLE_CHUNKS | _COLOR_SPACE
+    if raster.is_derived:
+        void |= _SAMPLE_CHUNKS | _COLOR_SPACE | {b"sPLT", b"pCAL"}
     if raster.icc_profile is None:
         void.add(b"iCCP")
     return [chunk for chunk in record.chunks if chunk.name not in void]

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from floodplane._color.model import Colors
+from floodplane._io.claims import DEFLATE_RATIO, check_claim
 from floodplane._io.errors import FormatError
 from floodplane._io.packing import pack_rows
 from floodplane._types import Array
@@ -23,8 +24,7 @@ def decode(stream: bytes, shape: tuple[int, int, int], bits: int, interlace: int
         return np.asarray(image).reshape(height, width, -1)
 
     expected = _stream_size(height, width, channels * bits, interlace)
-    if expected > 1032 * len(stream):  # deflate's best ratio
-        raise FormatError("it is damaged: there are far fewer pixels than its header claims")
+    check_claim(expected, len(stream), DEFLATE_RATIO)
     mode = ("L", "LA", "RGB", "RGBA")[channels - 1]
     if bits < 8:
         data = scanlines("P", f"P;{bits}")

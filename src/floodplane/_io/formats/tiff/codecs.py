@@ -5,6 +5,7 @@ given each strip or tile as a plain grey image, which makes it a decompressor an
 """
 
 import contextlib
+import importlib.util
 import io
 import itertools
 import os
@@ -21,6 +22,10 @@ from floodplane._types import Array
 _NEEDS_CODECS = "needs more codecs: pip install 'floodplane[codecs]'"
 _FAX = {2, 3, 4}
 _BYTE_STREAMS = {1, 5, 8, 32773, 32946, 34925, 50000}  # none, LZW, Deflate, PackBits, LZMA, Zstd
+
+
+def has_all() -> bool:
+    return importlib.util.find_spec("imagecodecs") is not None
 
 
 def decode(page: Any) -> Array:

@@ -1,0 +1,94 @@
+"""Fitting cells into a format that has fewer kinds of them: exactly, or not at all."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from floodplane._color.model import Colors
+from floodplane._color.picture import Picture
+from floodplane._io.errors import FormatError, note, shape_text
+from floodplane._io.raster import Raster
+from floodplane._types import Array
+
+
+def narrowed(data: Array, dtypes: Sequence[str], name: str, quiet: bool = False) -> Array | None:
+    """The numbers in their own dtype if it is listed, or else in the first that holds them all."""
+    if data.dtype.name in dtypes:
+        return data
+    for dtype in dtypes:
+        with np.errstate(invalid="ignore", over="ignore"):
+            cast = data.astype(dtype)
+            # The first sees a change of sign, and the second a 64-bit integer that was rounded.
+            exact = (np.array_equal(c, data, True) for c in (cast, cast.astype(data.dtype)))
+            if all(exact):
+                if not quiet:
+                    note(f"{name} has no {data.dtype.name}, so the numbers are stored as {dtype}")
+                return cast
+    return None
+
+
+def as_picture(raster: Raster, name: str, most_bits: int = 16, palettes: bool = True) -> Raster:
+    """The same cells as grey or RGB or, if the format has them, with a palette of 8-bit colours."""
+    if len(raster.shape) != 2 or raster.samples.shape[-1] > 4:
+        raise FormatError(
+            f"{name} holds one picture of up to 4 channels, not {shape_text(raster.data.shape)} "
+            "values; write .tif or .npy, or name the colour axis with --channel-axis"
+        )
+    colors = raster.colors
+    if colors and colors.palette is not None:
+        if palettes and len(colors.palette) <= 256:
+            if colors.palette.itemsize > 1 and (colors.palette[:, :3] & 255).any():
+                note(f"the palette's 16-bit colours were cut to {name}'s 8 bits")
+            return replace(raster, colors=replace(colors, palette=colors.table))
+        if colors.labels:
+            note(f"not kept in {name}: the input's palette (cells hold indices)")
+            raster = replace(raster, colors=None)
+        else:
+            raster = raster.with_picture(raster.picture.looked_up())
+    if (colors := raster.colors) is None:
+        return _from_numbers(raster, name, most_bits)
+    if colors.model == "cmyk" or colors.premultiplied:
+        raise FormatError(f"{name} holds neither CMYK nor premultiplied alpha; write .tif")
+    if colors.bits > most_bits:
+        raise FormatError(
+            f"{name} holds {most_bits} bits a sample, and the picture is {colors}; "
+            "write .png or .tif"
+        )
+    return raster
+
+
+def in_whole_bytes(raster: Raster, name: str) -> Raster:
+    """A picture in 8 or 16 bits, with no palette or transparent colour, and zero for black."""
+    colors = raster.picture.colors
+    if colors.palette is None and colors.bits not in (8, 16):
+        note(f"{name} has no {colors}, so the samples were stretched to more bits")
+    return raster.with_picture(raster.picture.plain())
+
+
+def without_alpha(raster: Raster, name: str) -> Raster:
+    """A picture in which nothing is transparent, with no way to say that something is."""
+    colors = raster.picture.colors
+    if not (colors.alpha or colors.key or colors.has_clear_entries):
+        return raster
+    samples, colors = raster.picture.looked_up()
+    if (samples[..., -1] != colors.peak).any():
+        raise FormatError(f"{name} is written without transparency; write .png or .webp")
+    return raster.with_picture(Picture(samples[..., :-1], replace(colors, alpha=False)))
+
+
+def _from_numbers(raster: Raster, name: str, most_bits: int) -> Raster:
+    data = raster.data
+    if data.dtype.kind == "b" or (raster.is_mask and data.max() <= 1):
+        data = data * np.uint8(255)
+    is_text = bool(raster.origin and raster.origin.printable)  # which had no dtype to keep
+    stored = narrowed(data, ("uint8", "uint16")[: most_bits // 8], name, quiet=is_text)
+    if stored is None:
+        raise FormatError(
+            f"{name} holds whole numbers from 0 to {2**most_bits - 1}, and these are "
+            f"{data.dtype.name} from {data.min().item()} to {data.max().item()}; write .tif or .npy"
+        )
+    colors = Colors.usual(stored.dtype, raster.samples.shape[-1])
+    if colors and colors.alpha:
+        note(f"{name} takes the last of two or four channels for alpha")
+    return replace(raster, data=stored, colors=colors)
