@@ -162,15 +162,16 @@ def test_ome_zarr(cli, version, source):
     series = np.stack([MASK, 1 - MASK])[:, None]
     save_ome(series, version)
     run = cli("holes -o out.zarr --json", source)
-    assert "without the input's other levels" in run.err
+    assert "note:" not in run.err
     expected = fp.fill_holes(series, axes=(2, 3, 4))
     report = json.loads(run.out)
     assert (report["volume"], report["unit"]) == ((expected != series).sum() / 2, "um^3")
     group = zarr.open_group("out.zarr", mode="r")
-    assert (group.metadata.zarr_format, list(group)) == (version, ["s0"])
+    assert (group.metadata.zarr_format, sorted(group)) == (version, ["s0", "s1"])
     np.testing.assert_array_equal(group["s0"], expected)
+    np.testing.assert_array_equal(group["s1"], expected[..., ::2, ::2])
     ome = group.attrs.get("ome", group.attrs)
-    assert [level["path"] for level in ome["multiscales"][0]["datasets"]] == ["s0"]
+    assert [level["path"] for level in ome["multiscales"][0]["datasets"]] == ["s0", "s1"]
     assert "omero" in ome
 
 

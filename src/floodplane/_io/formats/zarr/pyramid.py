@@ -1,0 +1,56 @@
+"""The coarser levels of an image. A cell is a copy of one in the level before, never a mean."""
+
+from typing import Any
+
+import numpy as np
+
+from floodplane._io.formats.zarr.access import array_at, run
+from floodplane._io.formats.zarr.reading import Store
+from floodplane._types import Array, Box
+
+
+def levels_from(finest: Store) -> list[Store]:
+    """A level and the coarser ones, less any that are missing or out of order."""
+    assert finest.image is not None
+    levels, images = [finest], finest.image.levels
+    for image in images[images.index(finest.image) + 1 :]:
+        folder, before = image.folder / image.path, levels[-1].array
+        array = array_at(folder)
+        if array and array.ndim == before.ndim:
+            is_coarser = all(0 < n <= m for n, m in zip(array.shape, before.shape, strict=True))
+            if is_coarser and all(folder != level.folder for level in levels):
+                levels.append(Store(folder, array, image))
+    return levels
+
+
+def nearest_cells(coarse: Store, fine: Store) -> list[Array]:
+    """For each axis, the index in the fine level that is nearest to each in the coarse one."""
+    assert coarse.image is not None
+    assert fine.image is not None
+    (sides, centre), (fine_sides, fine_centre) = coarse.image.placement, fine.image.placement
+    with np.errstate(all="ignore"):
+        steps, starts = sides / fine_sides, (centre - fine_centre) / fine_sides
+    indices = []
+    for n, fine_n, step, start in zip(
+        coarse.array.shape, fine.array.shape, steps, starts, strict=True
+    ):
+        fits = (n - 1) * step <= fine_n <= (n + 1) * step and abs(start) <= step
+        if n == fine_n or not fits:  # old versions give no scales, and some writers wrong ones
+            step, start = fine_n / n, 0
+        places = start + step * np.arange(n)
+        indices.append(np.ceil(places - 0.501).astype(np.intp).clip(0, fine_n - 1))  # ties go down
+    return indices
+
+
+def sample(fine: Any, indices: list[Array], box: Box) -> Array:
+    """A box of a coarse level. Only that, and a chunk of the fine one, are ever in memory."""
+    chosen = tuple(_as_slice(each[span]) for each, span in zip(indices, box, strict=True))
+    return np.asarray(run(fine.get_orthogonal_selection(chosen)))
+
+
+def _as_slice(indices: Array) -> slice | Array:
+    """A slice is many times faster, where one will do."""
+    steps = np.unique(np.diff(indices)).tolist() or [1]
+    if len(steps) > 1 or steps[0] < 1:
+        return indices
+    return slice(int(indices[0]), int(indices[-1]) + 1, steps[0])
