@@ -71,6 +71,14 @@ def write_edges(layout: Layout, axes: int, out: Words, /) -> None:
 def dilate(layout: Layout, cells: Words, out: Words, /) -> None:
     """Write the cells and their neighbours."""
 
+def widen_squares(layout: Layout, corners: Words, step: int, out: Words, /) -> None:
+    """From the corners of squares that fit, write those of squares that are `step` wider."""
+
+def cut_points(layout: Layout, cells: Words, out: Words, /) -> None: ...
+def draw_doors(
+    layout: Layout, plan: list[Words], side: int, doors: Words, channels: Words, /
+) -> None: ...
+
 # The surface, the marker, the outlets, the missing cells, and whether high values count as low.
 _Terrain = tuple[Array, Array | None, Words, Words, bool]
 

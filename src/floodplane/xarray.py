@@ -1,6 +1,7 @@
 """Importing this gives every xarray DataArray the array functions, as `array.floodplane`."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import floodplane as fp
 from floodplane._engine.arguments import as_dask
 from floodplane._engine.labelled import missing_values
 from floodplane._engine.numbers import per_channel
+from floodplane._types import Array
 
 __all__: list[str] = []
 
@@ -50,6 +52,38 @@ class _Accessor:
     def fill_depressions(self, **options: Any) -> xr.DataArray:
         return _Call(self._array, **options).edited(fp.fill_depressions)
 
+    def flood_region(self, seeds: Any, **options: Any) -> fp.Region:
+        region: fp.Region = _Call(self._array, seeds=seeds, **options).run(fp.flood_region)
+        return region
+
+    def label(self, **options: Any) -> xr.DataArray:
+        return self._on_background(options).derived(fp.label)
+
+    def measure(self, **options: Any) -> dict[str, Array]:
+        return dict(self._on_background(options).run(fp.measure))
+
+    def remove_small(self, max_size: int, **options: Any) -> xr.DataArray:
+        return self._on_background(options | {"max_size": max_size}).edited(fp.remove_small)
+
+    def keep_largest(self, count: int = 1, **options: Any) -> xr.DataArray:
+        return self._on_background(options | {"count": count}).edited(fp.keep_largest)
+
+    def sieve(self, max_size: int, **options: Any) -> xr.DataArray:
+        return _Call(self._array, max_size=max_size, **options).edited(fp.sieve)
+
+    def flood_level(self, seeds: Any, **options: Any) -> xr.DataArray:
+        call = _Call(self._array, seeds=seeds, **options)
+        return call.derived(fp.flood_level, keep=("units", "scale_factor", "add_offset"))
+
+    def reconstruct(self, mask: Any, **options: Any) -> xr.DataArray:
+        """This array is the marker, and the result is like the mask."""
+        if not isinstance(mask, xr.DataArray):
+            mask = self._array.copy(deep=False, data=mask).drop_attrs(deep=False).drop_encoding()
+        marker = _with_nodata(
+            _aligned("the marker", self._array, mask), missing_values(self._array)
+        )
+        return _Call(mask, **options).edited(partial(fp.reconstruct, marker))
+
     def _on_background(self, options: dict[str, Any]) -> "_Call":
         return _Call(self._array, **{"background": 0} | options)
 
@@ -84,13 +118,7 @@ class _Call:
         if (background := options.get("background")) is not None:
             # As in masks that are saved with nodata 0.
             values = [v for v in values if not _is(v, *per_channel("background", background, None))]
-        if not values:
-            return function(array.data, **options)
-        missing = array.isin(values) | array.isnull()
-        missing = missing.all(self._channels).broadcast_like(array).transpose(*array.dims)
-        return function(
-            _masked_arrays(array.data).masked_array(array.data, missing.data), **options
-        )
+        return function(_with_nodata(array, values, self._channels), **options)
 
     def edited(self, function: Callable[..., Any]) -> xr.DataArray:
         """The result of a function that changes some of the cells."""
@@ -114,6 +142,17 @@ class _Call:
             for d in cells.dims
         ]
         return np.stack(np.meshgrid(*along), -1).reshape(-1, cells.ndim)
+
+
+def _with_nodata(
+    array: xr.DataArray, values: list[float], channels: Sequence[Hashable] = ()
+) -> Any:
+    """The array's data, masked where all the channels hold a missing value."""
+    if not values:
+        return array.data
+    missing = (array.isin(values) | array.isnull()).all(channels)
+    missing = missing.broadcast_like(array).transpose(*array.dims)
+    return _masked_arrays(array.data).masked_array(array.data, missing.data)
 
 
 def _is(one: float, other: float) -> bool:

@@ -92,7 +92,7 @@ def starts_and_walls(job: Job, seeds: Seeds) -> tuple[list[Any], Any]:
 
 
 def find_region(job: Job, seeds: Seeds, rule: Rule, within: Any = None) -> Any:
-    source, grid = job.source, job.grid
+    source, grid, raster = job.source, job.grid, job.source.raster
     starts, where = starts_and_walls(job, seeds)
     if within is not None:
         where = within if where is None else where & within

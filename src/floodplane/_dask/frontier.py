@@ -111,7 +111,7 @@ class Frontier:
         """A chunk's box, and the region within it."""
         summary, reached, _ = self._known[place]
         entries, nothing = summary.anchors[reached[FIRST_PART:]], np.empty(0, np.int64)
-        outcome = Outcome(entries, nothing, nothing, summary.open_count)
+        outcome = Outcome(entries, nothing, nothing, summary.open_count, 0)
         return self._tiling.box(place), self._method.finish(self._read(place), outcome)
 
     def _know(self, place: Place, summary: Summary) -> _Known:

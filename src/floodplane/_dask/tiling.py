@@ -14,6 +14,9 @@ from floodplane._types import Array, Box, Index
 Place = tuple[int, ...]
 Step = tuple[int, ...]
 
+# An axis, and 0 or -1 for its end.
+Side = tuple[int, int]
+
 # Slices of a chunk's face, and those of the cells in the next chunk that they touch.
 Contact = tuple[tuple[slice, ...], tuple[slice, ...]]
 
@@ -37,6 +40,17 @@ def steps_along(ndim: int, axes: Sequence[int], most: int) -> list[Step]:
             for move in ((-1, 0, 1) if axis in axes and sum(map(abs, step)) < most else (0,))
         ]
     return steps
+
+
+def sides_of(step: Step) -> tuple[Side, Side]:
+    """A face that a step leaves a chunk by, and the one that it enters the next by."""
+    axis = next(axis for axis, move in enumerate(step) if move)
+    return ((axis, -1), (axis, 0)) if step[axis] > 0 else ((axis, 0), (axis, -1))
+
+
+def next_to(step: Step) -> Box:
+    """The cells of a chunk, or of a face of it, that lie next to the chunk a step away."""
+    return tuple(_NEAR.get(move, slice(None)) for move in step)
 
 
 class Tiling:
@@ -66,15 +80,15 @@ class Tiling:
 
     def within(self, place: Place) -> tuple[Index, Index]:
         """The index of a chunk's first cell, and the whole grid's shape."""
-        origin = (int(starts[i]) for starts, i in zip(self._starts, place, strict=True))
+        origin = (span.start for span in self.box(place))
         return tuple(origin), tuple(int(starts[-1]) for starts in self._starts)
 
     def outer_ends(self, place: Place, axis: int) -> list[int]:
         """Which ends of a chunk, 0 or -1, are those of the whole grid."""
         return [end for end in (0, -1) if place[axis] == end % self.counts[axis]]
 
-    def inner_faces(self, place: Place) -> list[tuple[int, int]]:
-        """The axis and the end of each face that has a chunk beyond it."""
+    def inner_faces(self, place: Place) -> list[Side]:
+        """Those that have a chunk beyond them."""
         return [
             (axis, end)
             for axis in self._cut

@@ -38,14 +38,14 @@ def default_threads(cells: int) -> int:
 
 def usable_cpus() -> int:
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cpus = min(cpus, _quota(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")) or cpus)
+    cpus = min(cpus, cpu_quota(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")) or cpus)
     # Dask's worker processes and batch schedulers announce a process's share this way.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return min(cpus, max(1, int(share))) if share.isdecimal() else cpus
 
 
 @cache
-def _quota(root: Path, memberships: Path) -> int | None:
+def cpu_quota(root: Path, memberships: Path) -> int | None:
     """The CPUs that Linux's control groups allow, as a container's limit does, rounded up."""
     groups = {root, root / "cpu"}  # inside a container, its own group is at the top
     with contextlib.suppress(OSError):

@@ -233,7 +233,7 @@ class Cells:
 
 
 class LazyCells(Cells):
-    """A checked Dask or stored array. The checks see a stand-in of its shape and dtype, not its values."""
+    """A checked Dask or stored array. The checks see only a stand-in of its shape and dtype."""
 
     __slots__ = ("as_lazy", "source", "workers")
 

@@ -12,6 +12,7 @@ from floodplane._engine.bitmask import select
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells, LazyCells
 from floodplane._engine.errors import ArgumentError, Keyword, shown
+from floodplane._engine.facts import Fact
 from floodplane._engine.numbers import key_of
 from floodplane._engine.operation import SearchOperation
 from floodplane._engine.paint import as_bools
@@ -175,6 +176,7 @@ class Flood(SearchOperation):
     paint: bytes | None  # None asks for the mask
     are_listed: bool
     seed_values: Sequence[Value] = ()
+    facts: tuple[Fact, ...] = ()
 
     masked_is_outside = False
 

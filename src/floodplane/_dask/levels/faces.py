@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from floodplane._dask.levels.merging import Pending, compact
-from floodplane._dask.pieces.faces import Packed, Side, narrowed
+from floodplane._dask.pieces.faces import Packed, narrowed
 from floodplane._dask.pieces.seams import RANK_BITS
-from floodplane._dask.tiling import Place, Step, Tiling
+from floodplane._dask.tiling import Place, Side, Step, Tiling, sides_of
 from floodplane._engine.levels import SpillGraph, Terrain
 from floodplane._types import Array
 
@@ -72,8 +72,7 @@ def link(tiling: Tiling, place: Place, summaries: Mapping[Place, Summary]) -> Pe
 
 def _across(tiling: Tiling, step: Step, own: Summary, other: Summary) -> tuple[Array, ...]:
     """For each pair of cells that touch: its node on this side, that on the other, its height."""
-    axis = next(axis for axis, move in enumerate(step) if move)
-    near, far = ((axis, -1), (axis, 0)) if step[axis] > 0 else ((axis, 0), (axis, -1))
+    near, far = sides_of(step)
     mine, theirs = (n.unpack().astype(np.uint64) for n in (own.nodes[near], other.nodes[far]))
     ours, others = own.heights[near].unpack(), other.heights[far].unpack()
     pairs = [

@@ -7,6 +7,7 @@ import numpy as np
 
 from floodplane._dask.pieces import census
 from floodplane._dask.pieces.census import Census
+from floodplane._dask.tiling import Side
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells
@@ -19,9 +20,6 @@ from floodplane._types import Array, Value
 # What a cell of a face is. A part is a piece of the chunk that lies on a face and is not
 # known to be reached; part n has the code FIRST_PART + n.
 CLOSED, MASKED, REACHED, FIRST_PART = range(4)
-
-# An axis, and 0 or -1 for its end.
-Side = tuple[int, int]
 
 
 class Packed(NamedTuple):

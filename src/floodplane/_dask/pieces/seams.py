@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from floodplane._dask.method import Frame
-from floodplane._dask.pieces.faces import CLOSED, FIRST_PART, MASKED, Side, Summary
+from floodplane._dask.pieces.faces import CLOSED, FIRST_PART, MASKED, Summary
 from floodplane._dask.pieces.merging import Pending, fold
-from floodplane._dask.tiling import Place, Step, Tiling
+from floodplane._dask.tiling import Place, Step, Tiling, next_to, sides_of
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND
@@ -53,7 +53,7 @@ class Seam:
 
     def __init__(self, tiling: Tiling, step: Step, own: Summary, other: Summary) -> None:
         self._tiling, self._step, self._own, self._other = tiling, step, own, other
-        self._near, self._far = _sides(step)
+        self._near, self._far = sides_of(step)
 
     def meetings(
         self, tolerance: Value | None, wants_labels: bool
@@ -86,15 +86,8 @@ def touching(summary: Summary, step: Step) -> Mask:
     """For each of a chunk's codes, whether it lies next to the chunk a step away."""
     is_next = np.zeros(FIRST_PART + len(summary.parts), bool)
     for faces in summary.codes:
-        face = faces[_sides(step)[0]].unpack()
-        is_next[face[*(_NEAR.get(move, slice(None)) for move in step)]] = True
+        is_next[faces[sides_of(step)[0]].unpack()[next_to(step)]] = True
     return is_next
-
-
-def _sides(step: Step) -> tuple[Side, Side]:
-    """A face that a step leaves a chunk by, and the one that it enters the next by."""
-    axis = next(axis for axis, move in enumerate(step) if move)
-    return ((axis, -1), (axis, 0)) if step[axis] > 0 else ((axis, 0), (axis, -1))
 
 
 def _alike(ones: Array, others: Array, tolerance: list[float]) -> Mask:
