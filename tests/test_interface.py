@@ -4,6 +4,7 @@ import ast
 import importlib
 import inspect
 import pkgutil
+import re
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -68,10 +69,20 @@ def command_interface():
             yield " ".join(words)
 
 
+def has_only_gained_keywords(old, new):
+    """Whether a signature is an older one, but for further keywords that have defaults."""
+    before, after = (re.split(r", (?=[\w*])", line.removesuffix(")")) for line in (old, new))
+    gained = [each for each in after if each not in before]
+    return [each for each in after if each in before] == before and all(
+        "=" in each and "*" in after[: after.index(each)] for each in gained
+    )
+
+
 def test_the_public_interface_is_as_pinned():
     present = {*python_interface(), *command_interface()}
     pinned = set(PINNED.read_text("utf-8").splitlines())
-    assert pinned - present == set(), "this breaks programs that use these"
+    grown = {old for old in pinned for new in present - {old} if has_only_gained_keywords(old, new)}
+    assert pinned - present - grown == set(), "this breaks programs that use these"
     assert present - pinned == set(), f"new and public: add it to {PINNED.name}, or make it private"
 
 

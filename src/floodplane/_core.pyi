@@ -75,9 +75,8 @@ def widen_squares(layout: Layout, corners: Words, step: int, out: Words, /) -> N
     """From the corners of squares that fit, write those of squares that are `step` wider."""
 
 def cut_points(layout: Layout, cells: Words, out: Words, /) -> None: ...
-def draw_doors(
-    layout: Layout, plan: list[Words], side: int, doors: Words, channels: Words, /
-) -> None: ...
+def shut_doors(layout: Layout, plan: list[Words], side: int, /) -> bytes:
+    """Draw the doors that a square of some side calls for. Returns their bit positions."""
 
 # The surface, the marker, the outlets, the missing cells, and whether high values count as low.
 _Terrain = tuple[Array, Array | None, Words, Words, bool]

@@ -144,9 +144,7 @@ class _Call:
         return np.stack(np.meshgrid(*along), -1).reshape(-1, cells.ndim)
 
 
-def _with_nodata(
-    array: xr.DataArray, values: list[float], channels: Sequence[Hashable] = ()
-) -> Any:
+def _with_nodata(array: xr.DataArray, values: list[float], channels: Sequence[Any] = ()) -> Any:
     """The array's data, masked where all the channels hold a missing value."""
     if not values:
         return array.data

@@ -199,9 +199,9 @@ def test_arrays_in_a_group(cli):
 
 def test_other_formats_and_commands_load_the_store_and_say_so(cli):
     save(HEIGHTS)
-    assert "whole store was loaded" in cli("depressions in.zarr -o out.zarr").err
+    assert "whole store was loaded" in cli("depressions in.zarr -o out.zarr --max-size 9999").err
     np.testing.assert_array_equal(zarr.open_array("out.zarr"), fp.fill_depressions(HEIGHTS))
-    assert "--max-bytes" in cli.refusal("depressions in.zarr -o out.zarr --max-bytes 1K")
+    assert "--max-bytes" in cli.refusal("depressions in.zarr -o out.zarr --drain --max-bytes 1K")
     assert "whole store was loaded" in cli("holes in.zarr --above 0.4 -o out.npy").err
     cli("clear-border out.npy -o back.zarr")
     np.testing.assert_array_equal(zarr.open_array("back.zarr"), fp.clear_border(np.load("out.npy")))

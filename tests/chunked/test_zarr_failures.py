@@ -162,7 +162,7 @@ def test_a_thread_that_cannot_start(cli, cluster, files):
 @pytest.mark.parametrize(
     ("files", "most_bytes"),
     [
-        ("in.npy -o out.zarr", 1000),
+        ("in.npy -o out.zarr", 100),
         ("in.zarr -o out.zarr", 1000),
         ("in.zarr -o in.zarr/labels/a", 3000),  # only the new consolidated metadata is larger
     ],

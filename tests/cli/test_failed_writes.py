@@ -80,7 +80,7 @@ size, writing = len(right[Path(name)]), "creating" if "blocks" in kind else "wri
 if lack == "disk":
     limits = [(room, writing) for room in (0, 300, size // 2, size * 7 // 8, size - 9)]
 else:
-    limits = [(0, "read"), *((room << 10, writing) for room in (0, 400, 1200, 4000, 12000, 40000))]
+    limits = [(0, "read"), *((room << 10, writing) for room in (0, 400, 1200, 4000, 12000, 100000))]
 trials = [run(*each) for each in limits]
 print(json.dumps([(s, text, after == old, after == right) for s, text, after in trials]))
 """
@@ -97,7 +97,7 @@ def test_a_failed_write_leaves_the_old_file(cli, kind, lack):
         cli("fill noise.npy --at 0,0 --value 201 -o", name)
         Path("noise.npy").unlink()
     command = [sys.executable, "-B", "-c", TRIALS, name, lack, kind]
-    trials = json.loads(subprocess.check_output(command, timeout=300))
+    trials = json.loads(subprocess.check_output(command, timeout=120))
     for status, said, is_old, is_right in trials:
         assert (status, is_old) == (2, True) or (status, is_right) == (0, True), said
         assert said.count("\n") == 1, said

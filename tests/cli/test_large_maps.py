@@ -1,7 +1,6 @@
 """A map that streams gives all that it would if it were loaded."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import rasterio
 import zarr
 from maps import TILES, as_xml, cells, contents, listing, mosaic, ring, save
 
-from floodplane._io.formats import zarr as stores
 from floodplane._io.formats.gdal.reading import Map
 
 GRID = np.random.default_rng(0).choice(3, (70, 90), p=[0.4, 0.57, 0.03])
@@ -149,11 +147,7 @@ def test_without_dask_it_is_loaded(cli):
 
 @pytest.mark.parametrize("flags", ["", "--above 0", "-o out.npy"])
 @pytest.mark.parametrize(("declared", "is_held"), [(2, True), (-9999, False)])
-def test_a_stores_missing_value_is_named(cli, monkeypatch, flags, declared, is_held):
-    zarr.create_array("in.zarr", data=GRID.astype("f4"), chunks=(16, 16))
-    describe = stores.describe
-    monkeypatch.setattr(
-        stores, "describe", lambda path: replace(describe(path), declared_nodata=declared)
-    )
+def test_a_stores_missing_value_is_named(cli, flags, declared, is_held):
+    zarr.create_array("in.zarr", data=GRID.astype("f4"), chunks=(16, 16), fill_value=declared)
     assert ("give --nodata 2\n" in cli("holes in.zarr --value 1 --json", flags).err) == is_held
     assert "give --nodata" not in cli("holes in.zarr --value 1 --json --nodata 2", flags).err

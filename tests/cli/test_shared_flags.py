@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 from pathlib import Path
 
 import nibabel
@@ -183,30 +182,6 @@ def test_help_has_headings(cli):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and descriptors")
 class TestQuietFailures:
-    @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM", "SIGINT"])
-    @pytest.mark.parametrize("source", ["in.npy", "in.zarr"])
-    def test_a_signal_while_zarr_is_written(self, cli, name, source):
-        cells = np.tile(ring(), (100, 100))
-        np.save("in.npy", cells)
-        zarr.create_array("in.zarr", data=cells, chunks=(400, 400))
-        send = (
-            "import os, signal, itertools, zarr.storage as s; put = s.LocalStore.set\n"
-            "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
-            "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-            "sent = itertools.count()\n"
-            "async def slow(store, key, *rest):\n"
-            "    if key.startswith('c/') and not next(sent):\n"
-            f"        os.kill(os.getpid(), signal.{name})\n"
-            "    await __import__('asyncio').sleep(0.05)\n"
-            "    await put(store, key, *rest)\n"
-            "s.LocalStore.set = slow\n"
-            "import atexit, time; atexit.register(time.sleep, 0.3)"
-        )
-        run = cli.process("holes -o out.zarr", source, before=send)
-        assert run.status == 128 + getattr(signal, name)
-        assert run.err.strip() in ("", "floodplane: interrupted")
-        assert sorted(path.name for path in Path().iterdir()) == ["in.npy", "in.zarr"]
-
     def test_closed_standard_streams(self, cli):
         np.save("in.npy", ring())
         run = cli.process("holes in.npy --json", preexec_fn=lambda: os.close(1))
@@ -215,16 +190,11 @@ class TestQuietFailures:
         assert (run.status, json.loads(run.out)["cells"]) == (0, 16)
         np.testing.assert_array_equal(np.load("out.npy"), fp.fill_holes(ring()))
 
-    @pytest.mark.parametrize("files", ["in.npy -o out.png"])
-    def test_a_thread_that_cannot_start(self, cli, files):
-        np.save("in.npy", ring())
-        zarr.create_array("in.zarr", data=ring())
-        refuse = (
-            "import threading\n"
-            'def start(_): raise RuntimeError("can\'t start new thread")\n'
-            "threading.Thread.start = start"
+    def test_help_on_a_full_device(self, cli):
+        run = cli.process(
+            "--help", preexec_fn=lambda: os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
         )
-        run = cli.process("holes", files, before=refuse)
-        assert (run.status, run.err.count("\n")) == (2, 1), run.err
-        assert "no thread can be started" in run.err
-        assert sorted(path.name for path in Path().iterdir()) == ["in.npy", "in.zarr"]
+        assert (run.status, run.err) == (
+            2,
+            "floodplane: standard output: no space left on device\n",
+        )

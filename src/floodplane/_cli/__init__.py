@@ -64,6 +64,10 @@ def main(args: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2
+    except OSError as error:  # from printing the help; commands name the file themselves
+        sys.stdout = None  # or Python would try again on leaving
+        say(f"floodplane: standard output: {str(error.strerror).lower()}")
+        return 2
     except click.Abort:
         say("floodplane: interrupted")
         return 128 + signal.SIGINT

@@ -79,7 +79,8 @@ def in_flags(problem: object) -> str:
     def flag(keyword: Keyword) -> str:
         name, value = keyword
         items = () if value is None else value if isinstance(value, tuple) else (value,)
-        return f"--{name.replace('_', '-')} {','.join(map(str, items))}".rstrip()
+        spelled = "outlets" if name == "border" else name.replace("_", "-")
+        return f"--{spelled} {','.join(map(str, items))}".rstrip()
 
     return problem.worded(flag) if isinstance(problem, Worded) else str(problem)
 

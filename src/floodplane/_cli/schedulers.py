@@ -60,11 +60,13 @@ class Scheduler:
 
         flag = f"--scheduler {self.address}"
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a failure is one message
-        try:
-            client = await distributed.Client(self.address, set_as_default=False, asynchronous=True)  # type: ignore[no-untyped-call]
-        except (OSError, ValueError) as error:
-            raise click.ClickException(f"{flag} cannot be reached: {error}") from error
-        async with client:
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                client = distributed.Client(self.address, set_as_default=False, asynchronous=True)  # type: ignore[no-untyped-call]
+                stack.push_async_callback(client.close)  # even if it never connects
+                await client
+            except (OSError, ValueError) as error:
+                raise click.ClickException(f"{flag} cannot be reached: {error}") from error
             try:
                 future = client.compute(work)
                 if self.progress.is_shown:

@@ -219,7 +219,7 @@ class Cells:
         """What a function returns, once `result` is written."""
         if self.masked is None:
             return result if out is None else out
-        if out is self.masked:
+        if out is not None and out is self.masked:
             return out
         mask = np.ma.getmask(self.masked).copy()
         if out is None:

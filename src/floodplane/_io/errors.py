@@ -8,10 +8,14 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 STDIO = Path("-")
 """Stands for standard input or output."""
 
 CUT_OFF = "the file is cut off before its end; copy or download it again"
+
+_ROOM = 96 << 20  # bytes, which are never touched
 
 
 class FileError(Exception):
@@ -59,6 +63,15 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def encoding() -> Iterator[None]:
+    """A codec that is short of memory raises `RuntimeError`."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise OSError(f"its cells could not be compressed ({error})") from error
+
+
+@contextlib.contextmanager
 def libraries_silenced() -> Iterator[None]:
     """libtiff prints its complaints straight to standard error. Python's own lines still show."""
     sys.stderr.flush()
@@ -72,6 +85,14 @@ def libraries_silenced() -> Iterator[None]:
             yield
         finally:
             os.dup2(real.fileno(), 2)
+
+
+def check_room() -> None:
+    """Raise `MemoryError` while that is still possible.
+
+    With too little left for their small needs, GDAL aborts, and Python hangs on starting a thread.
+    """
+    np.empty(_ROOM, np.uint8)
 
 
 def check_size(shape: Sequence[int], itemsize: int, max_bytes: int) -> int:

@@ -14,6 +14,7 @@ from numpy.lib import recfunctions
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
 from floodplane._io import space
+from floodplane._io.claims import DEFLATE_RATIO
 from floodplane._io.errors import CUT_OFF, FormatError, check_size, note, shape_text
 from floodplane._io.raster import Position, Raster, Scale
 from floodplane._types import Array
@@ -42,7 +43,7 @@ def read(path: Path, max_bytes: int) -> Raster:
         image = image_class.from_file_map(image_class.make_file_map({"image": stream}), mmap=False)
         proxy = image.dataobj
         size = proxy.offset + check_size(proxy.shape, proxy.dtype.itemsize, max_bytes)
-        if size > path.stat().st_size * (1032 if zipped else 1):  # deflate's best ratio
+        if size > path.stat().st_size * (DEFLATE_RATIO if zipped else 1):
             raise FormatError(CUT_OFF)
         data = np.asarray(proxy.get_unscaled())
         while zipped and stream.read(1 << 20):  # gzip tests its checksum only at the very end

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import rasterio  # type: ignore[import-untyped]
 
+from floodplane._io.errors import check_room
 from floodplane._types import Box
 
 # GDAL would keep up to a twentieth of the machine's memory in tiles that are never wanted again.
@@ -35,6 +36,7 @@ class Address(NamedTuple):
 
     @contextlib.contextmanager
     def opened(self, **options: Any) -> Iterator[Any]:
+        check_room()
         with rasterio.Env(), rasterio.open(self.name, **dict(self.options), **options) as dataset:
             yield dataset
 

@@ -41,6 +41,12 @@ def metadata_of(dataset: Any) -> Element:
         rasterio.shutil.copy(dataset, file.name, driver="VRT", copy_src_mdd=True)
         root = fromstring(file.read().decode(errors="replace"))
     root.attrib = {"rasterXSize": str(dataset.width), "rasterYSize": str(dataset.height)}
+    for number, band in enumerate(root.findall(_BAND), 1):  # the copy has only a band's plain tags
+        copied = {group.get("domain") for group in band.findall("Metadata")}
+        for domain in sorted(set(dataset.tag_namespaces(number)) - copied):
+            group = SubElement(band, "Metadata", domain=domain)
+            for key, text in dataset.tags(number, ns=domain).items():
+                SubElement(group, "MDI", key=key).text = text
     for parent, kept in ((root, _OF_DATASET), *((band, _OF_BAND) for band in root.findall(_BAND))):
         parent[:] = [
             child

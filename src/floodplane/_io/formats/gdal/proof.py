@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, note
+from floodplane._io.errors import FormatError, check_room, note
 from floodplane._io.formats.gdal import metadata
 from floodplane._io.formats.gdal.datasets import cause_of, window
 from floodplane._types import Array, Box
@@ -22,6 +22,7 @@ _ESSENTIAL = ("SRS", "GeoTransform", "GCPList", "*/NoDataValue", "*/CategoryName
 @contextlib.contextmanager
 def writing() -> Iterator[None]:
     """Give one error for any that GDAL raises."""
+    check_room()
     try:
         yield
     except (MemoryError, FormatError):

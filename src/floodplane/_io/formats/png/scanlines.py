@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from floodplane._color.model import Colors
+from floodplane._engine import usable_cpus
 from floodplane._io.claims import DEFLATE_RATIO, check_claim
-from floodplane._io.errors import FormatError
+from floodplane._io.errors import FormatError, check_room
 from floodplane._io.packing import pack_rows
 from floodplane._types import Array
 
@@ -64,9 +65,11 @@ def encode(samples: Array, colors: Colors) -> Iterator[bytes]:
         return lines, packer.compress(lines) + packer.flush(zlib.Z_SYNC_FLUSH)
 
     start, checksum = b"\x78\x5e", zlib.adler32(b"")
-    pool = ThreadPoolExecutor()
+    pool, tops = ThreadPoolExecutor(usable_cpus()), range(0, len(samples), step)
+    if len(tops) > 1:
+        check_room()
     try:
-        for lines, packed in pool.map(deflate, range(0, len(samples), step)):
+        for lines, packed in (pool.map if len(tops) > 1 else map)(deflate, tops):
             yield start + packed
             start, checksum = b"", zlib.adler32(lines, checksum)
     finally:

@@ -4,19 +4,15 @@ Pillow carries libtiff, but reads only some layouts, and turns, inverts or narro
 given each strip or tile as a plain grey image, which makes it a decompressor and nothing more.
 """
 
-import contextlib
 import importlib.util
 import io
 import itertools
-import os
 import struct
-import sys
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from floodplane._io.errors import FormatError
+from floodplane._io.errors import FormatError, libraries_silenced
 from floodplane._types import Array
 
 _NEEDS_CODECS = "needs more codecs: pip install 'floodplane[codecs]'"
@@ -48,7 +44,7 @@ def decode(page: Any) -> Array:
     segments = zip(page.dataoffsets, page.databytecounts, strict=True)
     file = page.parent.filehandle
     result = np.zeros((planes, height, width, samples), layout.dtype)
-    with _libtiff_silenced():
+    with libraries_silenced():
         for (plane, top, left), (offset, size) in zip(corners, segments, strict=True):
             if size:  # a sparse file leaves out blank tiles
                 file.seek(offset)
@@ -97,17 +93,3 @@ def _to_samples(raw: Array, layout: Any, columns: int, samples: int) -> Array:
     if layout.predictor == 2:
         values = values.cumsum(axis=1, dtype=unsigned)
     return np.asarray(values.view(dtype))
-
-
-@contextlib.contextmanager
-def _libtiff_silenced() -> Iterator[None]:
-    """libtiff prints its complaints straight to standard error, and Pillow then raises as well."""
-    sys.stderr.flush()
-    saved, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(nowhere)

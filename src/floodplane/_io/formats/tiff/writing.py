@@ -10,7 +10,7 @@ import tifffile
 
 from floodplane._color.model import Colors
 from floodplane._io.checked_file import CheckedFile
-from floodplane._io.errors import FormatError, note
+from floodplane._io.errors import FormatError, encoding, note
 from floodplane._io.formats.tiff import codecs, imagej, ome
 from floodplane._io.formats.tiff.pages import VALUE_TAGS, PageLayout
 from floodplane._io.packing import pack_rows
@@ -73,7 +73,8 @@ def write(raster: Raster, path: Path) -> None:
     options = {"byteorder": record.byteorder, "bigtiff": record.bigtiff or (big and not truncate)}
     with CheckedFile(path) as target, tifffile.TiffWriter(target, ome=False, **options) as file:
         for layout, data in parts:
-            _write_pages(file, layout, data, truncate)
+            with encoding():
+                _write_pages(file, layout, data, truncate)
     if any(layout.photometric == 3 and layout.bits not in (8, 16) for layout, _ in parts):
         _trim_colormaps(path)
 

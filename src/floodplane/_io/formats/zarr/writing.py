@@ -11,7 +11,7 @@ import numpy as np
 import zarr
 from zarr.storage import LocalStore, MemoryStore, StorePath
 
-from floodplane._io.errors import FormatError, note, shape_text
+from floodplane._io.errors import FormatError, encoding, note, shape_text
 from floodplane._io.formats.zarr import cf, groups, layout, ome, pyramid
 from floodplane._io.formats.zarr.access import api, for_each_block, run, stored_chunks
 from floodplane._io.formats.zarr.layout import Axis
@@ -39,10 +39,8 @@ class Target:
         for span, side, end in zip(box, stored_chunks(self.array), self.array.shape, strict=True):
             assert all(edge % side == 0 or edge == end for edge in (span.start, span.stop))
         files: Files = {}
-        try:
+        with encoding():
             run(self.stored_in(MemoryStore(files)).setitem(box, data))
-        except (RuntimeError, ValueError) as error:  # as when a codec is short of memory
-            raise OSError(f"a chunk cannot be encoded ({error})") from error
         _save(files, self.draft)
 
     def stored_in(self, store: Any) -> Any:
@@ -137,7 +135,7 @@ def _creating_image(
 
 
 def _downsample(fine: Target, coarse: Target, indices: list[Array]) -> None:
-    written = fine.stored_in(LocalStore(fine.draft, read_only=True))
+    written = fine.stored_in(run(LocalStore.open(fine.draft, read_only=True)))
     for_each_block(
         coarse.array, lambda box: coarse.write(box, pyramid.sample(written, indices, box))
     )
