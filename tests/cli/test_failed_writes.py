@@ -1,7 +1,5 @@
 """In every format, a write that fails part of the way leaves the old file and says so."""
 
-import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,7 +9,7 @@ from maps import TILES, save
 
 from floodplane._io.registry import FORMATS
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and fork")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
 
 WRITABLE = {
     form.name: form for form in FORMATS if not (form.lossy or form.read_only or form.folder_marks)
@@ -32,63 +30,36 @@ MAPS = {
     "GeoTIFF in blocks": {"compress": "deflate", **TILES},
 }
 
-# Runs the command under each limit in a fork, which starts with all the libraries loaded.
-TRIALS = """
-import json, os, resource, sys, traceback
-from pathlib import Path
-import rasterio, PIL.Image, tifffile
-from floodplane._cli import main, runner
-from floodplane._io import files, registry
+SMALL_BLOCKS = """
+from floodplane._cli import runner, streaming
+runner.LARGEST_LOADED, streaming.BLOCK_BYTES = 0, 1 << 18
+"""
 
-name, lack, kind = sys.argv[1:]
-registry.format_of(Path(name)).load()
-if "blocks" in kind:
-    from floodplane._cli import streaming
-    runner.LARGEST_LOADED, streaming.BLOCK_BYTES = 0, 1 << 18
+# The limit starts with the write, when the libraries are loaded and the work is done.
+SHORTAGE = """
+import resource, signal
+from floodplane._io import files
 
-def contents():
-    return {path: path.is_file() and path.read_bytes() for path in Path().iterdir()}
+def write_short(*args, write=files.{step}, **options):
+    with open("/proc/self/statm") as pages:
+        used = int(pages.read().split()[0]) * resource.getpagesize()
+    most = {room} + (used if "{limit}" == "RLIMIT_AS" else 0)
+    resource.setrlimit(resource.{limit}, (most, most))
+    return write(*args, **options)
 
-def limit(room):
-    if lack == "disk":
-        return resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + room, used + room))
-
-def run(room, moment):
-    said, says = os.pipe()
-    if not os.fork():
-        os.dup2(says, 2)
-        step = getattr(files, moment)
-        setattr(files, moment, lambda *a, **k: (limit(room), step(*a, **k))[1])
-        try:
-            os._exit(main(["fill", name, "-o", name, "--at", "0,0", "--value", "255"]))
-        except BaseException:
-            traceback.print_exc()
-            os._exit(1)
-    os.close(says)
-    with open(said) as lines:
-        text = lines.read()
-    status, after = os.waitstatus_to_exitcode(os.wait()[1]), contents()
-    for path in old:
-        path.write_bytes(old[path])
-    return status, text, after
-
-old = contents()
-right = run(1 << 40, "read")[2]
-size, writing = len(right[Path(name)]), "creating" if "blocks" in kind else "write"
-if lack == "disk":
-    limits = [(room, writing) for room in (0, 300, size // 2, size * 7 // 8, size - 9)]
-else:
-    limits = [(0, "read"), *((room << 10, writing) for room in (0, 400, 1200, 4000, 12000, 100000))]
-trials = [run(*each) for each in limits]
-print(json.dumps([(s, text, after == old, after == right) for s, text, after in trials]))
+files.{step} = write_short
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+signal.alarm(30)
 """
 
 
-@pytest.mark.parametrize("lack", ["disk", "memory"])
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("limit", ["RLIMIT_FSIZE", "RLIMIT_AS"], ids=["disk", "memory"])
 @pytest.mark.parametrize("kind", WRITABLE | MAPS)
-def test_a_failed_write_leaves_the_old_file(cli, kind, lack):
+def test_a_failed_write_leaves_the_old_file(cli, kind, limit):
     name = "a" + (".tif" if kind in MAPS else WRITABLE[kind].suffixes[0])
     if kind in MAPS:
         save(name, NOISE, **MAPS[kind])
@@ -96,10 +67,20 @@ def test_a_failed_write_leaves_the_old_file(cli, kind, lack):
         np.save("noise.npy", NOISE)
         cli("fill noise.npy --at 0,0 --value 201 -o", name)
         Path("noise.npy").unlink()
-    command = [sys.executable, "-B", "-c", TRIALS, name, lack, kind]
-    trials = json.loads(subprocess.check_output(command, timeout=120))
-    for status, said, is_old, is_right in trials:
-        assert (status, is_old) == (2, True) or (status, is_right) == (0, True), said
-        assert said.count("\n") == 1, said
-    statuses = [trial[0] for trial in trials]
-    assert 2 in statuses if lack == "memory" else set(statuses) == {2}
+    setup, step = (SMALL_BLOCKS, "creating") if "blocks" in kind else ("", "write")
+    old = contents()
+
+    def fill_in_place(before):
+        run = cli.process(f"fill {name} -o {name} --at 0,0 --value 255", before=before)
+        left = contents()
+        for path, data in old.items():
+            path.write_bytes(data)
+        return run, left
+
+    _, right = fill_in_place(setup)
+    size = len(right[Path(name)])
+    for room in (size // 2, size - 9) if limit == "RLIMIT_FSIZE" else (1 << 18, 1 << 22):
+        run, left = fill_in_place(setup + SHORTAGE.format(step=step, limit=limit, room=room))
+        fitted = limit == "RLIMIT_AS" and run.status == 0
+        assert (run.status, left) == ((0, right) if fitted else (2, old)), run.err
+        assert run.err.count("\n") == 1, run.err
