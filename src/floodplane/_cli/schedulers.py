@@ -62,7 +62,9 @@ class Scheduler:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a failure is one message
         async with contextlib.AsyncExitStack() as stack:
             try:
-                client = distributed.Client(self.address, set_as_default=False, asynchronous=True)  # type: ignore[no-untyped-call]
+                client: Any = distributed.Client(
+                    self.address, set_as_default=False, asynchronous=True
+                )  # type: ignore[no-untyped-call]
                 stack.push_async_callback(client.close)  # even if it never connects
                 await client
             except (OSError, ValueError) as error:

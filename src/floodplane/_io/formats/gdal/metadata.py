@@ -21,7 +21,7 @@ _OF_BAND = {
     *("Metadata", "Description", "UnitType", "Offset", "Scale", "NoDataValue"),
     *("ColorInterp", "ColorTable", "CategoryNames", "GDALRasterAttributeTable"),
 }
-_DOMAINS_OF_STORAGE = {"IMAGE_STRUCTURE", "SUBDATASETS", "DERIVED_SUBDATASETS"}
+_DOMAINS_OF_STORAGE = {"IMAGE_STRUCTURE", "SUBDATASETS", "DERIVED_SUBDATASETS", "LocationInfo"}
 _DOMAINS_OF_PLACE = {"", "RPC", "GEOLOCATION"}
 _TAGS_OF_VALUES = re.compile(
     r"(?i)samplevalue|(\b|_)units?$|scale|offset|fill_?value|missing|no_?data|valid_|_range$"
