@@ -43,13 +43,16 @@ class Rule:
         return not (self.low or self.high or any(self.tolerance or ()))
 
     def settle(self, source: Source) -> tuple[Callable[[Raster], Array], dict[str, Any]]:
+        """As `as_keywords`, with a look at the cells."""
+        cells_of, keywords = self.as_keywords(source.raster)
+        if self.boundary is not None and not source.find(cells_of):
+            hint(f"no cell is {self.boundary}, so --boundary stops nothing")
+        return cells_of, keywords
+
+    def as_keywords(self, raster: Raster) -> tuple[Callable[[Raster], Array], dict[str, Any]]:
         """What makes a block's cells to flood, and the rule as keywords of `fp.flood`."""
-        raster = source.raster
         if self.boundary is not None:
-            wall = values.store(raster, self.boundary, "--boundary")
-            if not source.find(wall.held_by):
-                hint(f"no cell is {self.boundary}, so --boundary stops nothing")
-            return wall.held_by, {"high": False}
+            return values.store(raster, self.boundary, "--boundary").held_by, {"high": False}
         graded = self.tolerance or self.low or self.high
         if graded and raster.has_symbols:
             raise ValueError(
@@ -87,7 +90,7 @@ def starts_and_walls(job: Job, seeds: Seeds) -> tuple[list[Any], Any]:
     starts += [job.read_mask(seeds.seeds_file, "--seeds")] if seeds.seeds_file else []
     allowed = [job.read_mask(seeds.where, "--where")] if seeds.where else []
     if source.raster.missing is not None and "nodata" not in seeds.start:
-        allowed.append(source.each(lambda block: ~nodata_of(block)))
+        allowed.insert(0, source.each(lambda block: ~nodata_of(block)))
     return starts, reduce(operator.and_, allowed) if allowed else None
 
 

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import dask
 import dask.array as da
@@ -24,6 +24,9 @@ from floodplane._io import files
 from floodplane._io.errors import FormatError, check_size, shape_text
 from floodplane._io.raster import Raster, Target
 from floodplane._types import Array, Box, Index, Mask
+
+Visitor = Callable[[Box, Array], tuple[Tally, Any]]
+S = TypeVar("S", bound="StreamedSource")
 
 # A block is several of the file's chunks if they are small, and more if there would be many.
 BLOCK_BYTES = 16 << 20
@@ -69,8 +72,15 @@ class StreamedSource(Source):
         self._max_bytes, self._scheduler = max_bytes, scheduler
         self._reader, self._sides = _Reader(raster), _block_shape(raster, max_bytes)
 
-    def of(self, raster: Raster) -> Source:
-        source = StreamedSource(raster, self._max_bytes, self._scheduler)
+    @property
+    def threads(self) -> int | None:
+        return self._scheduler.threads
+
+    def as_a(self, kind: type[S]) -> S:
+        return kind(self.raster, self._max_bytes, self._scheduler)
+
+    def of(self, raster: Raster) -> Self:
+        source = type(self)(raster, self._max_bytes, self._scheduler)
         if raster.origin and raster.origin.maps:
             # Strips that were cut again into tiles would wait in memory by the row.
             source._sides = self._sides[-len(raster.shape) :]
@@ -113,11 +123,15 @@ class StreamedSource(Source):
                 else None
                 for kind, path in ((like.result, outputs.result), (like.depth, outputs.depth))
             ]
-            work = visit(answer, partial(_finish, self._reader, finish, targets))
-            parts: Sequence[tuple[Tally, Any]] = self._scheduler.compute(work)
+            parts = self._visit(answer, partial(_finish, self._reader, finish, targets), targets[0])
             if outputs.result and self.raster.origin and self.raster.origin.maps:
                 self._scheduler.progress.begin("writing")
             return parts
+
+    def _visit(
+        self, answer: Any, visitor: Visitor, result: Target | None
+    ) -> Sequence[tuple[Tally, Any]]:
+        return self._scheduler.compute(visit(answer, visitor))  # type: ignore[no-any-return]
 
 
 def _look(reader: _Reader, test: Callable[[Raster], Mask], box: Box) -> Raster | None:

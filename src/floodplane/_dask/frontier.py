@@ -4,7 +4,6 @@ A chunk is labelled once, when the flood first comes up to it. From then on the 
 the parts on the chunks' faces, so a region that comes back to a chunk many times costs little more.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -44,6 +43,8 @@ class _Known(NamedTuple):
 
 
 class Frontier:
+    dtype = np.dtype(bool)  # of the answer
+
     def __init__(
         self,
         operation: SearchOperation,
@@ -63,6 +64,8 @@ class Frontier:
         if method.reads_starts_first:
             values = self.each(lambda place: method.values_in(self._read(place)), self._listed)
             self._method = method.with_values(*values)
+        self.counts = self._tiling.counts
+        self.nbytes = 0  # of what is kept of the chunks that were read
         self._known: dict[Place, _Known] = {}
         self._links: dict[tuple[Place, Step], tuple[Array, Array]] = {}
 
@@ -75,15 +78,15 @@ class Frontier:
         with ThreadPoolExecutor(self._threads) as pool:
             yield from pool.map(work, places)
 
-    def spread(self, max_size: int | None = None, most_chunks: float = math.inf) -> bool:
-        """Follow the flood to its end, unless that takes too many chunks."""
+    def spread(self, max_size: int | None = None) -> Iterator[int]:
+        """Follow the flood, and before each step give how many chunks it will then have read."""
         sized = replace(self._method.operation, facts=(SIZE,))  # type: ignore[type-var]
         method, cells = replace(self._method, operation=sized), 0
         fresh = {place: np.array([REACHED]) for place in self._listed}
         wanted = set(fresh)
         while fresh:
-            if len(self._known) + len(unread := sorted(wanted - self._known.keys())) > most_chunks:
-                return False
+            unread = sorted(wanted - self._known.keys())
+            yield len(self._known) + len(unread)
             summaries = self.each(lambda place: method.summarize(self._read(place)), unread)
             self._known |= {p: self._know(p, s) for p, s in zip(unread, summaries, strict=True)}
             crossings = [
@@ -100,7 +103,6 @@ class Frontier:
                     # Searches may overlap, so this is the least that the region can have.
                     cells += summary.parts["size"][codes - FIRST_PART].sum() // len(summary.codes)
                 check_leak(cells, max_size)
-        return True
 
     def places(self) -> list[Place]:
         """The chunks that the region may be in."""
@@ -118,6 +120,8 @@ class Frontier:
         reached = np.zeros(FIRST_PART + len(summary.parts), bool)
         reached[REACHED] = True
         exits = [(s, beyond, touching(summary, s)) for s, beyond in self._tiling.neighbors(place)]
+        faces = [face for each in (*summary.codes, summary.values) for face in each.values()]
+        self.nbytes += sum(face.nbytes for face in faces) + summary.parts.nbytes
         return _Known(summary, reached, exits)
 
     def _cross(self, crossings: list[tuple[Place, Step, Place, Array]]) -> dict[Place, Array]:
@@ -163,7 +167,8 @@ def find_region(frontier: Frontier, ndim: int, max_size: int | None) -> Region:
         inner, mask = cells.cropped()
         return np.add([s.start for s in box], [s.start for s in inner]), mask
 
-    frontier.spread(max_size)
+    for _ in frontier.spread(max_size):
+        pass
     parts = [part for part in frontier.each(cropped, frontier.places()) if part[1].size]
     check_leak(cells := sum(int(np.count_nonzero(mask)) for _, mask in parts), max_size)
     if not cells:

@@ -110,6 +110,13 @@ class Target(Protocol):
     def write(self, box: Box, data: Array) -> None: ...
 
 
+class StoreTarget(Target, Protocol):
+    """That of a folder, which has a file for each chunk."""
+
+    def write_zeros(self) -> None:
+        """Set all the cells to 0, if possible without writing any chunk."""
+
+
 @dataclass(frozen=True)
 class Raster:
     """A file's cells, and all that is needed to write them back.

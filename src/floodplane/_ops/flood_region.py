@@ -1,5 +1,7 @@
 """One region, found at a cost that follows the region and not the image."""
 
+from typing import Any
+
 from floodplane._engine.arguments import check_max_size
 from floodplane._engine.cells import Cells
 from floodplane._engine.region import Region
@@ -7,7 +9,7 @@ from floodplane._engine.rules import check_rule
 from floodplane._engine.seeds import Listed, check_seeds
 from floodplane._ops.flood import Flood
 from floodplane._run import find_region
-from floodplane._types import ArrayLike, Axes, Compare, Connectivity, PerChannel
+from floodplane._types import ArrayLike, Axes, Compare, Connectivity, Index, PerChannel
 
 
 def flood_region(
@@ -60,6 +62,27 @@ def flood_region(
     array([[1, 1],
            [0, 1]])
     """
+    rule, grid = (tolerance, compare, low, high, boundary), (connectivity, axes, wrap, workers)
+    plan = plan_region(image, seeds, where, *rule, channel_axis, *grid)
+    return find_region(*plan, check_max_size(max_size))
+
+
+def plan_region(
+    image: Any,
+    seeds: ArrayLike,
+    where: Any,
+    tolerance: PerChannel | None = None,
+    compare: Compare = "seed",
+    low: PerChannel | None = None,
+    high: PerChannel | None = None,
+    boundary: PerChannel | None = None,
+    channel_axis: int | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> tuple[Flood, Any, Index | Listed, dict[str, Any]]:
+    """The operation, and its checked cells, starts and other arrays."""
     cells = Cells.of(image, channel_axis, connectivity, axes, wrap, workers, in_parts=True)
     rule = check_rule(cells.channels, tolerance, compare, low, high, boundary)
     starts = check_seeds(seeds, cells)
@@ -69,4 +92,4 @@ def flood_region(
             "flood, or pass np.argwhere(mask)"
         )
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
-    return find_region(Flood(rule, None, True), cells, starts, arrays, check_max_size(max_size))
+    return Flood(rule, None, True), cells, starts, arrays

@@ -12,10 +12,11 @@ import numpy as np
 from floodplane._cli import flags, water
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import PATH
+from floodplane._cli.job import Job
 from floodplane._cli.rules import Rule, advise_on_region, find_region
 from floodplane._cli.runner import running
 from floodplane._cli.seeds import Seeds
-from floodplane._cli.source import Finished
+from floodplane._cli.source import Finished, Source
 from floodplane._io.raster import Raster
 from floodplane._types import Array, Mask
 
@@ -48,14 +49,24 @@ def flood(water_file: Path | None, **given: Any) -> None:
             ground = source.each(water.heights)
             # Whether nodata may be crossed is for the seed flags to say.
             within, rule = (ground <= level) | np.isnan(ground), replace(rule, high=(math.inf,))
-        region = find_region(job, seeds, rule, within)
         if water_file or job.flags.depth:
+            region = find_region(job, seeds, rule, within)
             finish = partial(_with_depths, bool(job.flags.depth or job.flags.preview))
             report = job.deliver(source, np.where(region, level, math.nan), finish, "selected")
             water.report_water(report)
         else:
-            report = job.deliver(source, region, _as_mask, "selected")
+            found = _nearby(job, seeds, rule) or (source, find_region(job, seeds, rule))
+            report = job.deliver(*found, _as_mask, "selected")
         advise_on_region(job, seeds, report.tally)
+
+
+def _nearby(job: Job, seeds: Seeds, rule: Rule) -> tuple[Source, Any] | None:
+    raster = job.source.raster
+    if not (raster.blocks and raster.origin and raster.origin.folder_marks):
+        return None
+    from floodplane._cli.nearby import follow_region  # it needs Dask
+
+    return follow_region(job, seeds, rule)
 
 
 def _as_mask(block: Raster, region: Mask) -> Finished:

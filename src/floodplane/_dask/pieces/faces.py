@@ -38,6 +38,10 @@ class Packed(NamedTuple):
             return cls(array.shape, flat[starts], lengths)
         return cls(array.shape, flat, None)
 
+    @property
+    def nbytes(self) -> int:
+        return self.items.nbytes + (0 if self.lengths is None else self.lengths.nbytes)
+
     def unpack(self) -> Array:
         flat = self.items if self.lengths is None else self.items.repeat(self.lengths)
         return flat.reshape(self.shape)

@@ -43,6 +43,14 @@ class Target:
             run(self.stored_in(MemoryStore(files)).setitem(box, data))
         _save(files, self.draft)
 
+    def write_zeros(self) -> None:
+        def write(box: Box) -> None:
+            zeros = np.zeros([span.stop - span.start for span in box], self.array.dtype)
+            replace(self, added_axes=()).write(box, zeros)
+
+        if self.array.metadata.fill_value != 0:
+            for_each_block(self.array, write)
+
     def stored_in(self, store: Any) -> Any:
         array = self.array
         return zarr.AsyncArray(array.metadata, StorePath(store, array.path), array.config)
