@@ -165,7 +165,7 @@ def array_bytes(value):
         value = list(value.values())
     if isinstance(value, tuple | list):
         return sum(map(array_bytes, value))
-    return value.nbytes if isinstance(value, np.ndarray) else 0
+    return memoryview(value).nbytes if isinstance(value, np.ndarray | bytes) else 0
 
 
 def stage_bytes(result):

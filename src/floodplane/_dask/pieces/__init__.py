@@ -17,7 +17,7 @@ import numpy as np
 from floodplane._dask.method import CHANGED_CHUNK, Chunk, Method
 from floodplane._dask.pieces import census, faces, merging, seams
 from floodplane._dask.pieces.faces import Summary
-from floodplane._dask.pieces.merging import Pending, Record
+from floodplane._dask.pieces.merging import Deflated, Pending, Record
 from floodplane._dask.tiling import Place
 from floodplane._engine import memory
 from floodplane._engine.bitmask import BitMask
@@ -33,7 +33,7 @@ from floodplane._types import Array, Value
 class Kept(NamedTuple):
     """What is needed of a chunk's summary once its seams are joined."""
 
-    anchors: Array
+    anchors: Deflated
     open_count: int
 
 
@@ -74,7 +74,7 @@ class PieceMethod(Method):
     def join(self, place: Place, summaries: Mapping[Place, Summary]) -> tuple[Pending, Kept]:
         pending = seams.link(self.frame, self.operation, place, summaries)
         own = summaries[place]
-        return pending, Kept(own.anchors, own.open_count)
+        return pending, Kept(Deflated.of(own.anchors), own.open_count)
 
     def merge(self, children: Sequence[Pending]) -> tuple[Pending, Record]:
         return merging.merge(self.operation, children)
@@ -88,10 +88,11 @@ class PieceMethod(Method):
         *befores, own = itertools.accumulate(record.counts, initial=decision.before)
         if NUMBER in self.operation.facts:
             sets["number"][len(decision.sets) :] = own + 1 + np.arange(len(record.settled))
-        return [Decision(sets[m], n) for m, n in zip(record.members, befores, strict=True)]
+        children = zip(record.members, befores, strict=True)
+        return [Decision(sets[members.inflate()], before) for members, before in children]
 
     def outcome(self, kept: Kept, decision: Decision) -> Outcome:
-        (anchors, open_count), (sets, before) = kept, decision
+        anchors, open_count, (sets, before) = kept.anchors.inflate(), kept.open_count, decision
         others = ~sets["reached"] & bool(self.operation.facts)
         return Outcome(anchors[sets["reached"]], anchors[others], sets[others], open_count, before)
 

@@ -4,8 +4,9 @@ A node passes up only the sets that still have a link to a chunk outside it. The
 and wait at the node for the way down.
 """
 
+import zlib
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,11 +29,29 @@ class Pending(NamedTuple):
     census: Census
 
 
+class Deflated(NamedTuple):
+    """Whole numbers that wait for the way down. They are all that grows with the array."""
+
+    steps: bytes
+    dtype: np.dtype[Any]
+
+    @classmethod
+    def of(cls, numbers: Array) -> "Deflated":
+        steps = np.diff(numbers, prepend=numbers.dtype.type(0))
+        planes = steps.view(np.uint8).reshape(-1, steps.itemsize).T  # high bytes are mostly alike
+        return cls(zlib.compress(planes.tobytes(), 1), numbers.dtype)
+
+    def inflate(self) -> Array:
+        planes = np.frombuffer(zlib.decompress(self.steps), np.uint8)
+        steps = planes.reshape(self.dtype.itemsize, -1).T.copy().view(self.dtype)
+        return np.cumsum(steps, dtype=self.dtype)
+
+
 class Record(NamedTuple):
     """What a node keeps for the way down."""
 
     settled: Array  # numbered after the pending sets
-    members: list[Array]  # for each child, the set that each of its own has become
+    members: list[Deflated]  # for each child, the set that each of its own has become
     counts: list[int]  # of each child's whole pieces
 
 
@@ -60,9 +79,13 @@ def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pend
     values = distinct(child.values for child in children)[:2]
     settled, below = sets[len(pending) :], [child.census for child in children]
     whole = census.of_node(operation, below, settled)
+    if not operation.facts:  # then a set is only reached or not, and two can stand for them all
+        numbers = np.concatenate([np.arange(len(pending)), len(pending) + settled["reached"]])
+        members, settled = narrowed(numbers[members]), np.array([(False,), (True,)], sets.dtype)
+    by_child = list(map(Deflated.of, np.split(members, offsets[1:-1])))
     return (
         Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], values, whole),
-        Record(settled, np.split(members, offsets[1:-1]), [each.pieces for each in below]),
+        Record(settled, by_child, [each.pieces for each in below]),
     )
 
 
