@@ -1,14 +1,12 @@
-"""Each drop-in against its original: `python benchmarks/compat.py` prints a Markdown table.
+"""Each drop-in against its original.
 
 Results are compared first. Then the two take turns, and the best time of each counts. Every call
 gets fresh copies of its arrays, which are made outside the timing.
 """
 
-import argparse
 import math
 import time
 from collections.abc import Callable, Iterator
-from importlib.metadata import version
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -17,17 +15,17 @@ import fill_voids
 import numpy as np
 import skimage.data
 from scipy import ndimage
-from skimage import segmentation
+from skimage import measure, morphology, segmentation
+from timing import duration, table
+from workloads import CELLS, Array, tiled
 
 from floodplane import compat
 
-Array = np.ndarray[Any, Any]
-
 ORIGINALS = {
-    compat.skimage: segmentation,
-    compat.scipy: ndimage,
-    compat.cv2: cv2,
-    compat.fill_voids: fill_voids,
+    compat.skimage: [segmentation, measure, morphology],
+    compat.scipy: [ndimage],
+    compat.cv2: [cv2],
+    compat.fill_voids: [fill_voids],
 }
 
 # Turns end at whichever comes first.
@@ -50,20 +48,13 @@ def smooth_noise(shape: tuple[int, ...], feature: int) -> Array:
     return ndimage.zoom(coarse, feature, order=1)[tuple(map(slice, shape))]
 
 
-def photograph(side: int) -> Array:
-    """A real picture, tiled with its mirror images so that it keeps its grain."""
-    tile = skimage.data.astronaut()
-    more = max(0, side - len(tile))
-    return np.pad(tile, [(0, more), (0, more), (0, 0)], "symmetric")[:side, :side].copy()
-
-
 def cases(cells: int) -> Iterator[Case]:
     side = math.isqrt(cells)
     blobs = smooth_noise((side, side), 32) > 0.6
     volume = smooth_noise((round(cells ** (1 / 3)),) * 3, 8) > 0.4
     drawing = blobs * np.uint8(255)
     labels = ndimage.label(blobs)[0]
-    color = photograph(side)
+    color = tiled(skimage.data.astronaut(), (side, side))
     gray = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
     outside = ndimage.label(~blobs)[0]
     largest = np.bincount(outside[~blobs]).argmax()
@@ -86,8 +77,16 @@ def cases(cells: int) -> Iterator[Case]:
     )
     yield Case(module, "clear_border", "blobs", (blobs,))
     yield Case(module, "clear_border", "int32 labels", (labels,))
+    yield Case(module, "label", "blobs", (blobs,))
+    yield Case(module, "remove_small_objects", "blobs", (blobs,), {"max_size": 200})
+    yield Case(module, "remove_small_holes", "blobs", (blobs,), {"max_size": 200})
+    corner = gray[:1000, :1000].copy()
+    for title, footprint in {"": None, ", 5x5 footprint": np.ones((5, 5))}.items():
+        args = np.maximum(corner, 20) - 20, corner, "dilation", footprint
+        yield Case(module, "reconstruction", f"photograph, 1000x1000{title}", args)
 
     module = compat.scipy
+    yield Case(module, "label", "blobs", (blobs,))
     yield Case(module, "binary_fill_holes", "blobs", (blobs,))
     yield Case(module, "binary_fill_holes", "3-D blobs", (volume,))
     yield Case(module, "binary_propagation", "blobs", (seeds,), {"mask": ~blobs})
@@ -96,6 +95,8 @@ def cases(cells: int) -> Iterator[Case]:
     yield Case(compat.fill_voids, "fill", "blobs", (drawing,))
     yield Case(compat.fill_voids, "fill", "3-D blobs, Fortran order", (volume.T,))
 
+    yield Case(compat.cv2, "connectedComponents", "blobs", (drawing,), {"connectivity": 4})
+    yield Case(compat.cv2, "connectedComponentsWithStats", "blobs", (drawing,), {"connectivity": 4})
     walls = np.pad(drawing, 1)
     xy, fixed = seed[::-1], 4 | cv2.FLOODFILL_FIXED_RANGE
     for title, args in {
@@ -135,7 +136,8 @@ def check(case: Case, theirs: Any, ours: Any) -> None:
 
 
 def best_times(case: Case) -> list[float]:
-    functions = [getattr(module, case.function) for module in (ORIGINALS[case.module], case.module)]
+    original = next(each for each in ORIGINALS[case.module] if hasattr(each, case.function))
+    functions = [getattr(module, case.function) for module in (original, case.module)]
     best, results = map(list, zip(*(timed(function, case) for function in functions), strict=True))
     check(case, *results)
     del results
@@ -147,20 +149,10 @@ def best_times(case: Case) -> list[float]:
     return best
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cells", type=int, default=1 << 24, help="the size of each input")
-    cells = parser.parse_args().cells
-    others = [f"{name} {version(name)}" for name in ("scikit-image", "scipy", "fill_voids")]
-    print(f"{cells:,} cells; {', '.join(others)}, OpenCV {cv2.__version__}\n")
-    print("| Drop-in | Input | Original (ms) | floodplane (ms) | Speed-up |")
-    print("|---|---|--:|--:|--:|")
-    for case in cases(cells):
+def speed() -> str:
+    rows = []
+    for case in cases(CELLS):
         theirs, ours = best_times(case)
-        name = f"{case.module.__name__.rpartition('.')[2]}.{case.function}"
-        times = f"{theirs * 1e3:.1f} | {ours * 1e3:.1f} | {theirs / ours:.1f}"
-        print(f"| `{name}` | {case.title} | {times} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        name = f"`{case.module.__name__.rpartition('.')[2]}.{case.function}`"
+        rows.append([name, case.title, duration(theirs), duration(ours), f"{theirs / ours:.1f}x"])
+    return table(["Drop-in", "Input", "Original", "floodplane", "Speed-up"], rows)

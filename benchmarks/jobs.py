@@ -8,9 +8,11 @@ from pathlib import Path
 
 import cv2
 import fastmorph
+import leptonica
 import nibabel
 import numpy as np
 import peers
+import regions
 import workloads
 from timing import duration, in_turns, table
 from workloads import Array
@@ -50,6 +52,10 @@ def _scanned_page() -> Iterator[list[str]]:
         theirs = rivals["cv2.floodFill"]
         assert np.array_equal(ours(), theirs()), "wrong result on the page"
         yield _row(f"`{name}`, one scanned page", "cv2.floodFill", *in_turns(theirs, ours))
+    if leptonica.LIBRARY:
+        packed = leptonica.Page(work.grid)
+        assert np.array_equal(ours(), work.grid | packed.holes(unpacked=True))
+        yield _row("the same", "Leptonica, on packed bits", *in_turns(packed.holes, ours))
 
 
 def _photographs() -> Iterator[list[str]]:
@@ -127,6 +133,9 @@ def own_costs() -> str:
     patches = in_turns(_patch_filler(16384), _patch_filler(512), repeats=1000)
     add("30x30 cells in place, in 16384x16384", "in 512x512", patches)
 
+    for row in regions.costs():
+        add(*row)
+
     volume = workloads.workload("3-D blobs")
     orders = np.asfortranarray(volume.grid), volume.grid
     for name, job in {
@@ -148,4 +157,5 @@ def own_costs() -> str:
         partial(subprocess.run, line, check=True, capture_output=True) for line in commands
     ]
     add("`floodplane capture` on a small board", '`python -c "import numpy"`', in_turns(*processes))
+    add("`floodplane holes` on 200 PNGs of 256x256", "on one", commands.many_files())
     return table(["Job", "Time", "Compared with", "Time", "Ratio"], rows)

@@ -1,11 +1,5 @@
-"""Levels: depressions and reconstruction against their peers, and the size of chunks' summaries.
+"""Levels: depressions and reconstruction against their peers, and the size of chunks' summaries."""
 
-    python benchmarks/levels.py [--parts depressions reconstruction drop_in summaries]
-
-Without FLOODPLANE_TEST_DATA the real terrains and the brain are left out.
-"""
-
-import argparse
 import statistics
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,13 +12,11 @@ import rasterio
 import SimpleITK
 import topotoolbox
 import workloads
-from chunked import in_units, stage_bytes
-from skimage import morphology
+from chunked import SUMMARY_COLUMNS, in_units, stage_bytes
 from timing import duration, in_turns, seconds, table
 from workloads import Array
 
 import floodplane as fp
-from floodplane.compat import skimage as compat
 
 SIDE = 3000
 CHUNK, LARGE_CHUNK = 512, 4096  # the side that is measured, and that for a trillion cells
@@ -106,16 +98,8 @@ def reconstruction() -> str:
     return table(header, [*rows, mean_row(ratios, 3, 1)])
 
 
-def drop_in() -> str:
-    mask = next(_images())[1][:1000, :1000].copy()
-    seed, rows = np.maximum(mask, 20) - 20, []
-    for name, footprint in {"3x3, the default": None, "5x5": np.ones((5, 5))}.items():
-        functions = morphology.reconstruction, compat.reconstruction
-        jobs = [partial(function, seed, mask, footprint=footprint) for function in functions]
-        assert np.array_equal(*(job() for job in jobs)), f"wrong result with {name}"
-        theirs, ours = in_turns(*jobs, rounds=5)
-        rows.append([name, duration(theirs), duration(ours), f"{theirs / ours:.1f}x"])
-    return table(["Footprint", "scikit-image", "The drop-in", "Speed-up"], rows)
+def speed() -> str:
+    return f"{depressions()}\n\n{reconstruction()}"
 
 
 def _summary_sizes(name: str, surface: Array) -> list[str]:
@@ -137,18 +121,4 @@ def summaries() -> str:
     side = 8 * CHUNK
     noise = np.random.default_rng(0).random((side, side), np.float32)
     surfaces = *real_terrains(side), ("Fractal", workloads.terrain(side)), ("Noise", noise)
-    header = "Surface", "Summary", "Passed up", "Kept", "One summary", "Top merge", "All kept"
-    return table(header, (_summary_sizes(*surface) for surface in surfaces))
-
-
-PARTS = {part.__name__: part for part in (depressions, reconstruction, drop_in, summaries)}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    print("\n\n".join(PARTS[name]() for name in parser.parse_args().parts))
-
-
-if __name__ == "__main__":
-    main()
+    return table(["Surface", *SUMMARY_COLUMNS], (_summary_sizes(*surface) for surface in surfaces))

@@ -1,64 +1,73 @@
 """Peak memory beyond the input and the result, each call in a fresh process. Linux only."""
 
+import multiprocessing
 import re
-import subprocess
-import sys
 import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pieces
+import workloads
+from scipy import ndimage
+from skimage import segmentation
 from timing import table
+from workloads import Array
+
+import floodplane as fp
 
 SHAPE = (512, 512, 512)
+
+Call = Callable[[Array], Any]
 
 
 def _resident(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def _measure(call: str, path: str, seed: tuple[int, ...]) -> float:
-    from scipy import ndimage
-    from skimage import segmentation
-
-    import floodplane as fp
-
+def _measure(call: Call, path: Path) -> float:
     grid = np.load(path)
-    job = {
-        "`fill`": lambda: fp.fill(grid, seed, 2),
-        "`fill_holes`": lambda: fp.fill_holes(grid),
-        "`fill` in place": lambda: fp.fill(grid, seed, 2, out=grid),
-        "`fill_holes` in place": lambda: fp.fill_holes(grid, out=grid),
-        "scikit-image `flood_fill`": lambda: segmentation.flood_fill(grid, seed, 2, connectivity=1),
-        "SciPy `binary_fill_holes`": lambda: ndimage.binary_fill_holes(grid),
-    }[call]
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-    before = _resident("VmRSS")
-    result = job()
-    return (_resident("VmHWM") - before - (0 if result is grid else result.nbytes)) / grid.size
+    before, result = _resident("VmRSS"), call(grid)
+    arrays = result.values() if isinstance(result, dict) else [result]
+    made = sum(array.nbytes for array in arrays if array is not grid)
+    return max(_resident("VmHWM") - before - made, 0) / grid.size
+
+
+def _row(name: str, grid: Array, calls: Mapping[str, Call]) -> list[str]:
+    context = multiprocessing.get_context("spawn")
+    with tempfile.TemporaryDirectory() as folder, context.Pool(1, maxtasksperchild=1) as fresh:
+        np.save(path := Path(folder, "grid.npy"), grid)
+        return [name, *(f"{fresh.apply(_measure, (call, path)):.2f}" for call in calls.values())]
+
+
+def _in_place(call: Callable[..., Array], grid: Array) -> Array:
+    return call(grid, out=grid)
+
+
+def _fills(seed: tuple[int, ...]) -> dict[str, Call]:
+    fill = partial(fp.fill, seeds=seed, value=2)
+    theirs = partial(segmentation.flood_fill, seed_point=seed, new_value=2, connectivity=1)
+    return {
+        "`fill`": fill,
+        "`fill_holes`": fp.fill_holes,
+        "`fill` in place": partial(_in_place, fill),
+        "`fill_holes` in place": partial(_in_place, fp.fill_holes),
+        "scikit-image `flood_fill`": theirs,
+        "SciPy `binary_fill_holes`": ndimage.binary_fill_holes,
+    }
 
 
 def peak_memory() -> str:
-    import workloads
-
-    calls = ["`fill`", "`fill_holes`", "`fill` in place", "`fill_holes` in place"]
-    calls += ["scikit-image `flood_fill`", "SciPy `binary_fill_holes`"]
     grids = {
         "blobs": lambda: workloads.blobs(SHAPE, 6),
         "noise, 50% walls": lambda: workloads.noise(SHAPE, 0.5),
         "noise, 68.8% walls (the threshold)": lambda: workloads.noise(SHAPE, 0.688),
     }
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "grid.npy")
-        for name, make in grids.items():
-            work = workloads.Workload(name, make(), 6)
-            np.save(path, work.grid)
-            commands = [
-                [sys.executable, __file__, call, path, *map(str, work.seed)] for call in calls
-            ]
-            rows.append([name, *(f"{float(subprocess.check_output(c)):.2f}" for c in commands)])
-    return table(["512x512x512, in bytes a cell", *calls], rows)
-
-
-if __name__ == "__main__":
-    print(_measure(sys.argv[1], sys.argv[2], tuple(map(int, sys.argv[3:]))))
+    works = (workloads.Workload(name, make(), 6) for name, make in grids.items())
+    rows = [_row(work.name, work.grid, _fills(work.seed)) for work in works]
+    fills = table(["512x512x512", *_fills(())], rows)
+    rows = [_row(name, cells, pieces.JOBS) for name, cells in pieces.images()]
+    return f"{fills}\n\n{table(['Image', *(f'`{job}`' for job in pieces.JOBS)], rows)}"

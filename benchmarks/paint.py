@@ -1,15 +1,9 @@
-"""Time the paint bucket on a 4K drawing, against a plain `cv2.floodFill` of the whole canvas.
-
-    python benchmarks/paint.py
-
-Both return a new image. They run in turns, and the median is shown.
-"""
-
-import argparse
+"""The paint bucket on a 4K drawing, against a plain `cv2.floodFill` of the whole canvas."""
 
 import cv2
 import numpy as np
-from timing import duration, in_turns
+import workloads
+from timing import duration, in_turns, table
 
 from floodplane import paint
 
@@ -34,7 +28,7 @@ def drawing(channels: int) -> np.ndarray:
     return page if channels == 1 else np.dstack([page] * channels)
 
 
-def measure(page: np.ndarray, seed: tuple[int, int], options: dict, rounds: int) -> list[float]:
+def measure(page: np.ndarray, seed: tuple[int, int], options: dict) -> list[float]:
     color = 128 if page.ndim == 2 else (255, 99, 71)
     plain = cv2.floodFill(page.copy(), None, seed[::-1], color)[1]
     assert np.array_equal(plain, paint.bucket(page, seed, color))
@@ -45,16 +39,27 @@ def measure(page: np.ndarray, seed: tuple[int, int], options: dict, rounds: int)
     return in_turns(
         lambda: paint.bucket(page, seed, color, **options),
         lambda: cv2.floodFill(page.copy(), None, seed[::-1], color),
-        rounds=rounds,
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=15)
-    rounds = parser.parse_args().rounds
-    print("| Image | Painted | Options | `bucket` | Plain `cv2.floodFill` | Time ratio |")
-    print("|---|---|---|--:|--:|--:|")
+def speckle() -> list[str]:
+    """A fifth of the pixels are ink, so nearly every way through is a gap."""
+    page = (1 - workloads.noise((HEIGHT, WIDTH), 0.2)) * 255
+    page[:9, :9] = 255
+    ours, theirs = in_turns(
+        lambda: paint.bucket(page, CORNER, 128, gap=6),
+        lambda: cv2.floodFill(page.copy(), None, CORNER, 128),
+        rounds=5,
+    )
+    return ["Grey speckle", "one pocket", "`gap=6`", *times(ours, theirs)]
+
+
+def times(ours: float, theirs: float) -> list[str]:
+    return [duration(ours), duration(theirs), f"{ours / theirs:.2f}"]
+
+
+def speed() -> str:
+    rows = []
     for name, channels in (("RGB", 3), ("Grey", 1)):
         page = drawing(channels)
         for area, seed, options in (
@@ -65,11 +70,7 @@ def main() -> None:
             ("one shape", SEED, {"gap": 6, "antialias": True}),
             ("around the shapes", CORNER, {"gap": 6, "antialias": True}),
         ):
-            ours, theirs = measure(page, seed, options, rounds)
             shown = ", ".join(f"`{key}={value}`" for key, value in options.items()) or "none"
-            times = f"{duration(ours)} | {duration(theirs)} | {ours / theirs:.2f}"
-            print(f"| {name} | {area} | {shown} | {times} |")
-
-
-if __name__ == "__main__":
-    main()
+            rows.append([name, area, shown, *times(*measure(page, seed, options))])
+    header = "Image", "Painted", "Options", "`bucket`", "Plain `cv2.floodFill`", "Time ratio"
+    return table(header, [*rows, speckle()])

@@ -1,34 +1,19 @@
-"""Pieces: labelling, measuring and cleaning, against OpenCV, cc3d, GDAL and dask-image.
+"""Labelling, measuring and cleaning pieces, against OpenCV, cc3d and GDAL."""
 
-    python benchmarks/pieces.py [--parts speed sieve memory chunked store] [--only TEXT]
-
-Results are compared before they are timed. The real files need FLOODPLANE_TEST_DATA. The store
-part writes two compressed stores in the temporary folder, and removes them.
-"""
-
-import argparse
 import itertools
-import json
-import multiprocessing
-import re
-import subprocess
-import sys
-import tempfile
-import time
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from statistics import geometric_mean
 
 import cc3d
-import chunked
 import cv2
 import nibabel
 import numpy as np
 import rasterio
 import rasterio.features
 import workloads
-import zarr
-from timing import duration, in_turns, seconds, table
+from timing import Job, duration, in_turns, table
+from workloads import Array
 
 import floodplane as fp
 
@@ -41,7 +26,7 @@ JOBS = {
 }
 
 
-def volume(name, zoom=1):
+def volume(name: str, zoom: int = 1) -> Array:
     cells = np.asarray(nibabel.load(workloads.data_file(name)).dataobj)
     return np.kron(cells, np.ones((zoom,) * 3, cells.dtype))
 
@@ -60,12 +45,12 @@ MADE = {
 }
 
 
-def images(options):
+def images() -> Iterator[tuple[str, Array]]:
     makers = (REAL if workloads.data_file("") else {}) | MADE
-    return ((name, make()) for name, make in makers.items() if options.only in name)
+    return ((name, make()) for name, make in makers.items())
 
 
-def by_cc3d(image, neighbors):
+def by_cc3d(image: Array, neighbors: int) -> dict[str, Job]:
     """For labels, `largest_k` does less than we do: it keeps one piece in all."""
     options = {"connectivity": neighbors, "binary_image": image.dtype == bool}
     label = partial(cc3d.connected_components, image, **options)
@@ -77,16 +62,16 @@ def by_cc3d(image, neighbors):
     }
 
 
-def by_opencv(image, neighbors):
+def by_opencv(image: Array, neighbors: int) -> dict[str, Job]:
     """It gets Fortran order transposed, which spares it a copy."""
     pixels = (image if image.flags.c_contiguous else image.T).view(np.uint8)
     measure = partial(cv2.connectedComponentsWithStats, pixels, connectivity=neighbors)
 
-    def keep_largest():
+    def keep_largest() -> Array:
         _, labels, stats, _ = measure()
         return labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
 
-    def remove_small():
+    def remove_small() -> Array:
         _, labels, stats, _ = measure()
         return np.append(False, stats[1:, cv2.CC_STAT_AREA] > SPECK).take(labels)
 
@@ -94,7 +79,7 @@ def by_opencv(image, neighbors):
     return dict(zip(JOBS, (label, keep_largest, remove_small, measure), strict=True))
 
 
-def check(image, neighbors):
+def check(image: Array, neighbors: int) -> None:
     ours = {name: job(image, connectivity=neighbors) for name, job in JOBS.items()}
     theirs = {name: job() for name, job in by_cc3d(image, neighbors).items()}
     assert np.array_equal(ours["label"], fp.label(theirs["label"], connectivity=neighbors))
@@ -104,9 +89,9 @@ def check(image, neighbors):
     assert ours["keep_largest"][theirs["keep_largest"] > 0].all()
 
 
-def speed(options):
+def speed() -> str:
     rows, ratios = [], []
-    for name, cells in images(options):
+    for name, cells in images():
         for order, neighbors in itertools.product("CF", (4, 8) if cells.ndim == 2 else (6, 26)):
             image = cells.copy(order)
             check(image, neighbors)
@@ -115,7 +100,7 @@ def speed(options):
                 in_turns(
                     partial(ours, image, connectivity=neighbors),
                     *(peer[job] for peer in peers),
-                    rounds=options.rounds,
+                    rounds=5,
                 )
                 for job, ours in JOBS.items()
             ]
@@ -128,7 +113,7 @@ def speed(options):
     return table(["Image and cells", "Order", "Neighbours", *(f"`{job}`" for job in JOBS)], rows)
 
 
-def sieve(options):
+def sieve() -> str:
     maps = {"noise in 4 classes": np.random.default_rng(0).integers(0, 4, (3000, 3000), np.uint8)}
     if path := workloads.data_file("landcover/nlcd.tif"):
         with rasterio.open(path) as file:
@@ -138,91 +123,7 @@ def sieve(options):
         ours = partial(fp.sieve, classes, 9, connectivity=neighbors)
         theirs = partial(rasterio.features.sieve, classes, 10, connectivity=neighbors)
         differ = (ours() != theirs()).mean()
-        own, other = in_turns(ours, theirs, rounds=options.rounds)
+        own, other = in_turns(ours, theirs, rounds=5)
         times = duration(own), duration(other), f"{other / own:.1f}x"
         rows.append([name, neighbors, *times, f"{differ:.3%}"])
     return table(["Map", "Neighbours", "`sieve`", "GDAL", "Speed-up", "Ties that differ"], rows)
-
-
-def peak_bytes():
-    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
-
-
-def bytes_a_cell(job, path):
-    image = np.load(path)
-    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
-    before, result = peak_bytes(), JOBS[job](image)
-    arrays = result.values() if job == "measure" else [result]
-    return max(peak_bytes() - before - sum(array.nbytes for array in arrays), 0) / image.size
-
-
-def peak_memory(options):
-    rows, context = [], multiprocessing.get_context("spawn")
-    with tempfile.TemporaryDirectory() as folder, context.Pool(1, maxtasksperchild=1) as fresh:
-        for name, cells in images(options):
-            np.save(path := Path(folder, "cells.npy"), cells)
-            rows.append([name, *(f"{fresh.apply(bytes_a_cell, (j, path)):.2f}" for j in JOBS)])
-    return table(["Bytes a cell, beyond input and result", *(f"`{job}`" for job in JOBS)], rows)
-
-
-def in_chunks(options):
-    from dask_image.ndmeasure import label
-
-    cells = chunked.foam(options.side) == 0
-    lazy, expected = chunked.in_chunks(cells), fp.label(cells)
-    start = time.perf_counter()
-    labels = label(lazy)[0].compute()
-    theirs = time.perf_counter() - start
-    for found in (labels, fp.label(lazy).compute()):
-        assert found.max() == expected.max()
-        assert np.array_equal(fp.label(found), expected)
-    ours = min(seconds(lambda: fp.label(lazy).compute()) for _ in range(3))
-    row = duration(ours), duration(theirs), f"{theirs / ours:.0f}x"
-    return table([f"`label` on {options.side}³ in 64 chunks", "dask-image", "Speed-up"], [row])
-
-
-def store(options):
-    # Each tile has background all round it, so the volume's pieces are just those of its tiles.
-    side, tile = options.store_side, np.pad(1 - chunked.foam(chunked.TILE - 2), 1)
-    with tempfile.TemporaryDirectory() as folder:
-        source, output = Path(folder, "in.zarr"), Path(folder, "out.zarr")
-        cells = zarr.create_array(source, shape=(side,) * 3, chunks=(256,) * 3, dtype=np.uint8)
-        for box in itertools.product([slice(i, i + 256) for i in range(0, side, 256)], repeat=3):
-            cells[box] = chunked.tiled(tile, box, side)
-        command = [sys.executable, "-m", "floodplane", "label", source, "-o", output, "--json"]
-        start = time.perf_counter()
-        printed = subprocess.check_output([sys.executable, "-c", chunked.MEASURE_PEAK, *command])
-        taken = time.perf_counter() - start
-    report, peak = printed.splitlines()
-    pieces = json.loads(report)["pieces"]
-    assert (
-        pieces == cc3d.connected_components(tile, connectivity=6).max() * (side // len(tile)) ** 3
-    )
-    gigabytes = int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9
-    row = f"{pieces:,} pieces", f"{gigabytes:.2f} GB", duration(taken)
-    return table([f"`floodplane label` on a {side}³ store", "Peak memory", "Time"], [row])
-
-
-PARTS = {
-    "speed": speed,
-    "sieve": sieve,
-    "memory": peak_memory,
-    "chunked": in_chunks,
-    "store": store,
-}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--only", default="", help="the images with this in their names")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--side", type=int, default=512, help="of the array in chunks")
-    parser.add_argument("--store-side", type=int, default=2048, help="of the store on disk")
-    options = parser.parse_args()
-    for name in options.parts:
-        print(PARTS[name](options), end="\n\n", flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from skimage import segmentation
-from timing import duration, in_turns, table
+from timing import in_turns
 
 import floodplane as fp
 
@@ -56,9 +56,5 @@ def _one_click() -> Iterator[Row]:
             yield f"`fill` in place, masked, {what}", "not masked", times
 
 
-def costs() -> str:
-    rows = [
-        [job, duration(ours), yardstick, duration(theirs), f"{ours / theirs:.2f}"]
-        for job, yardstick, (ours, theirs) in (*_one_click(), *_many_seeds(), *_many_axes())
-    ]
-    return table(["Job", "Time", "Compared with", "Time", "Ratio"], rows)
+def costs() -> list[Row]:
+    return [*_one_click(), *_many_seeds(), *_many_axes()]

@@ -1,4 +1,4 @@
-"""Run the benchmarks and write their tables and chart into docs/performance.md.
+"""Run the benchmarks and write their tables and charts into the docs.
 
     python benchmarks/run.py [PART ...]
 
@@ -6,25 +6,19 @@ Run it on a machine that is doing nothing else.
 """
 
 import argparse
+import importlib
 import os
 import platform
 import re
-import subprocess
 import sys
-from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
-import grids
-import jobs
-import memory
-
-HERE = Path(__file__).resolve().parent
-DOCS = HERE.parent / "docs"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 PACKAGES = """numpy opencv-python-headless scipy scikit-image connected-components-3d fill_voids
-fastmorph diplib SimpleITK dask dask-image zarr"""
+fastmorph diplib SimpleITK topotoolbox rasterio dask dask-image zarr"""
 
 
 def machine() -> str:
@@ -40,27 +34,32 @@ def machine() -> str:
     )
 
 
-def output_of(script: str, *arguments: str) -> str:
-    return subprocess.check_output([sys.executable, HERE / script, *arguments], text=True).strip()
-
-
-PARTS: dict[str, Callable[[], str]] = {
-    "machine": machine,
-    "speed": partial(grids.speed, DOCS / "images" / "speed.png"),
-    "jobs": jobs.other_jobs,
-    "costs": jobs.own_costs,
-    "memory": memory.peak_memory,
-    "growth": grids.growth,
-    "paint": partial(output_of, "paint.py"),
-    "compat": partial(output_of, "compat.py"),
-    "chunked": partial(
-        output_of, "chunked.py", "--parts", "speed", "workaround", "graph", "memory"
-    ),
+# The page, the module and the function of each part. Only its own process imports the module.
+PARTS = {
+    "machine": ("performance", "run", "machine"),
+    "sizes": ("performance", "sizes", "ladder", DOCS / "images" / "sizes.png"),
+    "speed": ("performance", "grids", "speed", DOCS / "images" / "speed.png"),
+    "jobs": ("performance", "jobs", "other_jobs"),
+    "pieces": ("performance", "pieces", "speed"),
+    "sieve": ("performance", "pieces", "sieve"),
+    "levels": ("performance", "levels", "speed"),
+    "costs": ("performance", "jobs", "own_costs"),
+    "memory": ("performance", "memory", "peak_memory"),
+    "growth": ("performance", "grids", "growth"),
+    "paint": ("performance", "paint", "speed"),
+    "compat": ("performance", "compat", "speed"),
+    "chunked": ("performance", "chunked", "speed"),
+    "files": ("performance", "commands", "large_files"),
+    "volume-summaries": ("chunked", "chunked", "summaries"),
+    "map-summaries": ("chunked", "levels", "summaries"),
 }
 
 
-def write_part(name: str, text: str) -> None:
-    page = DOCS / "performance.md"
+def measure(module: str, function: str, *arguments: object) -> str:
+    return str(getattr(importlib.import_module(module), function)(*arguments))
+
+
+def write_part(page: Path, name: str, text: str) -> None:
     before, start, rest = page.read_text("utf-8").partition(f"<!-- {name} -->\n")
     _, end, after = rest.partition(f"<!-- /{name} -->")
     if not end:
@@ -71,15 +70,17 @@ def write_part(name: str, text: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
-    parser.add_argument("--print-only", action="store_true", help="leave the page as it is")
+    parser.add_argument("--print-only", action="store_true", help="leave the pages as they are")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part is called {', '.join(sorted(unknown))}")
     for name in arguments.parts or PARTS:
-        text = PARTS[name]()
+        page, *call = PARTS[name]
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+            text = fresh.submit(measure, *call).result()
         print(f"\n{text}", flush=True)
         if not arguments.print_only:
-            write_part(name, text)
+            write_part(DOCS / f"{page}.md", name, text)
 
 
 if __name__ == "__main__":

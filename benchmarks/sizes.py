@@ -3,12 +3,14 @@
 import statistics
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import peers
 import skimage.data
 import tifffile
 import workloads
+from matplotlib.figure import Figure
 from timing import duration, in_turns, table
 from workloads import Array, Workload
 
@@ -52,8 +54,26 @@ def speed_up(pairs: list[list[float]]) -> float:
     return statistics.geometric_mean(theirs / ours for theirs, ours in pairs)
 
 
-def ladder(measured: dict[int, dict[str, list[list[float]]]]) -> str:
-    rows = []
+def _draw(measured: dict[int, dict[str, list[list[float]]]], path: Path) -> None:
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for name, color, rise in (("fill", "#2a78b5", -14), ("fill_holes", "#d9622b", 6)):
+        ratios = [speed_up(by_name[name]) for by_name in measured.values()]
+        axes.plot(list(map(str, measured)), ratios, "o-", color=color, label=name)
+        for place, ratio in enumerate(ratios):
+            style = {"textcoords": "offset points", "ha": "center", "color": color}
+            axes.annotate(f"{ratio:.1f}x", (place, ratio), (0, rise), **style)
+    axes.axhline(1, color="grey", linestyle=":")
+    axes.set(xlabel="cells along a side", ylabel="times as fast as OpenCV")
+    axes.margins(y=0.15)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def ladder(chart: Path) -> str:
+    measured, rows = {side: times(side) for side in SIDES}, []
+    _draw(measured, chart)
     for name in ("fill", "fill_holes"):
         columns = [by_name[name] for by_name in measured.values()]
         typical = (statistics.geometric_mean(ours for _, ours in pairs) for pairs in columns)

@@ -50,6 +50,17 @@ def blobs(shape: tuple[int, ...], size: int) -> Array:
     return (smooth > np.quantile(smooth.ravel()[::97], 0.6)).view(np.uint8)
 
 
+def foam(side: int) -> Array:
+    """A solid with winding channels and closed pores, some ten cells across."""
+    coarse = np.random.default_rng(0).random((side // 8 + 2,) * 3, np.float32)
+    for axis in range(3):
+        before, share = np.divmod(np.arange(side, dtype=np.float32) / 8, 1)
+        share = share.reshape([-1 if other == axis else 1 for other in range(3)])
+        low, high = (coarse.take(before.astype(int) + step, axis) for step in (0, 1))
+        coarse = low + share * (high - low)
+    return (coarse > 0.36).view(np.uint8)
+
+
 def tiled(tile: Array, shape: tuple[int, int]) -> Array:
     padding = [(0, max(0, want - have)) for want, have in zip(shape, tile.shape, strict=False)]
     padded = np.pad(tile, padding + [(0, 0)] * (tile.ndim - 2), "symmetric")
