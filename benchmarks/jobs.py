@@ -149,12 +149,12 @@ def own_costs() -> str:
     imports = [_import_times() for _ in range(21)]
     add("`import floodplane`, after NumPy", "`import numpy`", list(np.median(imports, axis=0)))
     board = Path(__file__).resolve().parent.parent / "examples" / "board.txt"
-    commands = (
+    lines = (
         [Path(sys.executable).with_name("floodplane"), "capture", board],
         [sys.executable, "-c", "import numpy"],
     )
     processes = [
-        partial(subprocess.run, line, check=True, capture_output=True) for line in commands
+        partial(subprocess.run, line, check=True, capture_output=True) for line in lines
     ]
     add("`floodplane capture` on a small board", '`python -c "import numpy"`', in_turns(*processes))
     add("`floodplane holes` on 200 PNGs of 256x256", "on one", commands.many_files())

@@ -133,4 +133,18 @@ struct Runs {
   }
 };
 
+// From three words with three bits for each cell: the cells that have all of theirs.
+inline Word all_of_threes(Word first, Word second, Word third) {
+  const auto squeezed = [](Word bits) {  // 21 cells
+    bits &= (bits >> 1) & (bits >> 2) & 0x1249249249249249;
+    bits = (bits | bits >> 2) & 0x10c30c30c30c30c3;
+    bits = (bits | bits >> 4) & 0x100f00f00f00f00f;
+    bits = (bits | bits >> 8) & 0x001f0000ff0000ff;
+    bits = (bits | bits >> 16) & 0x001f00000000ffff;
+    return (bits | bits >> 32) & 0x1fffff;
+  };
+  return squeezed(first) | squeezed(first >> 63 | second << 1) << 21 |
+         squeezed(second >> 62 | third << 2) << 42 | Word{third >> 61 == 7} << 63;
+}
+
 }  // namespace floodplane

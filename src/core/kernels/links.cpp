@@ -45,7 +45,10 @@ class Comparer {
         is_plain_(
             link_rule.is_equality() && link_rule.view.channels == 1 &&
             link_rule.view.has_packed_rows() && grid.width > kWordBits &&
-            (link_rule.view.kind == Kind::kSigned || link_rule.view.kind == Kind::kUnsigned)) {}
+            (link_rule.view.kind == Kind::kSigned || link_rule.view.kind == Kind::kUnsigned)),
+        is_rgb_(link_rule.view.channels == 3 && link_rule.view.has_packed_rows() &&
+                !link_rule.view.swapped && link_rule.tolerances[0] == link_rule.tolerances[1] &&
+                link_rule.tolerances[0] == link_rule.tolerances[2]) {}
 
   // `row` and `other` point to the first cells of two rows.
   FLOODPLANE_INLINE Word alike(const Byte* row, Index i, const Byte* other, int dx) {
@@ -72,6 +75,15 @@ class Comparer {
  private:
   Word compare(const Byte* row, Index x, const Byte* other, Index other_x, Index count) {
     const View& view = link_rule_.view;
+    if (is_rgb_ && count == kWordBits) {
+      const auto third = [&](Index k) {
+        const Index skipped = k * kWordBits * view.item_size;
+        return within<T>(row + x * view.cell_stride + skipped,
+                         other + other_x * view.cell_stride + skipped, view.kind,
+                         link_rule_.tolerances[0]);
+      };
+      return all_of_threes(third(0), third(1), third(2));
+    }
     Word word = low_bits(count);
     for (Index channel = 0; channel < view.channels; ++channel) {
       word &= within<T>(left_.load(row + x * view.cell_stride, channel, count),
@@ -86,6 +98,7 @@ class Comparer {
   Loader<T> left_;
   Loader<T> right_;
   bool is_plain_;  // whether equal cells are just those with equal bits, and lie side by side
+  bool is_rgb_;    // whether three channels can be compared where they lie, without parting them
 };
 
 template <class T>

@@ -13,6 +13,7 @@ from floodplane._compat.patch import Patch
 from floodplane._engine.bitmask import mask_is
 from floodplane._engine.cells import Cells
 from floodplane._engine.rules import Between
+from floodplane._engine.spread import Search, reach
 from floodplane._types import Array, Condition
 
 # Photographs have small flat spots by chance, which are not worth a second look.
@@ -44,7 +45,7 @@ class Cv2Search(NamedTuple):
     def fixed(self, lower: list[float], upper: list[float]) -> Patch:
         value = self.pixels[self.seed].tolist()
         highest = _highest_float32 if self.pixels.dtype.kind == "f" else operator.add
-        low = [-highest(-item, reach) for item, reach in zip(value, lower, strict=True)]
+        low = [-highest(-item, fall) for item, fall in zip(value, lower, strict=True)]
         return self._within(Between(low, list(map(highest, value, upper))))
 
     def floating(self, lower: list[float], upper: list[float]) -> Patch:
@@ -56,6 +57,9 @@ class Cv2Search(NamedTuple):
             and self.fixed(lower, upper).region.count() == flat.region.count()
         ):
             return flat
+        if lower == upper and self.pixels.dtype.kind != "f":  # OpenCV rounds floats' differences
+            cells, passable = self._cells(np.s_[:, :])
+            return Patch(reach(cells.grid, Search(passable, self.seed, cells.link_rule(lower))))
 
         shape = self.pixels.shape[:2]
         window = [slice(max(center - FIRST_REACH, 0), center + FIRST_REACH) for center in self.seed]
@@ -99,9 +103,9 @@ def _widened(window: slice, start: int, stop: int, length: int) -> slice:
     )
 
 
-def _highest_float32(value: float, reach: float) -> float:
-    """The highest float32 whose difference from `value`, rounded to float32, is at most `reach`."""
-    if not reach and math.isfinite(value):
+def _highest_float32(value: float, rise: float) -> float:
+    """The highest float32 whose difference from `value`, rounded to float32, is at most `rise`."""
+    if not rise and math.isfinite(value):
         return value
 
     def at(rank: int) -> np.float32:
@@ -109,5 +113,5 @@ def _highest_float32(value: float, reach: float) -> float:
         return -size if rank < 0 else size
 
     with np.errstate(over="ignore", invalid="ignore"):
-        count = bisect_left(_FLOAT32_RANKS, True, key=lambda rank: not at(rank) - value <= reach)
+        count = bisect_left(_FLOAT32_RANKS, True, key=lambda rank: not at(rank) - value <= rise)
     return float(at(_FLOAT32_RANKS[max(count - 1, 0)]))
