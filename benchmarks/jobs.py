@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import commands
 import cv2
 import fastmorph
 import leptonica
@@ -153,9 +154,7 @@ def own_costs() -> str:
         [Path(sys.executable).with_name("floodplane"), "capture", board],
         [sys.executable, "-c", "import numpy"],
     )
-    processes = [
-        partial(subprocess.run, line, check=True, capture_output=True) for line in lines
-    ]
+    processes = [partial(subprocess.run, line, check=True, capture_output=True) for line in lines]
     add("`floodplane capture` on a small board", '`python -c "import numpy"`', in_turns(*processes))
     add("`floodplane holes` on 200 PNGs of 256x256", "on one", commands.many_files())
     return table(["Job", "Time", "Compared with", "Time", "Ratio"], rows)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import floodplane as fp
-from floodplane import _core
+from floodplane import _core, _engine
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process controls")
 
@@ -147,3 +147,23 @@ def test_new_threads_survive_every_memory_limit(workers):
         print(sorted(statuses))
     """)
     assert result.stdout == "[0, 12]\n", result.stderr
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "cpus"),
+    [
+        ("0::/", {"cpu.max": "150000 100000"}, 2),
+        ("0::/", {"cpu.max": "max 100000"}, None),
+        ("0::/a/b", {"a/cpu.max": "300000 100000", "a/b/cpu.max": "800000 100000"}, 3),
+        ("0::/a", {"other/cpu.max": "100000 100000"}, None),
+        ("3:cpu,cpuacct:/a", {"cpu/a/cpu.cfs_quota_us": "50", "cpu/a/cpu.cfs_period_us": "100"}, 1),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100"}, None),
+    ],
+)
+def test_a_containers_cpu_quota(tmp_path, monkeypatch, membership, files, cpus):
+    for name, text in (files | {"cgroup": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert _engine.cpu_quota(tmp_path, tmp_path / "cgroup") == cpus
+    monkeypatch.setattr(_engine, "cpu_quota", lambda *_: 1)
+    assert _engine.default_threads(1 << 30) == 1

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 HEIGHTS = np.full((4, 5), 9, "i2")
 HEIGHTS[1, 1], HEIGHTS[1, 3], HEIGHTS[2, 3] = 2, 3, -9999
+MASKED = np.ma.masked_equal(HEIGHTS, -9999)
 
 
 @pytest.fixture(params=[False, True], ids=["in memory", "lazy"])
@@ -105,3 +106,31 @@ def test_a_rioxarray_terrain(data, tmp_path, options):
         assert_array_equal(after.read_masks(), before.read_masks())
     wet = dem.floodplane.flood(fp.Border((1, 2)), high=0, axes=("y", "x"))
     assert (wet.rio.crs, wet.rio.nodata) == (dem.rio.crs, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("label", ()),
+        ("remove_small", (1,)),
+        ("keep_largest", ()),
+        ("sieve", (1,)),
+        ("flood_level", ((0, 0),)),
+    ],
+)
+def test_pieces_and_levels_leave_out_the_missing_value(dem, name, arguments):
+    result = getattr(dem.floodplane, name)(*arguments)
+    assert isinstance(result.data, da.Array) == isinstance(dem.data, da.Array)
+    assert_array_equal(result, np.ma.getdata(getattr(fp, name)(MASKED, *arguments)))
+    xr.testing.assert_identical(result.coords.to_dataset(), dem.coords.to_dataset())
+    assert ("units" in result.attrs) == (name != "label")
+    assert ("_FillValue" in result.attrs) == (name not in ("label", "flood_level"))
+
+
+def test_a_table_a_region_and_a_reconstruction(dem):
+    assert dem.floodplane.measure()["value"].tolist() == [9, 2, 3]
+    region = dem.floodplane.flood_region({"x": 130, "y": 25}, high=5)
+    assert (region.slices, region.cells) == (np.s_[1:2, 3:4], 1)
+    result = (dem - 4).T.floodplane.reconstruct(dem)
+    expected = fp.reconstruct(HEIGHTS - 4, MASKED).data
+    xr.testing.assert_identical(result, dem.copy(data=expected))

@@ -42,10 +42,9 @@ class Comparer {
         link_rule_(link_rule),
         left_(link_rule.view),
         right_(link_rule.view),
-        is_plain_(
-            link_rule.is_equality() && link_rule.view.channels == 1 &&
-            link_rule.view.has_packed_rows() && grid.width > kWordBits &&
-            (link_rule.view.kind == Kind::kSigned || link_rule.view.kind == Kind::kUnsigned)),
+        is_plain_(link_rule.is_equality() && link_rule.view.channels == 1 &&
+                  link_rule.view.has_packed_rows() && grid.width > kWordBits &&
+                  (link_rule.view.kind == Kind::kSigned || link_rule.view.kind == Kind::kUnsigned)),
         is_rgb_(link_rule.view.channels == 3 && link_rule.view.has_packed_rows() &&
                 !link_rule.view.swapped && link_rule.tolerances[0] == link_rule.tolerances[1] &&
                 link_rule.tolerances[0] == link_rule.tolerances[2]) {}
