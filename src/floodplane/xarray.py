@@ -9,18 +9,11 @@ import xarray as xr
 
 import floodplane as fp
 from floodplane._engine.arguments import as_dask
-from floodplane._engine.labelled import missing_values
+from floodplane._engine.labelled import OF_MISSING, OF_QUANTITY, OF_STATISTICS, missing_values
 from floodplane._engine.numbers import per_channel
 from floodplane._types import Array
 
 __all__: list[str] = []
-
-# What these say of the input's numbers is not true of a mask's or of labels.
-_OF_VALUES = {
-    *("_FillValue", "missing_value", "nodata", "scale_factor", "add_offset", "units"),
-    *("valid_range", "valid_min", "valid_max", "actual_range", "standard_name", "long_name"),
-    *("flag_values", "flag_masks", "flag_meanings"),
-}
 
 
 @xr.register_dataarray_accessor("floodplane")  # type: ignore[no-untyped-call]
@@ -127,7 +120,12 @@ class _Call:
     def derived(self, function: Callable[..., Any], keep: tuple[str, ...] = ()) -> xr.DataArray:
         """The result of a function that gives a new quantity."""
         result = self._cells.copy(deep=False, data=_unmasked(self.run(function)))
-        result.attrs = {k: v for k, v in result.attrs.items() if k in keep or k not in _OF_VALUES}
+        untrue = {*OF_MISSING, *OF_QUANTITY}.difference(keep)
+        result.attrs = {
+            key: value
+            for key, value in result.attrs.items()
+            if key not in untrue and not str(key).startswith(OF_STATISTICS)
+        }
         result.encoding = {k: v for k, v in result.encoding.items() if k == "grid_mapping"}
         return result
 

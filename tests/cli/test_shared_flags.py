@@ -153,6 +153,18 @@ def test_many_files(cli, workers):
     np.testing.assert_array_equal(Image.open("new/out/5.png"), fp.fill_holes(ring(value=6)))
 
 
+def test_a_folder_of_label_files_keeps_each_ones_geometry(cli):
+    labels = np.pad(np.pad([[[0]]], 1, constant_values=3).astype("u2"), 2)
+    for side in (1, 2):
+        nibabel.save(nibabel.Nifti1Image(labels, np.diag([side, 1, 1, 1])), f"{side}.nii.gz")
+    run = cli("holes 1.nii.gz 2.nii.gz --labels --output-dir out --json")
+    assert [json.loads(line)["volume"] for line in run.out.splitlines()] == [1, 2]
+    for side in (1, 2):
+        result = nibabel.load(f"out/{side}.nii.gz")
+        assert (result.affine[0, 0], result.dataobj[3, 3, 3]) == (side, 3)
+        assert result.get_data_dtype() == labels.dtype
+
+
 def test_photographs_are_written_as_png_under_their_own_names(cli):
     Image.new("RGB", (8, 8), "white").save("shoe.jpg")
     cli("background shoe.jpg --output-dir out")

@@ -174,3 +174,15 @@ def test_fill_depressions(dice):
             fp.fill_depressions(np.ma.MaskedArray(surface, masked), **options)
     else:
         check_everywhere(dice, fp.fill_depressions, surface, masked, expected, **options)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4"])
+@pytest.mark.parametrize("channel", range(3))
+def test_each_rgb_sample_of_a_row_can_stop_a_neighbour_flood(dtype, channel):
+    rows = np.zeros((200, 200, 3), dtype)
+    rows[..., channel] = 2 * np.triu(np.ones((200, 200)), 1)
+    seeds, options = np.indices((200, 200))[1] == 0, {"channel_axis": -1, "axes": 1}
+    for build in BUILDS:
+        with engine(build, next(iter(STAGES))):
+            region = fp.flood(rows, seeds, tolerance=1, compare="neighbor", **options)
+        np.testing.assert_array_equal(region, np.tri(200))

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import click
 
 from floodplane._io.raster import Scale
+from floodplane._io.units import METRES
 
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
 
-_METRES = {"nm": 1e-9, "um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3, "angstrom": 1e-10}
 _SPELLINGS = str.maketrans("\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}²³", "uu23", "^ ")
 
 
@@ -63,7 +63,7 @@ class Size(NamedTuple):
     def parse(cls, text: str) -> "Size":
         if re.fullmatch(r"\s*\+?\d[\d_]*\s*", text):
             return cls(int(text))
-        pattern = rf"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?)({'|'.join(_METRES)})([23])"
+        pattern = rf"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?)({'|'.join(METRES)})([23])"
         if not (found := re.fullmatch(pattern, text.translate(_SPELLINGS))):
             raise ValueError(f"{text!r} is neither a number of cells nor a size such as 5mm^3")
         return cls(float(found[1]), found[2], int(found[3]))
@@ -73,12 +73,12 @@ class Size(NamedTuple):
         if not self.length_unit:
             return int(self.amount)
         given = f"--max-size {self.amount:g}{self.length_unit}^{self.dimensions}"
-        if scale is None or scale.length_unit not in _METRES:
+        if scale is None or scale.length_unit not in METRES:
             raise ValueError(f"{given}: the size of its cells is not known; give a number of cells")
         if scale.dimensions != self.dimensions:
             raise ValueError(f"{given}: its cells are measured in {scale.unit}")
         if not isinstance(scale.cell_sizes((slice(0, 1),) * scale.dimensions), float):
             raise ValueError(f"{given}: its cells differ in size; give a number of cells")
-        ratio = _METRES[self.length_unit] / _METRES[scale.length_unit]
+        ratio = METRES[self.length_unit] / METRES[scale.length_unit]
         # Cell sizes are often stored as float32, a shade above the round number that was meant.
         return math.floor(self.amount * ratio**self.dimensions / scale.cell_size * (1 + 1e-6))

@@ -23,6 +23,7 @@ from floodplane._engine.bitmask import BitMask
 from floodplane._engine.cells import LazyCells
 from floodplane._engine.facts import SIZE
 from floodplane._engine.grid import grid_of
+from floodplane._engine.numbers import sorted_set
 from floodplane._engine.operation import SearchOperation
 from floodplane._engine.region import Region, check_leak, no_region
 from floodplane._engine.seeds import Listed
@@ -147,7 +148,7 @@ class Frontier:
         seam = Seam(self._tiling, back, self._known[beyond].summary, self._known[place].summary)
         meetings = seam.meetings(self._method.operation.link_tolerance(self._frame.dtype), False)
         pairs = [own.astype(np.int64) << 32 | theirs for theirs, own, *_ in meetings]
-        links = np.unique(np.concatenate([np.empty(0, np.int64), *pairs]))
+        links = sorted_set(np.concatenate([np.empty(0, np.int64), *pairs]))
         return links >> 32, links & 0xFFFFFFFF
 
     def _read(self, place: Place) -> Chunk:

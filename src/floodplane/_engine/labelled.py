@@ -6,6 +6,15 @@ import numpy as np
 
 from floodplane._engine.errors import warn
 
+# The attributes that describe an array's numbers, by the CF conventions and rioxarray.
+OF_MISSING = ("_FillValue", "missing_value", "nodata", "nodatavals")
+OF_STATISTICS = ("actual_range", "STATISTICS_")
+OF_QUANTITY = (
+    *("scale_factor", "add_offset", "scales", "offsets", "_Unsigned", "dtype"),
+    *("valid_range", "valid_min", "valid_max", "flag_values", "flag_masks", "flag_meanings"),
+    *("units", "calendar", "standard_name", "long_name", "cell_methods"),
+)
+
 _ACCESSOR = "import floodplane.xarray and call the method of the array's .floodplane"
 
 
@@ -15,10 +24,9 @@ def is_labelled(value: object) -> bool:
 
 def missing_values(array: Any) -> list[float]:
     """Those that it declares. Once xarray has decoded them, they are NaN."""
-    names = "_FillValue", "missing_value", "nodata"
-    declared = (np.ravel(array.attrs.get(name, ())) for name in names)
+    declared = (np.ravel(array.attrs.get(name, ())) for name in OF_MISSING)
     values = [item for items in declared if items.dtype.kind in "iuf" for item in items.tolist()]
-    is_decoded = any(array.encoding.get(name) is not None for name in names)
+    is_decoded = any(array.encoding.get(name) is not None for name in OF_MISSING)
     return values + [np.nan] * (is_decoded and array.dtype.kind == "f")
 
 

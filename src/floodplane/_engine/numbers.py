@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from floodplane._engine.arguments import as_array, is_foreign
-from floodplane._types import Value
+from floodplane._types import Array, Value
 
 # Two (first, span) pairs, which may be the same. None stands for no values at all.
 Ranges: TypeAlias = tuple[int, int, int, int] | None
@@ -66,6 +66,12 @@ def key_of(value: Value) -> tuple[float | None, ...]:
 def distinct(groups: Iterable[list[Value]]) -> list[Value]:
     """The groups' values without repeats."""
     return list({key_of(value): value for group in groups for value in group}.values())
+
+
+def sorted_set(counts: Array) -> Array:
+    """`np.unique` of numbers from zero up. Its hashing takes several times as long."""
+    counts = np.sort(counts[np.diff(counts, prepend=-1) != 0])  # most repeats are neighbours
+    return np.asarray(counts[np.diff(counts, prepend=-1) != 0])
 
 
 class Numbers(ABC):

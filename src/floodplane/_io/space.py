@@ -5,16 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, note
+from floodplane._io.errors import FormatError, note, shape_text
 from floodplane._io.raster import Position, Raster
+from floodplane._io.units import METRES
 from floodplane._types import Array
-
-_MILLIMETRES = {"nm": 1e-6, "um": 1e-3, "cm": 10.0, "m": 1e3}
 
 
 def in_body(affine: Array, unit: str) -> Position:
     """From three rows that point right, forwards and up. A position is in millimetres."""
-    return Position(affine * _MILLIMETRES.get(unit, 1) + 0.0, "RAS")  # adding 0 clears -0
+    return Position(affine * (METRES.get(unit, 1e-3) / 1e-3) + 0.0, "RAS")  # adding 0 clears -0
 
 
 def unplaced(sides: Sequence[float], unit: str) -> Position:
@@ -28,6 +27,16 @@ def carried(raster: Raster) -> Position | None:
         return raster.position
     note("the input has no position in a scanner, so the output has none, and voxels of size 1")
     return None
+
+
+def as_voxels(data: Array, form: str, most_axes: int) -> Array:
+    """Cells in a dtype that both formats have."""
+    if data.ndim > most_axes:
+        raise FormatError(
+            f"{form} holds up to {most_axes} axes, not {shape_text(data.shape)}; write .npy"
+        )
+    wider = {"bool": np.uint8, "float16": np.float32}.get(data.dtype.name)
+    return data.astype(wider) if wider else data
 
 
 def locate(affine: Array, axes: int, point: Sequence[float]) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from floodplane._engine.numbers import sorted_set
 from floodplane._types import Array, Mask
 
 # The widest soft edge, in pixels.
@@ -212,7 +213,7 @@ def _walk(step: Callable[[Array], Array], pixels: Array, closed: Mask, most: int
     rings = [pixels]
     while len(rings) <= most and len(rings[-1]):
         ring = _in_batches(step, rings[-1])
-        rings.append(_distinct(ring[~closed[ring]]))
+        rings.append(sorted_set(ring[~closed[ring]]))
         closed[rings[-1]] = True
     return np.concatenate(rings)
 
@@ -220,12 +221,6 @@ def _walk(step: Callable[[Array], Array], pixels: Array, closed: Mask, most: int
 def _in_batches(work: Callable[[Array], Array], pixels: Array) -> Array:
     starts = range(0, max(len(pixels), 1), BATCH)
     return np.concatenate([work(pixels[start : start + BATCH]) for start in starts])
-
-
-def _distinct(pixels: Array) -> Array:
-    """As `np.unique`, whose hashing takes several times as long."""
-    pixels = np.sort(pixels)
-    return np.asarray(pixels[np.diff(pixels, prepend=-1) != 0])
 
 
 def _is_mix(tints: Array, inks: Array) -> Mask:

@@ -11,6 +11,7 @@ from floodplane._dask.tiling import Place, Step, Tiling, next_to, sides_of
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND
+from floodplane._engine.numbers import sorted_set
 from floodplane._engine.operation import SearchOperation
 from floodplane._engine.paint import as_bools
 from floodplane._engine.spread import spread
@@ -39,10 +40,10 @@ def link(
             is_part = theirs >= FIRST_PART
             parts["reached"][mine[~is_part] - FIRST_PART] = True
             first, second = (mine, theirs) if is_first else (theirs, mine)
-            pairs.append(_unique(first[is_part].astype(np.int64) << 32 | second[is_part]))
+            pairs.append(sorted_set(first[is_part].astype(np.int64) << 32 | second[is_part]))
             if len(labels):
                 parts = _with_labels(operation, parts, walled - FIRST_PART, labels)
-        links = _unique(np.concatenate(pairs))
+        links = sorted_set(np.concatenate(pairs))
         names.append((number << RANK_BITS) + np.arange(len(links)))
         owners.append((links >> 32 if is_first else links & 0xFFFFFFFF) - FIRST_PART)
     return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in, own.census)
@@ -106,9 +107,3 @@ def _with_labels(operation: SearchOperation, parts: Array, touching: Array, labe
     seen["around"]["distinct"], seen["around"]["label"] = 1, labels
     sets = np.concatenate([np.arange(len(parts)), touching])
     return fold(operation, np.concatenate([parts, seen], dtype=parts.dtype), sets, len(parts))
-
-
-def _unique(items: Array) -> Array:
-    """Sorted and without repeats. Most repeats are neighbours, and need no sorting to be found."""
-    items = np.sort(items[np.diff(items, prepend=-1) != 0])
-    return np.asarray(items[np.diff(items, prepend=-1) != 0])

@@ -15,7 +15,7 @@ from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
 from floodplane._io import space
 from floodplane._io.claims import DEFLATE_RATIO
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note, shape_text
+from floodplane._io.errors import CUT_OFF, FormatError, check_size, note
 from floodplane._io.raster import Position, Raster, Scale
 from floodplane._types import Array
 
@@ -141,10 +141,7 @@ def _storable(raster: Raster) -> Array:
         data = np.ascontiguousarray(raster.channels_last).view(fields)[..., 0]
     if not isinstance(raster.native, _Record):
         data = _space_first(data if is_rgb else raster.channels_last, raster)
-    if data.ndim > 7:
-        raise FormatError(f"NIfTI holds up to 7 axes, not {shape_text(data.shape)}; write .npy")
-    wider = {"bool": np.uint8, "float16": np.float32}.get(data.dtype.name)
-    return data.astype(wider) if wider else data
+    return space.as_voxels(data, "NIfTI", 7)
 
 
 def _space_first(data: Array, raster: Raster) -> Array:

@@ -17,6 +17,7 @@ from floodplane._io.formats.nrrd.geometry import described, new_header
 from floodplane._io.formats.nrrd.header import Header
 from floodplane._io.formats.nrrd.segments import segments_in, with_extents
 from floodplane._io.raster import Raster
+from floodplane._io.space import as_voxels
 from floodplane._types import Array
 
 _PACKERS: dict[str, Any] = {"gzip": gzip, "gz": gzip, "bzip2": bz2, "bz2": bz2}
@@ -52,7 +53,7 @@ def write(raster: Raster, path: Path) -> None:
         )
     own = raster.native
     header = _updated(own, raster) if isinstance(own, Header) else new_header(raster)
-    data = _storable(raster.data)
+    data = as_voxels(raster.data, "NRRD", _MAX_AXES)
     encoding = header.fields.get("encoding", "gzip").lower()
     if encoding in _TEXT and data.dtype.kind in "iu" and abs(data.astype(float)).max() >= 2**53:
         note("the cells are written as gzip, since as text the largest would be rounded")
@@ -125,11 +126,3 @@ def _lost_axis(header: Header, sizes: tuple[int, ...], shape: tuple[int, ...]) -
     before = described(np.broadcast_to(0, sizes), header)
     likeliest = (before.channel_axis, *before.separate_axes, *range(len(sizes)))
     return next(a for a in likeliest if a is not None and sizes[:a] + sizes[a + 1 :] == shape)
-
-
-def _storable(data: Array) -> Array:
-    if data.ndim > _MAX_AXES:
-        cause = f"NRRD holds up to {_MAX_AXES} axes, not {shape_text(data.shape)}; write .npy"
-        raise FormatError(cause)
-    wider = {"bool": np.uint8, "float16": np.float32}.get(data.dtype.name)
-    return data.astype(wider) if wider else data

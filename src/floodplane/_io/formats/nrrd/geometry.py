@@ -10,12 +10,12 @@ from floodplane._color.model import Colors
 from floodplane._io import space
 from floodplane._io.formats.nrrd.header import Header
 from floodplane._io.raster import Raster, Scale
+from floodplane._io.units import symbol_of
 from floodplane._types import Array
 
 _SPACE_KINDS = ("domain", "space", "none", "???")
 _SERIES_KINDS = ("list", "time", "stub", "scalar", *_SPACE_KINDS)
 _COLOR_KINDS = {"rgb-color": 3, "rgba-color": 4}
-_MICRONS = ("micron", "microns", "micrometer", "\N{MICRO SIGN}m", "\N{GREEK SMALL LETTER MU}m")
 _LPS = np.array([[-1], [-1], [1]])  # from or to RAS
 
 
@@ -69,7 +69,7 @@ def _to_ras(header: Header) -> Array:
 def _unit(names: list[str]) -> str | None:
     """The one unit of length that all axes have. ITK and 3D Slicer name none, and mean mm."""
     units = {name.strip('"') or "mm" for name in names} or {"mm"}
-    units = {"um" if unit.lower() in _MICRONS else unit for unit in units}
+    units = set(map(symbol_of, units))
     return units.pop() if len(units) == 1 else None
 
 

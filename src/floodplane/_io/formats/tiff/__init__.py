@@ -26,11 +26,11 @@ from floodplane._io.formats.tiff.writing import Record
 from floodplane._io.raster import Raster, Scale
 from floodplane._io.registry import GEOTIFF
 from floodplane._io.sidecars import map_sidecars
+from floodplane._io.units import symbol_of
 
 write = writing.write
 
 _GEO_TAGS = (33550, 33922, 34264, 34735, 42113, 50844)  # scale, ties, matrix, keys, nodata, RPCs
-_MICRONS = ("micron", "microns", "\\u00B5m", "\u00b5m", "\u03bcm")
 
 
 def read(path: Path, max_bytes: int) -> Raster:
@@ -179,7 +179,7 @@ def _calibration(file: Any, page: Any) -> dict[str, tuple[float, str]]:
     sides = imagej.calibration(file.imagej_metadata, page) if file.is_imagej else {}
     if not sides and file.is_ome:
         sides = ome.calibration(file.ome_metadata)
-    return {a: (side, "um" if unit in _MICRONS else unit) for a, (side, unit) in sides.items()}
+    return {a: (side, symbol_of(str(unit))) for a, (side, unit) in sides.items()}
 
 
 def _scale(sides: dict[str, tuple[float, str]], axes: str) -> Scale | None:

@@ -9,20 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from floodplane._engine.labelled import OF_MISSING, OF_QUANTITY, OF_STATISTICS
 from floodplane._io.formats.zarr.access import array_at, run
 from floodplane._io.formats.zarr.codecs import is_pickled
 from floodplane._io.raster import Position
 from floodplane._io.registry import ZARR
 
 NAMES = "_ARRAY_DIMENSIONS"  # where Zarr v2 keeps dimension names
-
-_OF_MISSING = ("_FillValue", "missing_value", "nodata", "nodatavals")
-_OF_STATISTICS = ("actual_range", "STATISTICS_")
-_OF_QUANTITY = (
-    *("scale_factor", "add_offset", "scales", "offsets", "_Unsigned", "dtype"),
-    *("valid_range", "valid_min", "valid_max", "flag_values", "flag_masks", "flag_meanings"),
-    *("units", "calendar", "standard_name", "long_name", "cell_methods"),
-)
 
 
 def names_of(array: Any) -> tuple[Any, ...] | None:
@@ -31,7 +24,7 @@ def names_of(array: Any) -> tuple[Any, ...] | None:
 
 
 def missing_value(array: Any) -> float | None:
-    for key in _OF_MISSING:
+    for key in OF_MISSING:
         value = array.attrs.get(key)
         if isinstance(value, list) and value:
             value = value[0]
@@ -54,11 +47,11 @@ def declaring(missing: float, dtype: np.dtype[Any]) -> dict[str, Any]:
 
 def still_true(array: Any, same_quantity: bool, same_missing: bool) -> dict[str, Any]:
     """Those of an array's attributes that hold for a result, without the dimension names."""
-    untrue = (NAMES, *_OF_QUANTITY * (not same_quantity), *_OF_MISSING * (not same_missing))
+    untrue = (NAMES, *OF_QUANTITY * (not same_quantity), *OF_MISSING * (not same_missing))
     return {
         key: value
         for key, value in array.attrs.items()
-        if key not in untrue and not key.startswith(_OF_STATISTICS)
+        if key not in untrue and not key.startswith(OF_STATISTICS)
     }
 
 

@@ -11,23 +11,13 @@ import numpy as np
 from floodplane._io.errors import FormatError, note
 from floodplane._io.formats.zarr.access import members, node_at
 from floodplane._io.raster import Position, Scale
+from floodplane._io.units import METRES, symbol_of
 from floodplane._types import Array
 
 CHANNEL = ("c", "channel")
 NOT_SPACE = (*CHANNEL, "t", "time")
 LABELS = "labels"
 _OF_VALUES = ("omero", "image-label")
-
-# Each unit's symbol, and its length in metres.
-_UNITS = {
-    "angstrom": ("angstrom", 1e-10),
-    "nanometer": ("nm", 1e-9),
-    "micrometer": ("um", 1e-6),
-    "millimeter": ("mm", 1e-3),
-    "centimeter": ("cm", 1e-2),
-    "meter": ("m", 1.0),
-    "kilometer": ("km", 1e3),
-}
 
 
 @dataclass(frozen=True)
@@ -97,7 +87,8 @@ class Image:
         return Scale.of(sides.tolist(), symbol)
 
     def _unit(self, axis: int) -> tuple[str, float] | None:
-        return _UNITS.get(self.axes[axis].get("unit", ""))
+        symbol = symbol_of(str(self.axes[axis].get("unit")))
+        return (symbol, METRES[symbol]) if symbol in METRES else None
 
     def result_attributes(self, levels: Sequence["Image"], is_derived: bool) -> dict[str, Any]:
         """Those of a new image with these levels."""
