@@ -1,6 +1,7 @@
 """The `floodplane` command: it finds a subcommand, and turns every failure into one message."""
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -73,6 +74,8 @@ def main(args: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGINT
     for line in said.lines:
         say(line)
+    if args is None:
+        gc.freeze()  # the process is ending, and a last search for garbage is a tenth of a short run
     return 2 if said.failed else status or 0
 
 
