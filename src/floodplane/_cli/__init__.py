@@ -75,7 +75,7 @@ def main(args: Sequence[str] | None = None) -> int:
     for line in said.lines:
         say(line)
     if args is None:
-        gc.freeze()  # the process is ending, and a last search for garbage is a tenth of a short run
+        gc.freeze()  # the process is ending, and a last collection is a tenth of a short run
     return 2 if said.failed else status or 0
 
 
