@@ -1,9 +1,10 @@
 """Draw examples/drawing.png, and the pictures of docs/paint.md from it."""
 
+import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFont
 
 from floodplane import paint
 
@@ -73,6 +74,14 @@ def colored(image: Image.Image, **options: int) -> Image.Image:
     return image
 
 
+def scanned(lines: Image.Image) -> Image.Image:
+    """As if in pencil, on uneven paper with dark grains."""
+    rng, shape = np.random.default_rng(1), (SIDE, SIDE)
+    ink = (1 - np.asarray(lines.convert("L")) / 255) * rng.uniform(0.7, 1, shape)
+    paper = rng.normal(244, 4, shape) - 45 * (rng.random(shape) < 0.01)
+    return Image.fromarray((paper * (1 - ink)).clip(0, 255).astype(np.uint8)).convert("RGB")
+
+
 def strip(name: str, panels: dict[str, Image.Image]) -> None:
     width = len(panels) * (SIDE + MARGIN) + MARGIN
     sheet = Image.new("RGB", (width, SIDE + 2 * MARGIN + 26), INK)
@@ -117,6 +126,23 @@ def main() -> None:
             "On white, enlarged": fish.crop(head),
             "antialias=False": on_dark(paint.remove_background(fish, antialias=False)).crop(head),
             "remove_background": on_dark(paint.remove_background(fish)).crop(head),
+        },
+    )
+
+    scan, flats = scanned(lines), Image.new("RGB", lines.size, "white")
+    for seed, color in FILLS:
+        flats = paint.bucket(scan, seed, color, onto=flats, tolerance=30, gap=6, grow=2, specks=20)
+    together = ImageChops.multiply(flats, scan)
+    strip("layers.png", {"A pencil scan": scan, "The layer": flats, "Together": together})
+
+    fish.save(file := io.BytesIO(), "JPEG", quality=75)
+    jpeg = Image.open(file)
+    strip(
+        "cutout.png",
+        {
+            "A JPEG": jpeg,
+            "tolerance=10": on_dark(paint.remove_background(jpeg)),
+            'tolerance="auto"': on_dark(paint.remove_background(jpeg, tolerance="auto")),
         },
     )
 

@@ -84,11 +84,25 @@ def make_cells():
     tifffile.imwrite("cells.tif", labels)
 
 
+def make_prediction():
+    """Two organs as a model might give them: with stray islands, pinholes and a nick at the edge."""
+    y, x = np.mgrid[:SIDE, :SIDE]
+    wobble = 3 * smooth_noise(x.shape, 6, seed=7)
+    labels = np.zeros(x.shape, "uint8")
+    labels[np.hypot((y - 130) / 1.2, x - 70) + wobble < 85] = 1
+    labels[np.hypot(y - 200, x - 225) + wobble < 50] = 2
+    labels[smooth_noise(x.shape, 3, seed=8) > 2.4] = 0
+    for label in (1, 2):
+        labels[smooth_noise(x.shape, 4, seed=8 + label) > 2.6] = label
+    tifffile.imwrite("predicted.tif", labels)
+
+
 def make_inputs():
     make_coast()
     make_valley()
     make_brain()
     make_cells()
+    make_prediction()
 
 
 def transcript():
@@ -142,6 +156,7 @@ def main():
     brain = middle_slice("t1.nii.gz"), Image.open("holes.png"), middle_slice("mask.nii.gz")
     save_row("recipe-brain.png", *brain)
     save_row("recipe-labels.png", *map(coloured, ("cells.tif", "whole.tif", "inner.tif")))
+    save_row("recipe-model.png", *map(coloured, ("predicted.tif", "largest.tif", "clean.tif")))
 
 
 if __name__ == "__main__":
