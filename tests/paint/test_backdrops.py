@@ -35,6 +35,15 @@ def test_auto_clears_a_jpegs_dust(cli):
     assert_array_equal(Image.open("out.png"), cutout)
 
 
+def test_noise_beside_an_outline_is_not_taken_for_ink(tmp_path):
+    large = Image.new("RGB", (800, 800), "white")
+    ImageDraw.Draw(large).regular_polygon((400, 400, 350), 7, 10, "#e8483f", "#1c1e30", 12)
+    large.reduce(4).save(tmp_path / "sign.jpg", quality=75)
+    cutout = paint.remove_background(Image.open(tmp_path / "sign.jpg"), tolerance="auto")
+    is_blank = np.asarray(large.reduce(4)).min(axis=-1) == 255
+    assert np.asarray(cutout)[is_blank, 3].max() < 128
+
+
 def test_auto_spares_a_pale_subject():
     blouse = disc((248, 248, 250))
     assert paint.remove_background(blouse).getpixel((48, 48))[3] == 0

@@ -81,4 +81,4 @@ def _soft_edge(stroke: Stroke, paper: Paper, color: Array) -> tuple[Array, Array
     inner = outer.dilated() & region
     edge = Edge(canvas.samples, paper.color)
     outside = edge.widened(canvas.pixels(outer), canvas.mask(closed).ravel())
-    return edge.blend(canvas.pixels(inner), outside, color)
+    return edge.blend(canvas.pixels(inner), outside, canvas.mask(region), color)

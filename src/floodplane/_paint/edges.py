@@ -83,12 +83,12 @@ class Edge:
 
         return _walk(onwards, outer, closed, steps)
 
-    def blend(self, inner: Array, outer: Array, paint: Array) -> tuple[Array, Array]:
+    def blend(self, inner: Array, outer: Array, region: Mask, paint: Array) -> tuple[Array, Array]:
         """The pixels that change and their new samples, from the edge in and out of the region."""
-        # Inside, only a tolerance lets in pixels that hold some ink. With nothing stronger beside
-        # them, they are just uneven paper.
+        # Inside, only a tolerance lets in pixels that hold some ink. Unless they lead up and out
+        # of the region, they are just uneven paper.
         inner = inner[self._tints(inner).any(axis=0)]
-        inner = inner[_in_batches(self._step_up, inner) != inner]
+        inner = inner[~region.take(_in_batches(self._step_up, inner))]
         pixels, inside = np.concatenate([inner, outer]), slice(len(inner))
         tints, inks = self._tints(pixels), self._inks(pixels)
         share = np.clip(_dot(tints, inks) / (_dot(inks, inks) + _TINY), 0, 1)
