@@ -85,7 +85,7 @@ def make_cells():
 
 
 def make_prediction():
-    """Two organs as a model might give them: with stray islands, pinholes and a nick at the edge."""
+    """Two organs as a model might give them: with stray islands and pinholes."""
     y, x = np.mgrid[:SIDE, :SIDE]
     wobble = 3 * smooth_noise(x.shape, 6, seed=7)
     labels = np.zeros(x.shape, "uint8")

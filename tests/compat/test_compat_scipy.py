@@ -34,7 +34,7 @@ def swap(name):
 for name in ours.__all__:
     swap(name)
 status = pytest.main([
-    "-q", "-p", "no:cacheprovider", "--pyargs", "scipy.ndimage.tests.test_morphology",
+    "-q", "-n0", "-p", "no:cacheprovider", "--pyargs", "scipy.ndimage.tests.test_morphology",
     "scipy.ndimage.tests.test_measurements",
     "-k", " or ".join([*ours.__all__, "gh_issue_3025"]),
 ])

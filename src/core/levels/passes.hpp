@@ -61,7 +61,8 @@ void find_passes(const Grid& grid, const Move& move, BasinRow<T, Id> row, BasinR
     } else if (dx == 0 && grid.joins_along_rows) {
       const auto height = [=](int x) { return higher(here[x], there[x]); };
       passes &= first | last | word_where([=](int x) {
-                  return (height(x) < height(x - 1)) & (height(x) <= height(x + 1));
+                  const bool falls = height(x) < height(x - 1), rises = height(x) <= height(x + 1);
+                  return falls & rises;
                 });
     }
     for_each_bit(passes, [&](int x) { add_at(64 * i + x, 64 * i + x + dx); });
