@@ -63,7 +63,9 @@ def test_a_rare_codec_names_its_extra(tmp_path):
 @pytest.mark.parametrize("bits", [2, 4, 12])
 def test_odd_depths_are_kept(tmp_path, bits):
     data = noise((5, 7), "u1" if bits < 8 else "u2") % (1 << bits)
-    tifffile.imwrite(tmp_path / "a.tif", data, bitspersample=bits)
+    digits = (data[..., None] >> np.arange(bits)[::-1] & 1).reshape(5, -1)
+    strips = iter([np.packbits(digits, axis=1).tobytes()])
+    tifffile.imwrite(tmp_path / "a.tif", strips, shape=(5, 7), dtype=data.dtype, bitspersample=bits)
     assert np.array_equal(decode_without_imagecodecs(tmp_path / "a.tif"), data)
     files.write(files.read(tmp_path / "a.tif"), tmp_path / "b.tif")
     with tifffile.TiffFile(tmp_path / "b.tif") as file:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +38,18 @@ class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in new
             kind = "whole numbers" if self.whole else "numbers"
             self.fail(f"{value!r} is not {kind} split by commas, as in {self.name}", param, ctx)
         return numbers
+
+
+def explaining(parse: Callable[[Any], object]) -> Callable[[Any], object]:
+    """Before 8.4, click drops the message of a parser's ValueError."""
+
+    def convert(text: Any) -> object:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from error
+
+    return convert
 
 
 def parse_bytes(text: str) -> int:

@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial, reduce
@@ -7,7 +8,14 @@ from typing import Any, TypeVar
 
 import click
 
-from floodplane._cli.flag_types import PATH, Numbers, Size, parse_bytes, parse_connectivity
+from floodplane._cli.flag_types import (
+    PATH,
+    Numbers,
+    Size,
+    explaining,
+    parse_bytes,
+    parse_connectivity,
+)
 from floodplane._io.files import MAX_BYTES
 
 T = TypeVar("T")
@@ -29,6 +37,7 @@ class Flag(click.Option):
 def flag(heading: str, usage: str, text: str, kind: Any = None, **options: Any) -> Decorator:
     """`usage` is its names, any other name for the parameter, and in capitals its value's."""
     *names, last = usage.split()
+    kind = explaining(kind) if inspect.isroutine(kind) else kind
     if last.isupper():
         options |= {"metavar": last, "type": kind}
     else:
