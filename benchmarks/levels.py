@@ -85,7 +85,8 @@ def _time_reconstruction(name: str, mask: Array) -> tuple[float, list[str]]:
     marker = np.maximum(mask, 20) - 20
     rivals = {"DIPlib": partial(_by_diplib, marker, mask), "ITK": partial(_by_itk, marker, mask)}
     ours = partial(fp.reconstruct, marker, mask)
-    assert np.array_equal(ours(), rivals["ITK"]()), f"wrong result on {name}"
+    # ITK's float32 result is a few last places off the exact one.
+    assert np.array_equal(ours(), rivals["DIPlib"]()), f"wrong result on {name}"
     *theirs, both, alone = in_turns(*rivals.values(), ours, partial(ours, workers=1), rounds=5)
     best, peer = min(zip(theirs, rivals, strict=True))
     ratios = f"{best / both:.1f}x", f"{best / alone:.1f}x"
