@@ -30,11 +30,17 @@ def test_import_loads_only_numpy():
     code = """
         import sys, numpy
         before = set(sys.modules)
-        import floodplane
+        from floodplane import *
         print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
     """
     loaded = subprocess.check_output([sys.executable, "-c", textwrap.dedent(code)], text=True)
     assert set(loaded.split()) <= {"floodplane", "numpy"}
+
+
+def test_operations_are_listed_before_they_are_loaded():
+    code = "import sys; print(set(fp.__all__) <= set(dir(fp)), 'floodplane._ops' in sys.modules)"
+    assert run(code).stdout.split() == ["True", "False"]
+    assert not hasattr(fp, "flood_fill")
 
 
 @pytest.mark.parametrize("switch", ["", "auto", "portable"])

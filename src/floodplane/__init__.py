@@ -1,20 +1,37 @@
 """Exact, fast flood fill for any grid: which cells can be reached from here?"""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from floodplane._engine.grid import Border
 from floodplane._engine.region import Region
-from floodplane._ops.clear_border import clear_border
-from floodplane._ops.fill_depressions import fill_depressions
-from floodplane._ops.fill_holes import fill_holes
-from floodplane._ops.fill_label_holes import fill_label_holes
-from floodplane._ops.flood import fill, flood
-from floodplane._ops.flood_level import flood_level
-from floodplane._ops.flood_region import flood_region
-from floodplane._ops.keep_largest import keep_largest
-from floodplane._ops.label import label
-from floodplane._ops.measure import measure
-from floodplane._ops.reconstruct import reconstruct
-from floodplane._ops.remove_small import remove_small
-from floodplane._ops.sieve import sieve
+
+if TYPE_CHECKING:
+    from floodplane._ops.clear_border import clear_border
+    from floodplane._ops.fill_depressions import fill_depressions
+    from floodplane._ops.fill_holes import fill_holes
+    from floodplane._ops.fill_label_holes import fill_label_holes
+    from floodplane._ops.flood import fill, flood
+    from floodplane._ops.flood_level import flood_level
+    from floodplane._ops.flood_region import flood_region
+    from floodplane._ops.keep_largest import keep_largest
+    from floodplane._ops.label import label
+    from floodplane._ops.measure import measure
+    from floodplane._ops.reconstruct import reconstruct
+    from floodplane._ops.remove_small import remove_small
+    from floodplane._ops.sieve import sieve
+else:
+
+    def __getattr__(name: str) -> object:
+        """Each operation is loaded when it is first used, which keeps the import quick."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = importlib.import_module(f"floodplane._ops.{'flood' if name == 'fill' else name}")
+        return globals().setdefault(name, getattr(module, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *(name for name in globals() if name.startswith("_"))})
+
 
 __all__ = [
     "Border",

@@ -7,7 +7,6 @@ import contextlib
 import os
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floodplane import _core
@@ -38,18 +37,21 @@ def default_threads(cells: int) -> int:
 
 def usable_cpus() -> int:
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cpus = min(cpus, cpu_quota(Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")) or cpus)
+    cpus = min(cpus, cpu_quota() or cpus)
     # Dask's worker processes and batch schedulers announce a process's share this way.
     share = os.environ.get("OMP_NUM_THREADS", "")
     return min(cpus, max(1, int(share))) if share.isdecimal() else cpus
 
 
 @cache
-def cpu_quota(root: Path, memberships: Path) -> int | None:
+def cpu_quota(folder: str = "/sys/fs/cgroup", memberships: str = "/proc/self/cgroup") -> int | None:
     """The CPUs that Linux's control groups allow, as a container's limit does, rounded up."""
+    from pathlib import Path  # slow to import, and small arrays never come here
+
+    root = Path(folder)
     groups = {root, root / "cpu"}  # inside a container, its own group is at the top
     with contextlib.suppress(OSError):
-        for line in memberships.read_text().splitlines():
+        for line in Path(memberships).read_text().splitlines():
             _, controllers, name = line.split(":", 2)
             if not controllers or "cpu" in controllers.split(","):
                 path, top = Path(name.lstrip("/")), root / "cpu" if controllers else root
