@@ -172,13 +172,14 @@ void bind_neighbors(nb::class_<Bound>& type) {
   });
 
   type.def("find_largest_neighbors",
-           [](const Bound& self, nb::handle size_array, Index max_size, nb::handle out) {
+           [](const Bound& self, nb::handle size_array, nb::handle cell_array, nb::handle out) {
              Method call(self);
              const Index* sizes = call.items<const Index>(size_array, call.count);
+             const Word* cells = call.mask(cell_array);
              Index* largest = call.items<Index>(out, call.parts);
              call.run([&](const auto& pieces, Workers& workers) {
                std::fill_n(largest, call.parts, -1);
-               find_largest_neighbors(pieces, sizes, max_size, largest, workers);
+               find_largest_neighbors(pieces, sizes, cells, largest, workers);
              });
            });
 

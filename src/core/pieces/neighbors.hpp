@@ -31,14 +31,28 @@ void look_around(const Pieces<Label>& pieces, Index own_row, Wanted wanted, Visi
   }
 }
 
-// Calls visit(piece) for each run of a word that holds one of `cells`.
-template <class Label, class Visit>
-FLOODPLANE_INLINE void for_each_piece_among(const Pieces<Label>& pieces, Index w, Word cells,
-                                            Visit visit) {
-  const auto& slot = pieces.slot(w);
-  cells &= pieces.cells(w);
-  for_each_bit(cells & (slot.starts | ~(cells << 1)),
-               [&](int x) { visit(pieces.piece(slot.at(x))); });
+// Calls visit(part, piece) for each stretch along which a run of `own_row` lies next to a run of
+// that piece, which may be its own. Only the runs in the words own_cells(position) are looked at.
+template <class Label, class OwnCells, class Visit>
+void for_each_contact(const Pieces<Label>& pieces, Index own_row, OwnCells own_cells, Visit visit) {
+  const Grid& grid = pieces.grid();
+  grid.for_each_neighbor(own_row, [&](const Move& move, Index row) {
+    const int dx = move.dx;
+    for (Index own = 0; own < grid.words; ++own) {
+      const Word leaving = own_cells(own_row * grid.words + own);
+      if (!leaving) continue;
+      const auto here = pieces.slot(own_row * grid.words + own);
+      const Word starts = shifted_word(&here.starts, 0, 1, -dx);
+      grid.for_each_landing(own, leaving, dx, [&](Index i, Word cells) {
+        const auto there = pieces.slot(row * grid.words + i);
+        cells &= pieces.cells(row * grid.words + i);
+        for_each_bit(cells & (starts | there.starts | ~(cells << 1)), [&](int x) {
+          const Index from = 64 * i + x == grid.entry_cell(dx) && dx ? grid.exit_cell(dx) : x - dx;
+          visit(Index{here.at(from & 63)}, pieces.piece(there.at(x)));
+        });
+      });
+    }
+  });
 }
 
 // Bits that are equal just if the values are, where NaN equals NaN.
@@ -79,27 +93,23 @@ void find_values_around(const Pieces<Label>& pieces, const View& image, Byte* va
   });
 }
 
-// For each piece of at most `max_size` cells, its largest neighbour; of equals, the lowest.
-// `sizes` has an entry a piece, and `largest` must come filled with -1.
+// For each piece that `cells` holds, its largest neighbour; of equals, the lowest. `sizes` has an
+// entry a piece, and `largest` must come filled with -1.
 template <class Label>
-void find_largest_neighbors(const Pieces<Label>& pieces, const Index* sizes, Index max_size,
+void find_largest_neighbors(const Pieces<Label>& pieces, const Index* sizes, const Word* cells,
                             Index* largest, Workers& workers) {
-  const auto meet = [=](Index& best, Index other) {
-    if (best < 0 || sizes[other] > sizes[best] || (sizes[other] == sizes[best] && other < best)) {
-      best = other;
-    }
+  // Without a branch, since none could be foreseen.
+  const auto meet = [=, &pieces](Index part, Index other) {
+    const Index best = largest[part];
+    const Index size_to_beat = (sizes[best & ~(best >> 63)] - (other < best)) | (best >> 63);
+    const Index wins = (sizes[other] > size_to_beat) & (other != pieces.piece(part));
+    largest[part] = best ^ ((best ^ other) & -wins);
   };
-  pieces.for_each_row(workers, [&](Index own_row) {
-    look_around(
-        pieces, own_row, [&](Index part) { return sizes[pieces.piece(part)] <= max_size; },
-        [&](Index part, Index row, Index i, Word cells) {
-          for_each_piece_among(pieces, row * pieces.grid().words + i, cells, [&](Index other) {
-            if (other != pieces.piece(part)) meet(largest[part], other);
-          });
-        });
+  pieces.for_each_row(workers, [&](Index row) {
+    for_each_contact(pieces, row, [&](Index w) { return cells[w] & pieces.cells(w); }, meet);
   });
   pieces.fold([&](Index piece, Index part) {
-    if (largest[part] >= 0) meet(largest[piece], largest[part]);
+    if (largest[part] >= 0) meet(piece, largest[part]);
   });
 }
 
@@ -112,17 +122,15 @@ std::vector<Edge> find_edges(const Pieces<Label>& pieces, Workers& workers) {
   std::vector<Edge> recent(4096, Edge{0, 0});
   InterruptCheck interrupts(workers);
   for (Index own_row = 0; own_row < grid.rows; ++own_row) {
-    look_around(
-        pieces, own_row, [](Index) { return true; },
-        [&](Index part, Index row, Index i, Word cells) {
+    for_each_contact(
+        pieces, own_row, [&](Index w) { return pieces.cells(w); },
+        [&](Index part, Index other) {
           const Index piece = pieces.piece(part);
-          for_each_piece_among(pieces, row * grid.words + i, cells, [&](Index other) {
-            if (other <= piece) return;
-            Edge& seen = recent[static_cast<std::size_t>(piece * 61 + other) % 4096];
-            if (seen != Edge{piece, other}) edges.push_back(seen = {piece, other});
-          });
-          interrupts.add(1);
+          if (other <= piece) return;
+          Edge& seen = recent[static_cast<std::size_t>(piece * 61 + other) % 4096];
+          if (seen != Edge{piece, other}) edges.push_back(seen = {piece, other});
         });
+    interrupts.add(grid.words * static_cast<Index>(grid.back.size()));
   }
   return edges;
 }

@@ -125,8 +125,9 @@ class BitMask:
 
     def invert(self) -> Self:
         """Turn it into all the other cells."""
-        row = _packed(np.ones(self.grid.shape[self.grid.order[-1]], bool))
-        np.bitwise_xor(self.words, row, out=self.words)
+        np.invert(self.words, out=self.words)
+        if rest := self.grid.shape[self.grid.order[-1]] % 64:
+            self.words[..., -1] &= np.uint64((1 << rest) - 1)
         return self
 
     def dilated(self) -> "BitMask":

@@ -37,7 +37,8 @@ class Pieces:
 
     def _room(self, dtype: Any) -> Array:
         """Zeros for the core to add up in. Its threads need a few more than there are pieces."""
-        return np.zeros(self._core.parts, dtype)
+        # With `np.zeros`, the first write to a page that was read would stop all the threads.
+        return np.full(self._core.parts, 0, dtype)
 
     def at(self, index: Sequence[Array]) -> Array:
         """The pieces of cells, or -1, given index arrays that broadcast, one an axis."""
@@ -101,8 +102,8 @@ class Pieces:
 
     def largest_neighbors(self, max_size: int) -> Array:
         """For each of up to a size its largest neighbour, of equals the lowest; or else -1."""
-        largest = self._room(np.int64)
-        self._core.find_largest_neighbors(self.sizes(), max_size, largest)
+        small, largest = self.cells_of(self.sizes() <= max_size), self._room(np.int64)
+        self._core.find_largest_neighbors(self.sizes(), small.words, largest)
         return largest[: self.count]
 
     def rooms(self, sizes: Array, labels: Array, max_size: int, largest: bool) -> Array:
@@ -148,6 +149,6 @@ def roots_of(count: int, ones: Array, others: Array) -> Array:
 
 def followed(pointers: Array) -> Array:
     """Where each item's pointers lead in the end. No cycle may be longer than two."""
-    while not np.array_equal(jumped := pointers[pointers], pointers):
+    while not np.array_equal(jumped := pointers.take(pointers), pointers):
         pointers = jumped
     return pointers
