@@ -273,3 +273,15 @@ def test_real_files(cli, data):
     brain = data / "medical/mni152_t1.nii.gz"
     assert cli.cells("reconstruct", brain, "-o out.nii --height 20") == 102635
     assert nibabel.load("out.nii").get_fdata().sum() == 333143616
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_the_water_of_more_cells_than_one_batch(cli, order):
+    ground = np.random.default_rng(0).integers(0, 999, (300, 500)).astype(">i2", order)
+    depths = fp.fill_depressions(ground) - ground
+    np.save("dem.npy", ground)
+    assert cli.report("depressions dem.npy --depth deep.npy")["max_depth"] == depths.max()
+    assert_array_equal(np.load("deep.npy"), depths)
+    save("dem.tif", ground.tolist(), "int16")
+    report = cli.report("depressions dem.tif")
+    assert report["water_volume"] == depths.sum() * report["area"] / report["cells"]

@@ -1,12 +1,13 @@
 """What the commands on levels share: heights, depths, and their figures and colours."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from floodplane._cli.report import Report
 from floodplane._cli.source import Finished
+from floodplane._engine.levels import depths
 from floodplane._io.errors import note
 from floodplane._io.raster import Raster
 from floodplane._types import Array, Mask
@@ -50,25 +51,52 @@ def quantity(block: Raster, values: Array) -> Raster:
     return block.derived(values, None if block.missing is None else math.nan)
 
 
-def areas(block: Raster, cells: Mask) -> Array | None:
-    """The area of each of some cells, if the file has one."""
+def areas(block: Raster) -> Array | None:
+    """The area of each cell, if the file has one."""
     if not block.scale or block.scale.dimensions != 2:
         return None
-    sizes = block.scale.cell_sizes(block.box) if cells.size else 0.0
-    return np.broadcast_to(sizes, cells.shape)[cells]
+    sizes = block.scale.cell_sizes(block.box) if block.data.size else 0.0
+    return np.broadcast_to(sizes, block.shape)
 
 
-def with_water(done: Finished, block: Raster, wet: Mask, depths: Array, as_grid: bool) -> Finished:
+class Pools(NamedTuple):
+    """The cells under water, and two surfaces in which a step of 1 is a real height of `step`."""
+
+    wet: Mask
+    levels: Array
+    ground: Array
+    step: float = 1.0
+
+    def depths(self) -> Array:
+        """Those of the wet cells."""
+        # --high is rounded to the heights' dtype, so a wet cell can lie a hair above it.
+        return (depths(self.levels[self.wet], self.ground[self.wet]) * self.step).clip(0)
+
+
+def with_water(done: Finished, block: Raster, pools: Pools, as_grid: bool) -> Finished:
     """Add the figures and, for `--depth` and `--preview`, the grid of the wet cells' depths."""
-    finite = np.where(np.isfinite(depths), depths, 0)  # JSON has no infinity
-    sizes = areas(block, wet)
-    volume = 0.0 if sizes is None else float((finite * sizes).sum())
-    done = done._replace(remark=Water(float(finite.max(initial=0)), volume))
+    sizes = areas(block)
+    grids = [np.zeros_like(pools.wet, np.result_type(block.data, "float32"))] if as_grid else []
+    modes: Any = [["readonly"]] * 4 + [["readwrite"]] * len(grids)
+    deepest = volume = 0.0
+    # In batches, since the depths of a whole map in float64 would take several times its memory.
+    with np.nditer(
+        [*pools[:3], np.zeros(()) if sizes is None else sizes, *grids],
+        ["external_loop", "buffered", "zerosize_ok"],
+        modes,
+        buffersize=1 << 16,
+    ) as batches:
+        for wet, levels, ground, size, *shown in batches:
+            deep = Pools(wet, levels, ground, pools.step).depths()
+            if as_grid:
+                shown[0][wet] = deep
+            deep[~np.isfinite(deep)] = 0  # JSON has no infinity
+            deepest = max(deepest, float(deep.max(initial=0)))
+            volume += float((deep * size[wet]).sum())
+    done = done._replace(remark=Water(deepest, volume))
     if not as_grid:
         return done
-    grid = np.zeros_like(wet, np.result_type(block.data, "float32"))
-    grid[wet] = depths
-    return done._replace(depth=quantity(block, grid), tint=(grid, _depth_colors))
+    return done._replace(depth=quantity(block, grids[0]), tint=(grids[0], _depth_colors))
 
 
 def report_water(report: Report) -> None:
@@ -85,8 +113,8 @@ def level_colors(levels: Array) -> Array:
     return _colors(levels, _YELLOW_TO_BLUE[::-1], "levels from {} (dark blue) to {} (yellow)")
 
 
-def _depth_colors(depths: Array) -> Array:
-    return _colors(depths, _YELLOW_TO_BLUE, "depths from {} (yellow) to {} (dark blue)")
+def _depth_colors(values: Array) -> Array:
+    return _colors(values, _YELLOW_TO_BLUE, "depths from {} (yellow) to {} (dark blue)")
 
 
 def _colors(values: Array, ramp: Array, legend: str) -> Array:

@@ -19,11 +19,10 @@ from floodplane._cli.runner import running
 from floodplane._cli.source import Finished, replaced
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.grid import Grid
-from floodplane._engine.levels import depths
 from floodplane._engine.pieces import Pieces
 from floodplane._io.errors import note
 from floodplane._io.raster import Raster
-from floodplane._types import Array, Mask
+from floodplane._types import Array
 
 EXAMPLES = """\b
 Examples:
@@ -107,23 +106,22 @@ def _upright(block: Raster, stored: Array) -> Array:
     return np.asarray(np.negative(stored) if stored.dtype.kind == "f" else np.invert(stored))
 
 
-def _pools(block: Raster, filled: Array) -> tuple[Mask, Array]:
-    """The cells under water, and their depths."""
+def _pools(block: Raster, filled: Array) -> water.Pools:
     ground = _upright(block, block.data)
-    wet = filled > ground
-    return wet, depths(filled[wet], ground[wet]) * float(abs(water.slope_of(block)))
+    return water.Pools(filled > ground, filled, ground, float(abs(water.slope_of(block))))
 
 
 def _finish(as_grid: bool, drained: Array | None, block: Raster, filled: Array) -> Finished:
     """The water is that of the plain fill: the tilt of a drained surface holds none."""
     filled = np.asarray(filled)
     done = replaced(block, _upright(block, filled if drained is None else np.asarray(drained)))
-    return water.with_water(done, block, *_pools(block, filled), as_grid)
+    return water.with_water(done, block, _pools(block, filled), as_grid)
 
 
 def _table(raster: Raster, filled: Array, on: GridFlags) -> dict[str, Array]:
     """A row for each depression, in the order of their first cells."""
-    wet, deep = _pools(raster, filled)
+    pools = _pools(raster, filled)
+    wet, deep = pools.wet, pools.depths()
     grid = Grid.of(wet.shape, wet.strides, **on.keywords)
     index = np.nonzero(wet)
     _, firsts, pieces = np.unique(Pieces(BitMask.of(grid, wet)).at(index), True, True)
@@ -136,7 +134,8 @@ def _table(raster: Raster, filled: Array, on: GridFlags) -> dict[str, Array]:
         return np.asarray(combine.reduceat(values[order], starts))
 
     columns: dict[str, Array] = {"label": np.arange(1, len(cells) + 1), "cells": cells}
-    if (areas := water.areas(raster, wet)) is not None:
+    if (areas := water.areas(raster)) is not None:
+        areas = areas[wet]
         columns |= {"area": of_each(areas, np.add), "water_volume": of_each(areas * deep, np.add)}
     elif raster.scale:
         columns[raster.scale.quantity] = cells * raster.scale.cell_size

@@ -76,6 +76,5 @@ def _as_mask(block: Raster, region: Mask) -> Finished:
 def _with_depths(as_grid: bool, block: Raster, levels: Array) -> Finished:
     """`levels` is NaN where the land stays dry."""
     region = ~np.isnan(levels)
-    # --high is rounded to the heights' dtype, so a wet cell can lie a hair above it.
-    depths = np.subtract(levels[region], water.heights(block)[region], dtype=np.float64).clip(0)
-    return water.with_water(_as_mask(block, region), block, region, depths, as_grid)
+    pools = water.Pools(region, levels, water.heights(block))
+    return water.with_water(_as_mask(block, region), block, pools, as_grid)
