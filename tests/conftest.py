@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from floodplane._engine import grid
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
@@ -18,6 +20,12 @@ def pytest_addoption(parser):
         default=1.0,
         help="multiply each property test's number of examples by this",
     )
+    parser.addoption("--one-thread", action="store_true", help="run every call on one thread")
+
+
+def pytest_configure(config):
+    if config.option.one_thread:
+        grid.MOST_THREADS, os.environ["OMP_NUM_THREADS"] = 1, "1"
 
 
 def pytest_collection_modifyitems(config, items):
