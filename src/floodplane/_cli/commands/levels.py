@@ -28,7 +28,7 @@ Examples:
 @flags.seeds
 @flags.common()
 def levels(**given: Any) -> None:
-    """Write the level at which water from the seeds first reaches each cell."""
+    """Write the level at which each cell first floods."""
     seeds = flags.take(Seeds, given)
     with running(given) as job:
         source, crosses_nodata = job.source, "nodata" in seeds.start
