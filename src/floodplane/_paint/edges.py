@@ -126,7 +126,8 @@ class Edge:
 
     def _is_line(self, tints: Array, behind: Array) -> Mask:
         """Whether each is no soft edge of a lighter colour behind it, but a line in front."""
-        return np.asarray(self._is_lighter(behind) & ~_is_mix(tints, behind))
+        lighter = self._is_lighter(behind)  # on white paper, none is
+        return np.asarray(lighter & ~_is_mix(tints, behind)) if lighter.any() else lighter
 
     def _rises(self, pixels: Array, around: Array, rise: float) -> Array:
         """How much stronger than a step up each neighbour is, as a shade of the pixel's hue."""
