@@ -174,9 +174,8 @@ class Call {
   std::deque<Buffer> buffers_;
 };
 
-inline std::unique_ptr<Word[]> links_or_null(const Grid& grid,
-                                             const std::optional<LinkRule>& link_rule,
-                                             Workers& workers) {
+inline Scratch<Word> links_or_null(const Grid& grid, const std::optional<LinkRule>& link_rule,
+                                   Workers& workers) {
   return link_rule ? link_masks(grid, *link_rule, workers) : nullptr;
 }
 

@@ -1,6 +1,5 @@
 #include "kernels/links.hpp"
 
-#include "runtime/memory.hpp"
 #include "runtime/simd.hpp"
 
 namespace floodplane {
@@ -149,7 +148,7 @@ void link_words(const Grid& grid, const LinkRule& link_rule, Strip rows, Index b
   });
 }
 
-std::unique_ptr<Word[]> link_masks(const Grid& grid, const LinkRule& link_rule, Workers& workers) {
+Scratch<Word> link_masks(const Grid& grid, const LinkRule& link_rule, Workers& workers) {
   auto masks = scratch_array<Word>(static_cast<Index>(grid.back.size()) * grid.size());
   workers.run_ranges(grid.size(), kTaskWords, [&](Index begin, Index end) {
     for_each_span(grid, begin, end, [&](Index row, Index i, Index stop) {
@@ -160,8 +159,8 @@ std::unique_ptr<Word[]> link_masks(const Grid& grid, const LinkRule& link_rule, 
   return masks;
 }
 
-std::unique_ptr<Word[]> open_link_masks(const Grid& grid, const LinkRule& link_rule,
-                                        const Word* open, Workers& workers) {
+Scratch<Word> open_link_masks(const Grid& grid, const LinkRule& link_rule, const Word* open,
+                              Workers& workers) {
   auto masks = scratch_array<Word>(static_cast<Index>(grid.back.size()) * grid.size());
   workers.run_ranges(grid.rows, kTaskWords / grid.words, [&](Index begin, Index end) {
     with_unsigned(link_rule.view.item_size, [&](auto type) {

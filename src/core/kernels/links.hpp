@@ -2,11 +2,11 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <vector>
 
 #include "grid/strip.hpp"
 #include "grid/view.hpp"
+#include "runtime/memory.hpp"
 #include "runtime/workers.hpp"
 
 namespace floodplane {
@@ -32,11 +32,11 @@ void link_words(const Grid& grid, const LinkRule& link_rule, Strip rows, Index b
                 LinkTable out);
 
 // The same for the whole grid, as a mask for each move.
-std::unique_ptr<Word[]> link_masks(const Grid& grid, const LinkRule& link_rule, Workers& workers);
+Scratch<Word> link_masks(const Grid& grid, const LinkRule& link_rule, Workers& workers);
 
 // As `link_masks`, on a grid without diagonals, and only between open cells.
-std::unique_ptr<Word[]> open_link_masks(const Grid& grid, const LinkRule& link_rule,
-                                        const Word* open, Workers& workers);
+Scratch<Word> open_link_masks(const Grid& grid, const LinkRule& link_rule, const Word* open,
+                              Workers& workers);
 
 // Given a row, a word of it, another row and dx: the cells that are like those to which that leads.
 // Each thread needs its own.

@@ -234,9 +234,9 @@ class BasinFinder {
   Workers& workers_;
   InterruptCheck interrupts_;
   Index room_;
-  std::unique_ptr<T[]> heights_;
-  std::unique_ptr<T[]> bounds_;
-  std::unique_ptr<Id[]> next_;
+  Scratch<T> heights_;
+  Scratch<T> bounds_;
+  Scratch<Id> next_;
   std::vector<T> row_;
   std::vector<Index> steps_;
   std::vector<Pass<T, Id>> passes_;

@@ -225,13 +225,13 @@ class Flats {
   InterruptCheck interrupts_{workers_};
   Index stride_;
   T ceiling_;
-  std::unique_ptr<T[]> heights_;
+  Scratch<T> heights_;
   std::vector<Word> rising_;
   std::vector<Word> at_edge_;  // the cells whose neighbours are not all one of `steps_` away
   std::vector<Index> steps_;
   std::vector<Index> row_steps_;
   Word moved_axes_ = 0;
-  std::unique_ptr<Shore[]> shores_;
+  Scratch<Shore> shores_;
   Index shore_count_ = 0;
   std::priority_queue<Shore> new_shores_;
   std::vector<Id> settled_;

@@ -187,7 +187,7 @@ class Basins {
   Workers& workers_;
   Index strip_rows_;
   std::vector<Graph> strips_;
-  std::unique_ptr<Id[]> basins_;  // each strip has its own numbers
+  Scratch<Id> basins_;  // each strip has its own numbers
   std::vector<Pass<T, Id>> passes_;
   Id nodes_ = 1;
   bool cut_off_ = false;

@@ -1,7 +1,6 @@
 #include "pieces/labelling.hpp"
 
 #include "pieces/label_row.hpp"
-#include "runtime/memory.hpp"
 
 namespace floodplane {
 namespace {

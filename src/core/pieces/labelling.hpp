@@ -7,11 +7,11 @@
 // axes that wrap.
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "grid/strip.hpp"
 #include "pieces/diagonals.hpp"
+#include "runtime/memory.hpp"
 #include "runtime/workers.hpp"
 
 namespace floodplane {
@@ -67,19 +67,17 @@ class Labelling {
   Label* parents() const { return parents_.get(); }
 
   // Without `marks`, a slot for each word of the grid.
-  std::unique_ptr<Slot[]> take_slots() { return std::move(slots_); }
+  Scratch<Slot> take_slots() { return std::move(slots_); }
 
   // A strip's labels, from kSlack on.
-  std::unique_ptr<Label[]> take_labels(std::size_t strip) {
-    return std::move(stores_[strip].labels);
-  }
+  Scratch<Label> take_labels(std::size_t strip) { return std::move(stores_[strip].labels); }
 
  private:
   struct Store {
     Label seed_label;
     Label end_label;
     Index first_slot;
-    std::unique_ptr<Label[]> labels;
+    Scratch<Label> labels;
   };
 
   Index buffers(Strip strip) const;
@@ -98,8 +96,8 @@ class Labelling {
   const std::vector<CountedStrip>& strips_;
   Word* marks_;
   std::vector<Store> stores_;
-  std::unique_ptr<Slot[]> slots_;
-  std::unique_ptr<Label[]> parents_;
+  Scratch<Slot> slots_;
+  Scratch<Label> parents_;
 };
 
 extern template class Labelling<std::uint32_t>;

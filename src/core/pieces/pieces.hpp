@@ -68,7 +68,7 @@ class Pieces {
 
   // From an array with an entry a piece, one with an entry a part.
   template <class T>
-  std::unique_ptr<T[]> by_part(const Byte* by_piece) const {
+  Scratch<T> by_part(const Byte* by_piece) const {
     auto entries = scratch_array<T>(parts());
     if (count_) std::memcpy(entries.get(), by_piece, static_cast<std::size_t>(count_) * sizeof(T));
     fold([&](Index piece, Index part) { entries[part] = entries[piece]; });
@@ -80,9 +80,9 @@ class Pieces {
 
   Grid grid_;
   std::vector<CountedStrip> strips_;
-  std::unique_ptr<Word[]> open_;
-  std::unique_ptr<Slot[]> slots_;
-  std::vector<std::unique_ptr<Label[]>> labels_;  // which the slots point into
+  Scratch<Word> open_;
+  Scratch<Slot> slots_;
+  std::vector<Scratch<Label>> labels_;  // which the slots point into
   Index count_ = 0;
   std::vector<Index> owners_;  // the pieces of the parts from `count_` on
 };

@@ -1,7 +1,9 @@
 // Large scratch arrays, left uninitialised so that pages which stay unused take no memory.
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <type_traits>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -11,18 +13,33 @@
 
 namespace floodplane {
 
+struct FreeScratch {
+  void* allocation = nullptr;  // which may begin before the array
+
+  void operator()(const void*) const { ::operator delete(allocation); }
+};
+
 template <class T>
-std::unique_ptr<T[]> scratch_array(Index count) {
-  std::unique_ptr<T[]> array(new T[static_cast<std::size_t>(count)]);
+using Scratch = std::unique_ptr<T[], FreeScratch>;
+
+template <class T>
+Scratch<T> scratch_array(Index count) {
+  static_assert(std::is_trivial_v<T>);
+  const std::size_t size = static_cast<std::size_t>(count) * sizeof(T);
 #ifdef MADV_HUGEPAGE
-  // Touching fresh small pages can cost more than the work that is done in them.
-  constexpr std::uintptr_t kHugePage = 1 << 21;
-  const auto begin =
-      (reinterpret_cast<std::uintptr_t>(array.get()) + kHugePage - 1) & ~(kHugePage - 1);
-  const auto end = reinterpret_cast<std::uintptr_t>(array.get() + count) & ~(kHugePage - 1);
-  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+  // Touching fresh small pages can cost more than the work that is done in them. So the array
+  // starts on a huge page, and gets every one that it fills to three quarters.
+  constexpr std::size_t kHugePage = 1 << 21;
+  if (const std::size_t huge = (size + kHugePage / 4) / kHugePage * kHugePage) {
+    std::size_t room = std::max(size, huge) + kHugePage;
+    const FreeScratch owner{::operator new(room)};
+    void* start = owner.allocation;
+    madvise(std::align(kHugePage, huge, start, room), huge, MADV_HUGEPAGE);
+    return {static_cast<T*>(start), owner};
+  }
 #endif
-  return array;
+  void* const start = ::operator new(size);
+  return {static_cast<T*>(start), FreeScratch{start}};
 }
 
 }  // namespace floodplane
