@@ -20,20 +20,18 @@ BUILDS = ["_core", "_core_avx2"] if _core.cpu_has_avx2() else ["_core"]
 # Around the ends of a word, and of a vector of four words.
 WIDTHS = [1, 2, 3, 5, 9, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257, 330, 580]
 
-NO_NEARBY = {
-    (spread, "NEARBY_LEAST"): -(10**9),
-    (shortcuts, "NEARBY_SHARE_IN_PLACE"): 0,
-    (spread, "STACK_VISITS"): 0,
-}
-NO_SHORTCUTS = {(shortcuts, "MOST_ITEMS"): 0}
+NO_NEARBY = {(spread, "NEARBY_LEAST"): -(10**9), (spread, "STACK_VISITS"): 0}
+NO_SHORTCUTS = {(shortcuts, "_plan_for"): lambda *_: None}
 ONE_SWEEP = {**NO_NEARBY, (spread, "MOST_SWEEPS"): 1}
 
 # Thresholds that send a small input through the stages that normally only large ones reach.
 STAGES = {
     "as shipped": {},
     "no shortcuts": NO_SHORTCUTS,
+    "no shortcuts, and nothing nearby": {**NO_SHORTCUTS, **NO_NEARBY},
     "nearby only": {**NO_SHORTCUTS, (spread, "NEARBY_LEAST"): 10**9},
     "nearby only, by the shortcut": {
+        (spread, "NEARBY_LEAST"): 10**9,
         (shortcuts, "NEARBY_SHARE"): 1e6,
         (shortcuts, "NEARBY_SHARE_IN_PLACE"): 1e6,
     },

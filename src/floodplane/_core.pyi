@@ -54,7 +54,7 @@ def flood_from_seed(
 def fill_holes_in_mask(
     layout: Layout, is_empty: list[Condition], edges: int, effort: Effort, out: Array, /
 ) -> bool:
-    """Return False if the strides forbid it, or unless the other cells have just one value."""
+    """Return False if the strides forbid it, or if no one value is there to fill holes with."""
 
 def spread_by_offsets(
     layout: Layout,

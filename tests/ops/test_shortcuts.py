@@ -29,6 +29,15 @@ def test_holes_in_a_plain_mask(dice):
                 np.testing.assert_array_equal(fp.fill_holes(given, out=out, **options), expected)
 
 
+@pytest.mark.parametrize("width", [5, 64, 100])
+@pytest.mark.parametrize("options", [{}, {"axes": (1, 2)}, {"wrap": (0,)}])
+@pytest.mark.parametrize("background", [0, 7])
+def test_a_blank_image_stays_blank(background, options, width):
+    image = np.full((3, 4, width), background, np.int16)
+    for out in (None, image):
+        assert (fp.fill_holes(image, background=background, out=out, **options) == background).all()
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i2", "i4", "u8"])
 @pytest.mark.parametrize("width", [5, 64, 100])
 def test_a_third_value_is_found_anywhere(dtype, width):

@@ -1,5 +1,5 @@
 // Select, spread and paint in one call. On a small grid, going back to Python between the steps
-// takes longer than they do.
+// takes longer than they do. Only the writing of a caller's array cannot be interrupted.
 #include "bindings/call.hpp"
 #include "kernels/edges.hpp"
 #include "runtime/memory.hpp"
@@ -26,7 +26,7 @@ bool flood_from_seed(nb::tuple layout, nb::list given, Index seed, Index budget,
   const bool in_place = out.data == image.data;
 
   std::optional<std::vector<SparseWord>> few;
-  std::unique_ptr<Word[]> region;
+  Scratch<Word> region;
   call.run([&](Workers& workers) {
     if ((few = flood_nearby(grid, conditions, nullptr, {seed}, {budget}, workers))) return;
     const auto open = scratch_array<Word>(grid.size());
@@ -48,7 +48,7 @@ bool flood_from_seed(nb::tuple layout, nb::list given, Index seed, Index budget,
       paint_copy(grid, region.get(), value, image, out, workers);
     }
   };
-  call.run(write, false);
+  call.run(write, !in_place);
   return true;
 }
 
@@ -66,13 +66,16 @@ bool fill_holes_in_mask(nb::tuple layout, nb::list given, Word edges, nb::tuple 
           "plain arrays of one dtype");
 
   const Word background = is_empty[0].ranges.at(0).first;
-  Word value = 0;
+  Word value = background;
   const auto outside = scratch_array<Word>(grid.size());
   const bool is_mask = call.run([&](Workers& workers) {
     std::vector<Condition> differs = is_empty;
     differs[0].negated = true;
     const Index first = find_first(grid, differs, workers);
-    if (first < 0) return false;
+    if (first < 0) {
+      write_edges(grid, 0, outside.get(), workers);
+      return edges != 0;  // a blank image stays so, unless it is one hole
+    }
     std::memcpy(&value, image.cell(first / (64 * grid.words), first % (64 * grid.words)),
                 static_cast<std::size_t>(image.item_size));
     differs[0].ranges.assign(2, {value, 0});
@@ -86,7 +89,7 @@ bool fill_holes_in_mask(nb::tuple layout, nb::list given, Word edges, nb::tuple 
     paint_both(grid, outside.get(), reinterpret_cast<const Byte*>(&background),
                reinterpret_cast<const Byte*>(&value), out, workers);
   };
-  if (is_mask) call.run(write, false);
+  if (is_mask) call.run(write, out.data != image.data);
   return is_mask;
 }
 

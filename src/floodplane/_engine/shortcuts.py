@@ -1,4 +1,4 @@
-"""The commonest calls on small arrays, whose checks would take longer than their work.
+"""The commonest calls, without the steps in Python, which on a small array outlast the work.
 
 The options are checked once for each kind of array, and the core is entered once. A shortcut gives
 None if it does not suit the arguments, and has then written nothing.
@@ -14,13 +14,11 @@ from floodplane import _engine
 from floodplane._engine import spread
 from floodplane._engine.cells import Cells, stand_in
 from floodplane._engine.grid import Grid
+from floodplane._engine.paint import new_like
 from floodplane._engine.rules import NearNeighbor, NearSeed, check_rule
 from floodplane._types import Array, Effort, Index
 
-# Up to here, the steps in Python are a noticeable part of a call.
-MOST_ITEMS = 1 << 23
-
-# As in `spread`. Here whole masks cost nothing to set up, so there is no least budget.
+# Here whole masks cost nothing to set up, so these shares cap the budget that `spread` gives.
 NEARBY_SHARE = 1 / 128
 NEARBY_SHARE_IN_PLACE = 1 / 16
 
@@ -32,6 +30,7 @@ class _Plan(NamedTuple):
     cells: Cells  # has a stand-in for the array
     grid: Grid
     effort: Effort
+    budgets: list[int]  # for the search near the seed: with a new result, and in place
     ranges: Callable[..., tuple[tuple[int, ...], bool]]  # of the open cells, by the seed's value
 
 
@@ -39,7 +38,7 @@ def flood(image: Any, seed: Any, value: Any, out: Any, options: tuple[Any, ...])
     """`fill` from one index or, with no `value`, `flood`. `options` are those of `plan`."""
     if type(seed) is not tuple or not (known := _plan_for(image, out, options)):
         return None
-    cells, grid, effort, ranges = known
+    cells, grid, effort, budgets, ranges = known
     if len(seed) != len(grid.shape):
         return None
     position = 0
@@ -52,11 +51,11 @@ def flood(image: Any, seed: Any, value: Any, out: Any, options: tuple[Any, ...])
     else:
         condition = grid.arrange(image), *ranges(*image[seed].tolist())
     paint = None if value is None else cells.encode("value", value)
-    budget = int(grid.words * (NEARBY_SHARE if out is None else NEARBY_SHARE_IN_PLACE))
+    budget = budgets[out is not None]
     if paint is None:
-        out = np.empty_like(image if cells.channels is None else image[..., 0], bool)
+        out = new_like(image if cells.channels is None else image[..., 0], bool)
     elif out is None:
-        out = np.empty_like(image)
+        out = new_like(image)
     is_done = _engine.core.flood_from_seed(
         grid.layout, [condition], position, budget, effort, paint, grid.arrange(out)
     )
@@ -67,12 +66,12 @@ def fill_holes(image: Any, background: Any, out: Any, options: tuple[Any, ...]) 
     """For a mask: the background and one other value."""
     if type(background) is not int or not (known := _plan_for(image, out, options)):
         return None
-    cells, grid, effort, ranges = known
+    cells, grid, effort, _, ranges = known
     cells.encode("background", background)
     bounds, _ = ranges(background)
     if bounds != (bounds[0], 0) * 2 or 1 in grid.shape:
         return None  # several bit patterns are the background, or a warning is due
-    out = np.empty_like(image) if out is None else out
+    out = new_like(image) if out is None else out
     is_empty, edges = (grid.arrange(image), bounds, False), grid.axis_bits(grid.border_axes)
     is_done = _engine.core.fill_holes_in_mask(
         grid.layout, [is_empty], edges, effort, grid.arrange(out)
@@ -81,7 +80,7 @@ def fill_holes(image: Any, background: Any, out: Any, options: tuple[Any, ...]) 
 
 
 def _plan_for(image: Any, out: Any, options: tuple[Any, ...]) -> _Plan | None:
-    if type(image) is not np.ndarray or not 0 < image.size <= MOST_ITEMS:
+    if type(image) is not np.ndarray or not image.size:
         return None
     if out is not None and not (out is image and image.flags.writeable):
         return None
@@ -114,4 +113,8 @@ def plan(
             return rule.condition(cells, list(value))[1:]
         return rule.condition(cells)[1:]
 
-    return _Plan(cells, grid, spread.effort(grid), ranges)
+    budgets = [
+        min(int(grid.words * share), spread.nearby_budget(grid, in_place))
+        for in_place, share in ((False, NEARBY_SHARE), (True, NEARBY_SHARE_IN_PLACE))
+    ]
+    return _Plan(cells, grid, spread.effort(grid), budgets, ranges)

@@ -63,8 +63,7 @@ def reach(grid: Grid, search: Search, in_place: bool = False, most: int = sys.ma
     """
     conditions, starts, links = search
     if isinstance(starts, (tuple, Listed)) and isinstance(conditions, list):
-        share = NEARBY_SHARE_IN_PLACE if in_place else NEARBY_SHARE
-        budget = NEARBY_LEAST + int(grid.words * (NEARBY_SHARE_COMPARING if links else share))
+        budget = nearby_budget(grid, in_place, links is not None)
         if isinstance(starts, tuple):
             few = [grid.position(starts)]
         else:
@@ -73,6 +72,11 @@ def reach(grid: Grid, search: Search, in_place: bool = False, most: int = sys.ma
         if region is not None:
             return BitMask(grid, None, region)
     return spread(search.selected(grid), starts_of(grid, starts), links)
+
+
+def nearby_budget(grid: Grid, in_place: bool, comparing: bool = False) -> int:
+    share = NEARBY_SHARE_IN_PLACE if in_place else NEARBY_SHARE
+    return NEARBY_LEAST + int(grid.words * (NEARBY_SHARE_COMPARING if comparing else share))
 
 
 def spread(open_cells: BitMask, starts: BitMask, links: LinkRule | None = None) -> BitMask:

@@ -70,8 +70,8 @@ def fill_holes(
     """
     grid = None, connectivity, axes, wrap, workers
     is_plain = value is None and max_size is None and border is None
-    if is_plain and (small := shortcuts.fill_holes(image, background, out, grid)) is not None:
-        return small
+    if is_plain and (result := shortcuts.fill_holes(image, background, out, grid)) is not None:
+        return result
     cells = Cells.of(image, *grid)
     holes = FillHoles(
         cells.check_value("background", background),

@@ -93,9 +93,9 @@ def flood(
     rule = tolerance, compare, low, high, boundary
     if (
         where is None
-        and (small := shortcuts.flood(image, seeds, None, None, grid + rule)) is not None
+        and (result := shortcuts.flood(image, seeds, None, None, grid + rule)) is not None
     ):
-        return small
+        return result
     cells = Cells.of(image, *grid)
     return _run(cells, seeds, check_rule(cells.channels, *rule), where, None, None)
 
@@ -150,8 +150,8 @@ def fill(
     grid = channel_axis, connectivity, axes, wrap, workers
     rule = tolerance, compare, low, high, boundary
     is_plain = where is None and value is not None
-    if is_plain and (small := shortcuts.flood(image, seeds, value, out, grid + rule)) is not None:
-        return small
+    if is_plain and (result := shortcuts.flood(image, seeds, value, out, grid + rule)) is not None:
+        return result
     cells = Cells.of(image, *grid)
     checked, paint = check_rule(cells.channels, *rule), cells.encode("value", value)
     cells.check_out(out)
