@@ -214,3 +214,7 @@ def test_more_cells_than_a_32_bit_index_can_count(shape):
     grid[(-2,) * len(shape)] = 0
     assert fp.fill_holes(grid, max_size=1, out=grid)[(-2,) * len(shape)] == 3
     assert fp.flood(grid, (-1,) * len(shape), compare="neighbor").all()
+    grid[(-2,) * len(shape)] = 0
+    assert fp.fill_holes(grid, out=grid)[(-2,) * len(shape)] == 3
+    # The first fill took the shortcut, which a negative index does not.
+    assert fp.fill(grid, (-1,) * len(shape), 5, out=grid).min() == 5
