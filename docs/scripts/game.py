@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from floodplane._cli.minesweeper import Minesweeper
+from floodplane.mines._terminal import Minesweeper
 from floodplane.mines import Game
 
 OUTPUT = Path(__file__).parents[1] / "images" / "game.svg"

@@ -7,6 +7,7 @@ from floodplane._engine.grid import Border
 from floodplane._engine.region import Region
 
 if TYPE_CHECKING:
+    from floodplane._io.opening import open
     from floodplane._ops.clear_border import clear_border
     from floodplane._ops.fill_depressions import fill_depressions
     from floodplane._ops.fill_holes import fill_holes
@@ -20,13 +21,15 @@ if TYPE_CHECKING:
     from floodplane._ops.reconstruct import reconstruct
     from floodplane._ops.remove_small import remove_small
     from floodplane._ops.sieve import sieve
+    from floodplane._raster.raster import Raster
 else:
 
     def __getattr__(name: str) -> object:
         """Each operation is loaded when it is first used, which keeps the import quick."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        module = importlib.import_module(f"floodplane._ops.{'flood' if name == 'fill' else name}")
+        others = {"fill": "_ops.flood", "open": "_io.opening", "Raster": "_raster.raster"}
+        module = importlib.import_module(f"floodplane.{others.get(name, f'_ops.{name}')}")
         return globals().setdefault(name, getattr(module, name))
 
     def __dir__() -> list[str]:
@@ -35,6 +38,7 @@ else:
 
 __all__ = [
     "Border",
+    "Raster",
     "Region",
     "clear_border",
     "fill",
@@ -47,6 +51,7 @@ __all__ = [
     "keep_largest",
     "label",
     "measure",
+    "open",
     "reconstruct",
     "remove_small",
     "sieve",

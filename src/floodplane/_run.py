@@ -8,7 +8,6 @@ from floodplane._engine.arguments import as_out
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells, LazyCells
 from floodplane._engine.grid import Border
-from floodplane._engine.labelled import warn_of_nodata
 from floodplane._engine.operation import Operation, SearchOperation, TableOperation
 from floodplane._engine.region import Region, no_region
 from floodplane._engine.seeds import Listed, Seeds
@@ -25,9 +24,8 @@ def run(
     arrays: Mapping[str, Any] = {},
 ) -> Array:
     """Every argument is checked. `arrays` have the grid's shape."""
-    _warn_of_nodata(operation, cells)
     if type(cells) is LazyCells:
-        from floodplane._dask import runner
+        from floodplane._chunked import runner
 
         return cast(Array, runner.run(operation, cells, starts, arrays))
     result = memory.run(
@@ -44,11 +42,10 @@ def find_region(
     max_size: int | None,
 ) -> Region:
     """As `run`, for just the cells that are reached."""
-    _warn_of_nodata(operation, cells)
     if not cells.grid.words:
         return no_region(len(cells.grid.shape))
     if type(cells) is LazyCells:
-        from floodplane._dask import frontier
+        from floodplane._chunked import frontier
 
         flood = frontier.Frontier(operation, cells, starts, arrays)
         return frontier.find_region(flood, len(cells.grid.shape), max_size)
@@ -57,9 +54,8 @@ def find_region(
 
 def tabulate(operation: TableOperation, cells: Cells) -> Any:
     """The table or, of a Dask array, a `Delayed` one."""
-    _warn_of_nodata(operation, cells)
     if type(cells) is LazyCells:
-        from floodplane._dask import runner
+        from floodplane._chunked import runner
 
         return runner.tabulate(operation, cells, NOWHERE)
     if not cells.grid.words:
@@ -68,9 +64,3 @@ def tabulate(operation: TableOperation, cells: Cells) -> Any:
     found = memory.find(operation, block, operation.searches(block))
     found.pieces.sort()
     return operation.table(found.facts)
-
-
-def _warn_of_nodata(operation: Operation, cells: Cells) -> None:
-    if cells.labelled is not None:
-        named = (getattr(operation, name, None) or () for name in ("nodata", "background"))
-        warn_of_nodata(cells.labelled, [value for values in named for value in values])

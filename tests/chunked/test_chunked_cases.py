@@ -17,7 +17,7 @@ from inputs import spiral
 from scipy import ndimage
 
 import floodplane as fp
-from floodplane._dask.tree import Node
+from floodplane._chunked.tree import Node
 
 NOISE = (np.random.default_rng(0).random((24, 24, 24)) < 0.7).astype(np.uint8)
 

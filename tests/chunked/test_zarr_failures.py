@@ -10,7 +10,7 @@ import pytest
 import zarr
 
 from floodplane._io import files, interruptions
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 

@@ -17,7 +17,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 import floodplane as fp
 from floodplane import _cli
 from floodplane._cli.report import Tally
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 NOISE = np.random.default_rng(3).integers(4, size=(9, 10, 11), dtype=np.uint8)
 GRIDS = [

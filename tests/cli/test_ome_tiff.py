@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import tifffile
 
+from floodplane._errors import Note
 from floodplane._io import files
-from floodplane._io.errors import Note
 
 OWN, OTHER = (uuid.UUID(int=n).urn for n in (1, 2))
 SIZES = {"PhysicalSizeX": 0.5, "PhysicalSizeY": 0.5, "PhysicalSizeZ": 2.0}

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from inputs import BUILDS, dice, engine, laid_out
 from numpy.testing import assert_array_equal
 
-from floodplane._compat import cv2_search, floating
+from floodplane.compat import _cv2_search as cv2_search
+from floodplane.compat import _floating as floating
 from floodplane.compat import cv2 as ours
 
 pytestmark = pytest.mark.filterwarnings("error")

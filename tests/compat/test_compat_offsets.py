@@ -7,9 +7,9 @@ from inputs import BUILDS, dice, engine, spiral
 from scipy import ndimage
 
 from floodplane import _engine
-from floodplane._compat.binary import by_truth, write_ones
-from floodplane._compat.neighborhood import Neighborhood, fits
 from floodplane._engine.grid import grid_of
+from floodplane.compat._binary import by_truth, write_ones
+from floodplane.compat._neighborhood import Neighborhood, fits
 
 
 def searched(steps, open_cells, seeds):

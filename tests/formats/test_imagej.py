@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import tifffile
 
+from floodplane._errors import Note
 from floodplane._io import files
-from floodplane._io.errors import Note
 from floodplane._io.formats.tiff import writing
 
 CALIBRATION = {"unit": "um", "spacing": 3, "finterval": 5, "xorigin": 2, "Info": "mine"}

@@ -14,10 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 
+from floodplane._errors import Note
 from floodplane._io import files
-from floodplane._io.errors import FileError, Note
+from floodplane._io.errors import FileError
 from floodplane._io.formats import pillow
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 

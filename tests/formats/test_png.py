@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
+from floodplane._errors import Note
 from floodplane._io import files
-from floodplane._io.errors import FileError, Note
-from floodplane._io.raster import Raster
+from floodplane._io.errors import FileError
+from floodplane._raster.raster import Raster
 
 LAYOUTS = [(1, bits) for bits in (1, 2, 4)] + [(n, bits) for n in (1, 2, 3, 4) for bits in (8, 16)]
 

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from floodplane._errors import Note
 from floodplane._io import files
-from floodplane._io.errors import FileError, FormatError, Note
+from floodplane._io.errors import FileError, FormatError
 from floodplane._io.formats.tiff import codecs
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 
 def noise(shape, dtype):

@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from floodplane._cli import main
-from floodplane._cli.minesweeper import Minesweeper
 from floodplane.mines import Game
+from floodplane.mines._terminal import Minesweeper
 
 FIELD = [[cell == "M" for cell in row] for row in ("EEEME", "EEEEE", "EEEEM")]
 

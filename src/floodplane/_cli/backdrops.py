@@ -3,8 +3,8 @@
 import numpy as np
 
 from floodplane._cli.messages import hint
-from floodplane._paint.backdrop import border_of, commonest, distances
 from floodplane._types import Array
+from floodplane.paint._backdrop import border_of, commonest, distances
 
 # So much of the border should not stay opaque, unless the subject runs off the picture.
 MUCH_OF_BORDER = 1 / 4

@@ -20,12 +20,12 @@ from floodplane._cli.values import Stored
 from floodplane._color.picture import Picture
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.seeds import starts_of
-from floodplane._io.errors import shape_text
-from floodplane._io.raster import Raster
-from floodplane._paint.backdrop import border_of, commonest
-from floodplane._paint.brush import Brush, Paper, Stroke
-from floodplane._paint.canvas import Canvas
+from floodplane._errors import shape_text
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Index, Mask
+from floodplane.paint._backdrop import border_of, commonest
+from floodplane.paint._brush import Brush, Paper, Stroke
+from floodplane.paint._canvas import Canvas
 
 _PIXELS: dict[str, Any] = {"kind": click.IntRange(min=0), "default": 0}
 

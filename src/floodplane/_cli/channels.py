@@ -6,8 +6,8 @@ import click
 import numpy as np
 
 from floodplane._cli.messages import count
-from floodplane._io.errors import shape_text
-from floodplane._io.raster import Raster, Scale
+from floodplane._errors import shape_text
+from floodplane._raster.raster import Raster, Scale
 from floodplane._types import Array, Box
 
 

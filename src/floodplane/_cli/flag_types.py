@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import click
 
-from floodplane._io.raster import Scale
-from floodplane._io.units import METRES
+from floodplane._raster.raster import Scale
+from floodplane._raster.units import METRES
 
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
 

@@ -16,10 +16,11 @@ from floodplane._cli.progress import Progress
 from floodplane._cli.report import Report, Tally
 from floodplane._cli.samples import as_bools
 from floodplane._cli.source import Finish, Finished, Outputs, Source
+from floodplane._errors import note
 from floodplane._io import files
-from floodplane._io.errors import STDIO, blaming, note
-from floodplane._io.raster import Raster
+from floodplane._io.errors import STDIO, blaming
 from floodplane._io.registry import TEXT
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 

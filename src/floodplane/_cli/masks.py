@@ -10,8 +10,8 @@ from floodplane._cli.messages import hint
 from floodplane._cli.samples import as_seen, differ, holding
 from floodplane._cli.source import Source
 from floodplane._cli.values import Stored
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Mask
 
 Levels = tuple[float, ...] | None

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from floodplane._engine.errors import Keyword, Worded
-from floodplane._io.errors import FileError, Note, blaming
+from floodplane._errors import Keyword, Note, Worded
+from floodplane._io.errors import FileError, blaming
 from floodplane._io.streams import write_output
 
 

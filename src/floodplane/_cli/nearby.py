@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
+from floodplane import _interruptions as interruptions
+from floodplane._chunked.frontier import Frontier
 from floodplane._cli.job import Job
 from floodplane._cli.report import Tally
 from floodplane._cli.rules import Rule, starts_and_walls
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Source
 from floodplane._cli.streaming import StreamedSource, Visitor
-from floodplane._dask.frontier import Frontier
-from floodplane._io import interruptions
-from floodplane._io.raster import Raster, StoreTarget, Target
 from floodplane._ops.flood_region import plan_region
+from floodplane._raster.raster import Raster, StoreTarget, Target
 from floodplane._types import Array, Box
 
 # A flood that goes further is faster, and takes less memory, as two passes over the whole store.

@@ -9,7 +9,7 @@ from floodplane._cli.messages import hint
 from floodplane._cli.samples import as_codes, as_seen, differ, from_codes
 from floodplane._cli.source import Finished, Source
 from floodplane._cli.values import Stored
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from floodplane._cli.messages import count
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.grid import grid_of
-from floodplane._io.raster import Raster, Scale
+from floodplane._raster.raster import Raster, Scale
 from floodplane._types import Box, Index, Mask
 
 

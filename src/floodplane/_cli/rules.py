@@ -18,7 +18,7 @@ from floodplane._cli.report import Tally
 from floodplane._cli.samples import as_codes, as_seen, flood_as_seen, show
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Source
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Mask
 
 

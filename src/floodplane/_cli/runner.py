@@ -20,8 +20,8 @@ from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Source
 from floodplane._io import files
 from floodplane._io.errors import STDIO, FormatError, TooLarge, blaming
-from floodplane._io.raster import Raster
 from floodplane._io.registry import ZARR, input_format
+from floodplane._raster.raster import Raster
 
 # A map of up to this many bytes is loaded, which is faster and takes a few times as much.
 LARGEST_LOADED = 256 << 20

@@ -7,7 +7,7 @@ import numpy as np
 
 import floodplane as fp
 from floodplane._color.picture import Picture
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._symbols import codes_of
 from floodplane._types import Array, Mask
 

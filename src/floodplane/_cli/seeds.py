@@ -8,9 +8,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from floodplane._io.errors import shape_text
-from floodplane._io.orientation import upright
-from floodplane._io.raster import Raster
+from floodplane._errors import shape_text
+from floodplane._raster.orientation import upright
+from floodplane._raster.raster import Raster
 from floodplane._types import Index
 
 

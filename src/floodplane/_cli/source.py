@@ -11,7 +11,7 @@ import numpy as np
 from floodplane._cli.report import Tally
 from floodplane._cli.samples import differ
 from floodplane._io import files
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Index, Mask
 
 

@@ -16,13 +16,14 @@ import dask.array as da
 import numpy as np
 from dask.array.core import normalize_chunks, slices_from_chunks
 
+from floodplane._chunked.visiting import visit
 from floodplane._cli.report import Tally
 from floodplane._cli.schedulers import Scheduler
 from floodplane._cli.source import Finish, Outputs, Source, first_passing
-from floodplane._dask.visiting import visit
+from floodplane._errors import shape_text
 from floodplane._io import files
-from floodplane._io.errors import FormatError, check_size, shape_text
-from floodplane._io.raster import Raster, Target
+from floodplane._io.errors import FormatError, check_size
+from floodplane._raster.raster import Raster, Target
 from floodplane._types import Array, Box, Index, Mask
 
 Visitor = Callable[[Box, Array], tuple[Tally, Any]]

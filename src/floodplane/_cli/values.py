@@ -11,8 +11,8 @@ from floodplane._cli.flag_types import parse_numbers
 from floodplane._cli.messages import count
 from floodplane._cli.samples import holding, show
 from floodplane._color.model import Color, Colors
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
 from floodplane._symbols import upper_case
 from floodplane._types import Array, Mask
 

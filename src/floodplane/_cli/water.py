@@ -8,8 +8,8 @@ import numpy as np
 from floodplane._cli.report import Report
 from floodplane._cli.source import Finished
 from floodplane._engine.levels import depths
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Mask
 
 _YELLOW_TO_BLUE = np.array([(250, 240, 170), (120, 205, 175), (40, 140, 200), (25, 35, 120)])

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._engine.errors import ArgumentError, Keyword
-from floodplane._engine.labelled import is_labelled
+from floodplane._errors import ArgumentError, Keyword
 from floodplane._types import Array, ArrayLike
 
 
@@ -105,7 +104,11 @@ def as_dask(name: str, value: object) -> Any:
 def as_stored(name: str, value: Any) -> Any:
     """As `as_dask`, but also an array that is read in parts, as those of Zarr and HDF5 are."""
     is_stored = all(hasattr(value, each) for each in ("chunks", "attrs", "shape", "dtype"))
-    return value if is_stored and not is_labelled(value) else as_dask(name, value)
+    return value if is_stored and not is_data_array(value) else as_dask(name, value)
+
+
+def is_data_array(value: object) -> bool:
+    return hasattr(value, "dims") and hasattr(value, "encoding")
 
 
 def is_masked(value: object) -> bool:

@@ -16,10 +16,9 @@ from floodplane._engine.arguments import (
     normalize_axes,
     whole_number,
 )
-from floodplane._engine.errors import ArgumentWarning, Keyword, warn
 from floodplane._engine.grid import BORDER, Border, Grid
-from floodplane._engine.labelled import is_labelled, warn_of_order
 from floodplane._engine.numbers import Ranges, numbers_of, per_channel
+from floodplane._errors import Keyword, Note, warn
 from floodplane._types import (
     Array,
     ArrayLike,
@@ -42,7 +41,6 @@ class Cells:
         "channels",
         "data",
         "grid",
-        "labelled",
         "masked",
         "numbers",
         "view",
@@ -61,7 +59,6 @@ class Cells:
     ) -> None:
         is_plain = type(image) is np.ndarray
         self.masked = image if not is_plain and is_masked(image) else None
-        self.labelled = image if not is_plain and is_labelled(image) else None
         self.array: Array = image if is_plain else as_array("the image", image)
         self.numbers = numbers_of(self.array.dtype)
         if self.array.ndim < (1 if channel_axis is None else 2):
@@ -101,7 +98,6 @@ class Cells:
             return Cells(image, channel_axis, connectivity, axes, wrap, workers)
         cells = LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
         cells.as_lazy = as_lazy
-        cells.labelled = image if is_labelled(image) else None
         return cells
 
     @property
@@ -169,8 +165,6 @@ class Cells:
         return per_channel(name, value, self.channels)
 
     def check_mask(self, name: str, value: ArrayLike) -> Any:
-        if self.labelled is not None and is_labelled(value):
-            warn_of_order(name, value, self.labelled)
         return as_mask(name, value, self.grid.shape, self.as_lazy)
 
     def check_border(self, border: Border | ArrayLike | None) -> Border | Mask:
@@ -256,16 +250,16 @@ def stand_in(shape: Index, dtype: np.dtype[Any]) -> Array:
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
-def _flat_axis_warning(grid: Grid, flat: list[int]) -> ArgumentWarning:
+def _flat_axis_warning(grid: Grid, flat: list[int]) -> Note:
     cause = f"axis {flat[0]} has length 1, so every cell is on the border; "
     others = tuple(axis for axis in grid.axes if grid.shape[axis] != 1)
     if len(others) <= 2:
-        return ArgumentWarning(cause, "pass ", Keyword("axes", others or None), " to leave it out")
+        return Note(cause, "pass ", Keyword("axes", others or None), " to leave it out")
     # Any of three or more may count the images of a batch.
     advice = "name in ", Keyword("axes"), " only those of one image, and no batch or channel axis"
     later = tuple(axis for axis in others if axis > flat[-1])
     example = (", as in ", Keyword("axes", later)) if flat[-1] == 1 and len(later) > 1 else ()
-    return ArgumentWarning(cause, *advice, *example)
+    return Note(cause, *advice, *example)
 
 
 def _repeats_cells(array: Array) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from floodplane import _engine
 from floodplane._engine.arguments import axis_tuple, normalize_axes, whole_number
-from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._errors import ArgumentError, Keyword
 from floodplane._types import Array, Axes, Connectivity, Layout
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floodplane._engine.errors import ArgumentError, Keyword
+from floodplane._errors import ArgumentError, Keyword
 from floodplane._types import Box, Mask
 
 

@@ -2,41 +2,53 @@
 
 from dataclasses import replace
 
-from floodplane._io.errors import FormatError, note
-from floodplane._io.orientation import turn_upright
-from floodplane._io.raster import Raster
+from floodplane._io.errors import FormatError, lose
 from floodplane._io.registry import Format
+from floodplane._raster.orientation import turn_upright
+from floodplane._raster.place import BODY_SYSTEMS
+from floodplane._raster.raster import Raster
 
 
-def convert(raster: Raster, form: Format) -> Raster:
+def converted(raster: Raster, form: Format) -> Raster:
     """The same cells, relying on nothing that only their own format can store."""
-    if raster.has_symbols and not form.symbols:
+    if form.is_akin(raster.source.format):
+        return raster
+    if raster.has_symbols and not form.can_hold("symbols"):
         raise FormatError(f"{form.name} holds numbers, not symbols; write .txt or .npy")
-    lost = list(raster.extras)
-    if raster.x_first and raster.position and not form.anatomical:
-        lost.insert(0, "voxel size and position")
-    if raster.nodata is not None:
-        lost.append(f"nodata marker (those cells hold {raster.nodata:g})")
-    elif raster.missing is not None:
-        lost.append("nodata mask")
-    if raster.scaling:
-        lost.append("scaling (it was applied)")
-    raster = raster.unscaled()
-    if form.pictures:
-        raster = turn_upright(raster)
-    else:
-        lost += ["rotation (rows are as stored)"] * (raster.orientation != 1)
-        lost += ["ICC profile"] * bool(raster.icc_profile) + ["resolution"] * bool(raster.dpi)
-        if colors := raster.colors:
-            if colors.palette is not None:
-                lost.append(f"palette (cells hold {'indices' if colors.labels else 'colours'})")
-            lost += ["mark that 0 is white"] * colors.inverted
-            lost += ["mark that the channels are CMYK"] * (colors.model == "cmyk")
-            lost += ["mark that alpha is premultiplied"] * colors.premultiplied
-            if colors.labels:
-                raster = replace(raster, colors=None)
-            elif colors.palette is not None or colors.key:
-                raster = raster.with_picture(raster.picture.looked_up())
-    if lost:
-        note(f"not kept in {form.name}: the input's {', '.join(lost)}")
-    return raster
+    raster = raster.real()
+    _lose_place(raster, form)
+    lose(*raster.source.extras)
+    if (marker := raster.coding.marker) is None and raster.may_be_missing:
+        lose("nodata mask")
+    elif marker is not None and marker == marker and not form.can_hold("nodata"):
+        lose(f"nodata marker (those cells hold {marker:g})")
+    raster = replace(raster, source=raster.source._replace(header=None))
+    return turn_upright(raster) if form.can_hold("colors") else _as_numbers(raster)
+
+
+def _lose_place(raster: Raster, form: Format) -> None:
+    if (place := raster.place) is None:
+        return
+    if place.is_map and not form.can_hold("map"):
+        lose("map position")
+    elif not form.can_hold("sides"):
+        lose("cell size and position" if place.is_placed else "cell size")
+    elif place.system in BODY_SYSTEMS and not form.can_hold("body"):
+        lose("position in the scanner")
+
+
+def _as_numbers(raster: Raster) -> Raster:
+    colors, profile, dpi, orientation, _ = raster.look
+    lose(*["rotation (rows are as stored)"] * (orientation != 1), *["ICC profile"] * bool(profile))
+    lose(*["resolution"] * bool(dpi and not raster.place and not raster.source.is_new))
+    if colors is None:
+        return raster
+    lose(*["mark that 0 is white"] * colors.inverted)
+    lose(*["mark that the channels are CMYK"] * (colors.model == "cmyk"))
+    lose(*["mark that alpha is premultiplied"] * colors.premultiplied)
+    if colors.palette is not None:
+        lose(f"palette (cells hold {'indices' if colors.labels else 'colours'})")
+    if colors.labels:
+        return replace(raster, look=raster.look._replace(colors=None))
+    is_indirect = colors.palette is not None or colors.key
+    return raster.with_picture(raster.picture.looked_up()) if is_indirect else raster

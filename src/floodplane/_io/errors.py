@@ -1,14 +1,17 @@
-"""What can go wrong with a file, and what the user should know even if nothing does."""
+"""What can go wrong with a file, and what an output may fail to keep."""
 
 import contextlib
 import math
 import os
 import sys
-import warnings
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+
+from floodplane._errors import ArgumentError, Keyword, parts_of, shape_text
 
 STDIO = Path("-")
 """Stands for standard input or output."""
@@ -18,48 +21,70 @@ CUT_OFF = "the file is cut off before its end; copy or download it again"
 _ROOM = 96 << 20  # bytes, which are never touched
 
 
-class FileError(Exception):
-    """A file cannot be read, worked on or written. The message starts with the file's name."""
-
-    def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"{'standard input' if path == STDIO else path}: {cause}")
-
-
-class FormatError(ValueError):
+class FormatError(ArgumentError):
     """Raised by a format, with the cause alone: `blaming` adds the file's name."""
 
 
 class TooLarge(FormatError):
-    """A file unpacks to more than `--max-bytes`."""
+    """A file unpacks to more than `max_bytes`."""
 
 
-class Note(UserWarning):
-    """Something that the user should know about a run that still succeeds."""
+class FileError(ArgumentError):
+    """A file cannot be read, worked on or written. The message starts with the file's name."""
 
 
-def note(message: str) -> None:
-    """Tell the user of something that was lost, widened or assumed."""
-    warnings.warn(message, Note, stacklevel=2)
+class FileMemoryError(MemoryError):
+    """The same, when memory ran out."""
+
+
+def named(path: Path) -> str:
+    return "standard input" if path == STDIO else str(path)
 
 
 @contextlib.contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Put the file's name on a `ValueError`, `OSError` or `MemoryError` from the block."""
+    """Put a file's name on any error from the block that does not have one yet."""
     try:
         yield
-    except BrokenPipeError:
-        raise  # the reader has seen enough, as `head` has
+    except (FileError, FileMemoryError, BrokenPipeError):  # the last, when `head` has seen enough
+        raise
     except OSError as error:
-        cause = error.strerror or str(error)
-        raise FileError(path, cause[:1].lower() + cause[1:]) from error
+        if hasattr(error, "is_blamed"):
+            raise
+        blamed: Any = OSError(error.errno, error.strerror or str(error), named(path))
+        blamed.is_blamed = True
+        raise blamed from error
     except ValueError as error:
-        raise FileError(path, str(error)) from error
+        raise FileError(f"{named(path)}: ", *parts_of(error)) from error
     except RuntimeError as error:
         if "start new thread" not in str(error):
             raise
-        raise FileError(path, "no thread can be started; the system is short of memory") from error
+        cause = "no thread can be started; the system is short of memory"
+        raise FileMemoryError(f"{named(path)}: {cause}") from error
     except MemoryError as error:
-        raise FileError(path, "there is not enough memory for it") from error
+        raise FileMemoryError(f"{named(path)}: there is not enough memory for it") from error
+
+
+_losses: ContextVar[list[str]] = ContextVar("losses")
+
+
+def lose(*things: str) -> None:
+    """Say what the input held that the file being written will not, as in "ICC profile".
+
+    That is a note, or an error if the file is to replace the input. What has become untrue, such as
+    statistics and thumbnails, is no loss.
+    """
+    _losses.get([]).extend(things)
+
+
+@contextlib.contextmanager
+def losses() -> Iterator[list[str]]:
+    lost: list[str] = []
+    token = _losses.set(lost)
+    try:
+        yield lost
+    finally:
+        _losses.reset(token)
 
 
 @contextlib.contextmanager
@@ -103,10 +128,7 @@ def check_size(shape: Sequence[int], itemsize: int, max_bytes: int) -> int:
     if size > max_bytes:
         raise TooLarge(
             f"its header claims {shape_text(shape)} values, {size:,} bytes, and the limit is "
-            f"{max_bytes:,}; if that is right, raise the limit with --max-bytes"
+            f"{max_bytes:,}; if that is right, raise the limit with ",
+            Keyword("max_bytes"),
         )
     return size
-
-
-def shape_text(shape: Sequence[int]) -> str:
-    return "x".join(map(str, shape))

@@ -7,8 +7,9 @@ import numpy as np
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._io.errors import FormatError, note, shape_text
-from floodplane._io.raster import Raster
+from floodplane._errors import note, shape_text
+from floodplane._io.errors import FormatError
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 

@@ -1,51 +1,14 @@
-"""The table of formats and what each can do, and telling which one a file is."""
+"""The table of formats and what each can hold, and telling which one a file is."""
 
 import importlib
 import re
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
+from floodplane._io.contract import FormatModule
 from floodplane._io.errors import STDIO, FormatError
-
-
-class FormatModule(Protocol):
-    """What a module in `formats` offers."""
-
-    def read(self, path: Path, max_bytes: int, **options: object) -> Any:
-        """A `Raster`. An array of over `max_bytes` is refused before it is allocated.
-
-        A map has `blocks` in place of its cells, and it is for the caller to load them.
-        """
-
-    def write(self, raster: Any, path: Path) -> None:
-        """Write straight to `path`, which has the real name, in a folder of its own.
-
-        It raises unless all was written. Files that it puts beside `path` are kept with it.
-        """
-
-    # Lazy formats alone:
-
-    def creating(self, raster: Any, path: Path) -> AbstractContextManager[Any]:
-        """A `Target` for the cells that a raster describes. The file is whole on leaving."""
-
-    # Folders, and formats that refer to other files:
-
-    def check_apart(self, source: Path, output: Path) -> None:
-        """Refuse an output that would harm the input."""
-
-    # Folders alone:
-
-    def describe(self, path: Path) -> Any:
-        """A `Raster` that has `blocks` in place of its cells."""
-
-    def check_writable(self, path: Path) -> None:
-        """Raise what replacing `path` would."""
-
-    def replacing(self, path: Path) -> AbstractContextManager[Path]:
-        """A temporary path, which is moved onto `path` if all goes well."""
 
 
 @dataclass(frozen=True)
@@ -59,44 +22,32 @@ class Format:
     """Every one of them starts so."""
     extra: str | None = None
     """The extra of floodplane that installs its library."""
-    folder_marks: tuple[str, ...] = ()
-    """It is a folder, known by holding one of these files."""
-    lazy: bool = False
+    holds: str = ""
+    """Which of these it can store: symbols, colors, nodata, sides, map, body."""
+    family: str = ""
+    """Formats of one family can write each other's headers."""
+    instead: str = ""
+    """If it is only read, the extension to write in its place."""
+    streams: bool = False
     """It can be read and written a block at a time."""
-    lossy: bool = False
-    """Writing would change every cell, so it is only read."""
-    read_only: bool = False
-    maps: bool = False
-    """GDAL reads it, and all that it says of its place can go into another such format."""
-    prj: bool = False
-    """Its coordinate system is in a .prj file."""
-    pictures: bool = False
-    """It stores palettes, ICC profiles and resolution."""
-    flat: bool = False
-    """It has at least rows and columns, so neither of two axes can be channels.
-
-    GDAL reads such a file, and the sidecars beside it.
-    """
-    anatomical: bool = False
-    """It stores where an `x_first` volume lies."""
-    symbols: bool = False
-    """Its cells may be characters."""
+    folder_marks: tuple[str, ...] = ()
+    """It is a store: a folder, known by holding one of these files."""
+    has_members: bool = False
+    """One file holds several arrays, which are named as if it were a folder."""
+    has_sidecars: bool = False
+    """GDAL reads it, and the files beside it."""
+    has_prj: bool = False
     printable: bool = False
-    """It is text: it has no dtype to keep, and may go through standard input and output."""
+    """It is text, which may go through standard input and output."""
+
+    def can_hold(self, thing: str) -> bool:
+        return thing in self.holds.split()
+
+    def is_akin(self, other: "Format | None") -> bool:
+        return other is not None and (self.family or self.name) == (other.family or other.name)
 
     def load(self) -> FormatModule:
-        try:
-            module = importlib.import_module(f"floodplane._io.formats.{self.module}")
-        except ModuleNotFoundError as error:
-            if self.extra is None:
-                raise
-            raise self.lacking(error) from error
-        return cast(FormatModule, module)
-
-    def lacking(self, error: ModuleNotFoundError) -> FormatError:
-        return FormatError(
-            f"{self.name} needs {error.name}: pip install 'floodplane[{self.extra}]'"
-        )
+        return cast(FormatModule, imported(f"formats.{self.module}", self.name, self.extra))
 
     def is_folder(self, path: Path) -> bool:
         return any((path / mark).is_file() for mark in self.folder_marks)
@@ -105,48 +56,100 @@ class Format:
         return path.name.lower().endswith(self.suffixes)
 
 
+def imported(module: str, purpose: str, extra: str | None) -> Any:
+    """A module of this package, whose library may not be installed."""
+    try:
+        return importlib.import_module(f"floodplane._io.{module}")
+    except ModuleNotFoundError as error:
+        if extra is None:
+            raise
+        raise lacking(purpose, str(error.name), extra) from error
+
+
+def lacking(purpose: str, library: str, extra: str) -> FormatError:
+    return FormatError(f"{purpose} needs {library}: pip install 'floodplane[{extra}]'")
+
+
 _TEXT_SUFFIXES = (".txt", ".csv", ".tsv", ".json", ".text", ".grid", ".board", ".dat")
 _PNM = rb"P[1-6](\s|#[^\r\n]*+)+\d+(\s|#[^\r\n]*+)+\d"
 _NIFTI = rb".{344}n\+1\0|.{4}n\+2\0"
 _ESRI = rb"(?i)ncols\s+\d+\s+nrows\s+\d+\s+xll"
-_ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
-_picture = partial(Format, pictures=True, flat=True)
-_map = partial(Format, always_signed=False, extra="geo", maps=True, flat=True)
-_volume = partial(Format, anatomical=True)
-_foreign_map = partial(_map, read_only=True)
+_VRT = rb"\s*(<\?xml[^>]*>\s*)?<VRTDataset"
+_HDF5 = rb"\x89HDF\r\n"
+_DICOM = rb".{128}DICM"
+_PAIR_HEADER = rb"\x5c\1\0\0|\0\0\1\x5c|\x1c\2\0\0|\0\0\2\x1c"  # its length: 348 or 540
+
+_picture = partial(Format, holds="colors", has_sidecars=True)
+_unsigned = partial(Format, always_signed=False)
+_map = partial(_unsigned, extra="geo", holds="nodata sides map", family="maps", has_sidecars=True)
+_foreign_map = partial(_map, instead=".tif")
+_volume = partial(_unsigned, holds="sides body")
+_dataset = partial(_unsigned, has_members=True)
 
 # Of two formats with one suffix the first is opened, and its module may hand over to the other.
 FORMATS = (
-    TEXT := Format("text", "text", _TEXT_SUFFIXES, symbols=True, printable=True),
-    Format("NPY", "npy", (".npy",), rb"\x93NUMPY", symbols=True),
+    TEXT := Format("text", "text", _TEXT_SUFFIXES, holds="symbols", printable=True),
+    Format("NPY", "npy", (".npy",), rb"\x93NUMPY", holds="symbols"),
     _picture("PNG", "png", (".png",), rb"\x89PNG\r\n\x1a\n"),
-    _picture("JPEG", "pillow", (".jpg", ".jpeg", ".jfif"), rb"\xff\xd8\xff", lossy=True),
+    JPEG := _picture(
+        "JPEG", "pillow", (".jpg", ".jpeg", ".jfif"), rb"\xff\xd8\xff", instead=".png"
+    ),
     _picture("GIF", "pillow", (".gif",), rb"GIF8[79]a"),
     _picture("BMP", "pillow", (".bmp",), rb"BM.{13}\0\0\0"),
-    _picture("PNM", "pillow", (".pnm", ".pbm", ".pgm", ".ppm"), _PNM, always_signed=False),
+    _picture("PNM", "pnm", (".pnm", ".pbm", ".pgm", ".ppm"), _PNM, always_signed=False),
     _picture("WebP", "pillow", (".webp",), rb"RIFF.{4}WEBP"),
-    _picture("TIFF", "tiff", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]"),
-    GEOTIFF := _map("GeoTIFF", "gdal.geotiff", (".tif", ".tiff"), lazy=True),
-    ESRI := _map("ESRI ASCII", "gdal.esri", (".asc",), _ESRI, prj=True, printable=True),
-    _foreign_map("VRT", "gdal", (".vrt",), rb"\s*(<\?xml[^>]*>\s*)?<VRTDataset", lazy=True),
-    _foreign_map("NetCDF or HDF5", "gdal", (".nc", ".h5"), rb"CDF[\1\2\5]|\x89HDF\r\n"),
-    _foreign_map("Erdas Imagine", "gdal", (".img",), rb"EHFA_HEADER_TAG"),
-    _volume("NIfTI", "nifti", (".nii", ".nii.gz"), _NIFTI, always_signed=False, extra="nifti"),
-    _volume("NRRD", "nrrd", (".nrrd", ".nhdr"), rb"NRRD000", extra="nrrd"),
-    ZARR := Format("Zarr", "zarr", (".zarr",), extra="dask", folder_marks=_ZARR_MARKS, lazy=True),
+    TIFF := _picture(
+        "TIFF", "tiff", (".tif", ".tiff"), rb"II[*+]\0|MM\0[*+]", holds="colors sides"
+    ),
+    GEOTIFF := _map("GeoTIFF", "gdal.geotiff", (".tif", ".tiff"), streams=True),
+    ESRI := _map("ESRI ASCII", "gdal.esri", (".asc",), _ESRI, has_prj=True, printable=True),
+    _foreign_map("VRT", "gdal", (".vrt",), _VRT, streams=True),
+    ERDAS := _foreign_map("Erdas Imagine", "gdal", (".img",), rb"EHFA_HEADER_TAG"),
+    _dataset(
+        *("NetCDF", "netcdf", (".nc", ".nc4", ".cdf"), rb"CDF[\1\2\5]|" + _HDF5),
+        extra="netcdf",
+        holds="nodata sides map",
+    ),
+    _dataset(
+        "HDF5", "hdf5", (".h5", ".hdf5", ".he5"), _HDF5, extra="hdf5", holds="nodata sides map"
+    ),
+    _volume("NIfTI", "nifti", (".nii", ".nii.gz"), _NIFTI, extra="nifti", family="NIfTI"),
+    PAIR := _volume("a NIfTI pair", "nifti", (".hdr", ".img"), extra="nifti", family="NIfTI"),
+    _volume("MGH", "mgh", (".mgz", ".mgh"), extra="nifti"),
+    _volume("NRRD", "nrrd", (".nrrd", ".nhdr"), rb"NRRD000", always_signed=True, extra="nrrd"),
+    _volume("MetaImage", "itk.metaimage", (".mha", ".mhd"), extra="itk"),
+    _volume("MRC", "itk.mrc", (".mrc", ".rec"), extra="itk", holds="sides"),
+    DICOM := _volume("DICOM", "itk.dicom", (".dcm",), _DICOM, extra="itk", instead=".nii.gz"),
+    ZARR := Format(
+        *("Zarr", "zarr", (".zarr",)),
+        extra="dask",
+        holds="nodata sides map",
+        streams=True,
+        folder_marks=("zarr.json", ".zarray", ".zgroup"),
+    ),
 )
+SLICES = Format("a folder of slices", "slices", (), instead=".tif")
 OTHER_MAP = _foreign_map("a map", "gdal", ())
 """Whatever else GDAL reads."""
+
+
+def split_member(path: Path) -> tuple[Path, str]:
+    """The file that a path lies in, as all.nc/height does, and the rest of the path."""
+    for parent in path.parents:
+        is_named = any(each.has_members and each.has_suffix(parent) for each in FORMATS)
+        if parent.is_file() or (is_named and not parent.exists()):
+            return parent, path.relative_to(parent).as_posix()
+    return path, ""
 
 
 def format_of(path: Path, otherwise: Format | None = None) -> Format:
     """The format that a name stands for. No extension, as in /dev/stdin, means text."""
     if path == STDIO:
         return TEXT
-    for folders in (each for each in FORMATS if each.folder_marks):
-        is_inside = any(map(folders.has_suffix, path.parents))
-        if folders.is_folder(path) or (is_inside and not path.suffix and not path.is_file()):
-            return folders
+    path = split_member(path)[0]
+    is_inside = any(map(ZARR.has_suffix, path.parents))
+    if ZARR.is_folder(path) or (is_inside and not path.suffix and not path.is_file()):
+        return ZARR
     found = next((each for each in FORMATS if each.has_suffix(path)), otherwise)
     if path.suffix and not found:
         raise FormatError(unknown_extension(path))
@@ -159,19 +162,34 @@ def unknown_extension(path: Path) -> str:
 
 
 def input_format(path: Path) -> Format:
-    """As `format_of`, but GDAL is left any other name, and a variable as in all.nc/height."""
-    return OTHER_MAP if path.parent.is_file() else format_of(path, OTHER_MAP)
+    """As `format_of`, for what exists. GDAL is left any name that is not known."""
+    named = format_of(path, OTHER_MAP)
+    if path.is_dir() and named != ZARR:
+        if (path / "hdr.adf").is_file():  # an ArcInfo grid
+            return OTHER_MAP
+        return DICOM if any(map(_is_dicom, path.iterdir())) else SLICES
+    if named == ERDAS and re.match(_PAIR_HEADER, _start(path.with_suffix(".hdr"))):
+        return PAIR
+    return DICOM if named in (TEXT, OTHER_MAP) and _is_dicom(path) else named
+
+
+def _is_dicom(path: Path) -> bool:
+    return DICOM.has_suffix(path) or bool(re.match(_DICOM, _start(path), re.DOTALL))
+
+
+def _start(path: Path) -> bytes:
+    if path == STDIO or not path.is_file():
+        return b""  # a pipe can be read only once
+    with path.open("rb") as file:
+        return file.read(1024)
 
 
 def format_within(path: Path, named: Format) -> Format | None:
     """The format that a file's first bytes show, if any."""
-    if path == STDIO or not path.is_file():
-        return None  # a pipe can be read only once
-    with path.open("rb") as file:
-        start = file.read(1024)
+    start = _start(path)
     for form in (named, *FORMATS):
         if form.signature and re.match(form.signature, start, re.DOTALL):
             return form
-    if named.signature and named.always_signed:
+    if named.signature and named.always_signed and path.is_file():
         raise FormatError(f"it is not a {named.name} file" if start else "it is empty")
     return None

@@ -5,8 +5,10 @@ import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError, lose
 from floodplane._io.registry import Format
+from floodplane._raster.raster import Raster
 
 _AFTER_NAME = (".aux.xml", ".msk", ".ovr", ".msk.ovr", ".msk.aux.xml", ".ovr.aux.xml")
 _CASES = (str.lower, str.upper)
@@ -16,7 +18,7 @@ _HAVE_PRJ = {".asc", ".bil", ".bip", ".bsq", ".flt", ".sdat", ".shp", ".txt"}
 def names_beside(path: Path, form: Format | None = None) -> list[Path]:
     """What a file's sidecars may be called, in an order that is the same for every file."""
     own = [path.with_name(path.name + case(end)) for end in _AFTER_NAME for case in _CASES]
-    shared = [path.with_suffix(case(".prj")) for case in _CASES] if form and form.prj else []
+    shared = [path.with_suffix(case(".prj")) for case in _CASES] if form and form.has_prj else []
     return own + shared + world_names(path)
 
 
@@ -44,21 +46,24 @@ def _aux_holding(path: Path, *tags: bytes) -> list[Path]:
     return [aux] if aux.is_file() and any(map(aux.read_bytes().__contains__, tags)) else []
 
 
-def copy_sidecars(source: Path, draft: Path, is_derived: bool) -> None:
-    """Give a result its input's sidecars, less what they say of cells that it no longer has."""
+def carry_over(raster: Raster, form: Format, draft: Path) -> None:
+    """Give a picture its input's sidecars, less what they say of cells that it no longer has."""
+    source, is_new = raster.source.path, raster.source.is_new
+    if not (source and form.can_hold("colors") and form.is_akin(raster.source.format)):
+        return
     renamed = dict(zip(names_beside(source), names_beside(draft), strict=False))
     for sidecar in picture_sidecars(source):
         if sidecar.suffix == ".xml":
             try:
                 aux = ElementTree.parse(sidecar)
-            except ElementTree.ParseError as error:
-                note(f"{sidecar.name} is not copied, since it is damaged ({error})")
+            except ElementTree.ParseError:
+                lose(f"damaged {sidecar.name}")
                 continue
             drop_statistics(aux.getroot())
-            for band in aux.findall("PAMRasterBand") if is_derived else ():
+            for band in aux.findall("PAMRasterBand") if is_new else ():
                 aux.getroot().remove(band)
             aux.write(renamed[sidecar], "utf-8")
-        elif not (is_derived and sidecar.suffix == ".msk"):
+        elif not (is_new and sidecar.suffix == ".msk"):
             shutil.copyfile(sidecar, renamed[sidecar])
 
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, note, shape_text
-from floodplane._io.raster import Position, Raster
-from floodplane._io.units import METRES
+from floodplane._errors import note, shape_text
+from floodplane._io.errors import FormatError
+from floodplane._raster.raster import Position, Raster
+from floodplane._raster.units import METRES
 from floodplane._types import Array
 
 

@@ -10,7 +10,6 @@ from floodplane._engine.arguments import check_max_size
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells
-from floodplane._engine.errors import ArgumentError, Keyword
 from floodplane._engine.grid import Border
 from floodplane._engine.levels import Inflow, LevelOperation, Terrain, depths
 from floodplane._engine.numbers import per_channel, plain_number
@@ -18,6 +17,7 @@ from floodplane._engine.paint import as_bools, new_like
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import starts_of
 from floodplane._engine.spread import spread
+from floodplane._errors import ArgumentError, Keyword
 from floodplane._run import run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
 

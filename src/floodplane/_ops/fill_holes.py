@@ -7,11 +7,11 @@ from floodplane._engine import shortcuts
 from floodplane._engine.arguments import check_max_size
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells
-from floodplane._engine.errors import ArgumentError, Keyword
 from floodplane._engine.facts import SIZE, Fact
 from floodplane._engine.grid import Border
 from floodplane._engine.operation import SearchOperation
 from floodplane._engine.spread import Search
+from floodplane._errors import ArgumentError, Keyword
 from floodplane._run import run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar, Value
 

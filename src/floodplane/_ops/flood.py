@@ -11,7 +11,6 @@ from floodplane._engine import shortcuts
 from floodplane._engine.bitmask import select
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells, LazyCells
-from floodplane._engine.errors import ArgumentError, Keyword, shown
 from floodplane._engine.facts import Fact
 from floodplane._engine.numbers import key_of
 from floodplane._engine.operation import SearchOperation
@@ -19,6 +18,7 @@ from floodplane._engine.paint import as_bools
 from floodplane._engine.rules import NearNeighbor, NearSeed, Rule, check_rule
 from floodplane._engine.seeds import Listed, check_seeds, starts_of
 from floodplane._engine.spread import Search
+from floodplane._errors import ArgumentError, Keyword, shown
 from floodplane._run import run
 from floodplane._types import Array, ArrayLike, Axes, Compare, Connectivity, Mask, PerChannel, Value
 

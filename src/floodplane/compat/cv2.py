@@ -4,9 +4,10 @@ import sys
 
 import numpy as np
 
-from floodplane._compat import cv2_arguments as _arguments
-from floodplane._compat.cv2_arguments import error
-from floodplane._compat.cv2_components import (
+from floodplane._types import Array, ArrayLike, PerChannel
+from floodplane.compat import _cv2_arguments as _arguments
+from floodplane.compat._cv2_arguments import error
+from floodplane.compat._cv2_components import (
     CC_STAT_AREA,
     CC_STAT_HEIGHT,
     CC_STAT_LEFT,
@@ -17,9 +18,8 @@ from floodplane._compat.cv2_components import (
     connectedComponents,
     connectedComponentsWithStats,
 )
-from floodplane._compat.cv2_search import Cv2Search
-from floodplane._compat.patch import Rect
-from floodplane._types import Array, ArrayLike, PerChannel
+from floodplane.compat._cv2_search import Cv2Search
+from floodplane.compat._patch import Rect
 
 __all__ = [
     "CC_STAT_AREA",

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from floodplane._compat.binary import by_truth, write_ones
 from floodplane._engine.grid import Border, grid_of
 from floodplane._engine.numbers import numbers_of
 from floodplane._engine.seeds import starts_of
 from floodplane._engine.spread import spread
 from floodplane._types import Array, ArrayLike
+from floodplane.compat._binary import by_truth, write_ones
 
 __all__ = ["DimensionError", "fill"]
 

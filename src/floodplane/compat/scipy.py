@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._compat.binary import by_truth, write_ones
-from floodplane._compat.neighborhood import Neighborhood, fits
-from floodplane._compat.scipy_label import ends_of, label
 from floodplane._engine.arguments import normalize_axes
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.grid import Grid, grid_of
 from floodplane._types import Array, ArrayLike, Axes, Mask
+from floodplane.compat._binary import by_truth, write_ones
+from floodplane.compat._neighborhood import Neighborhood, fits
+from floodplane.compat._scipy_label import ends_of, label
 
 __all__ = ["binary_fill_holes", "binary_propagation", "label"]
 

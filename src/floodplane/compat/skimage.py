@@ -6,10 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._compat.binary import by_truth
-from floodplane._compat.neighborhood import Neighborhood
-from floodplane._compat.reconstruction import reconstruction
-from floodplane._compat.skimage_pieces import label, remove_small_holes, remove_small_objects
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.cells import Cells
 from floodplane._engine.numbers import plain_number
@@ -17,6 +13,10 @@ from floodplane._engine.paint import as_bools, painted
 from floodplane._engine.rules import Between
 from floodplane._engine.spread import spread
 from floodplane._types import Array, ArrayLike, Mask, Scalar
+from floodplane.compat._binary import by_truth
+from floodplane.compat._neighborhood import Neighborhood
+from floodplane.compat._reconstruction import reconstruction
+from floodplane.compat._skimage_pieces import label, remove_small_holes, remove_small_objects
 
 __all__ = [
     "clear_border",

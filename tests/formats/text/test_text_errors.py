@@ -12,7 +12,7 @@ from floodplane._io.formats import text
 from floodplane._io.formats.text import limits
 from floodplane._io.formats.text.grid import parse
 from floodplane._io.formats.text.writing import rewrite
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 pytestmark = pytest.mark.filterwarnings("ignore::floodplane._io.errors.Note")
 

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from floodplane._io.errors import Note
+from floodplane._errors import Note
 from floodplane._io.formats import text
 from floodplane._io.formats.text.grid import parse
 from floodplane._io.formats.text.writing import rewrite
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 pytestmark = pytest.mark.filterwarnings("ignore::floodplane._io.errors.Note")
 NAN = float("nan")

@@ -12,10 +12,10 @@ from floodplane._cli.runner import running
 from floodplane._cli.source import Finished
 from floodplane._color.cmyk import to_rgb
 from floodplane._color.picture import Picture
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
-from floodplane._paint.backdrop import Backdrop
-from floodplane._paint.canvas import Canvas
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
+from floodplane.paint._backdrop import Backdrop
+from floodplane.paint._canvas import Canvas
 
 EXAMPLES = """\b
 Examples:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from floodplane import boards
-from floodplane._boards.kinds import CAPTURE_SYMBOLS
 from floodplane._cli import flags
 from floodplane._cli.command import command
 from floodplane._cli.runner import running
 from floodplane._cli.source import replaced
+from floodplane.boards._kinds import CAPTURE_SYMBOLS
 
 EXAMPLES = """\b
 Examples:

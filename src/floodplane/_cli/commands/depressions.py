@@ -20,8 +20,8 @@ from floodplane._cli.source import Finished, replaced
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.grid import Grid
 from floodplane._engine.pieces import Pieces
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 EXAMPLES = """\b

@@ -18,9 +18,9 @@ from floodplane._cli.runner import running
 from floodplane._cli.samples import as_seen
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Finished, Source
-from floodplane._io.raster import Raster
-from floodplane._paint.brush import Brush
+from floodplane._raster.raster import Raster
 from floodplane._types import Mask
+from floodplane.paint._brush import Brush
 
 # A click that takes no more than this may have been stopped by grain, of up to this much of 255.
 FEW_PIXELS = 200

@@ -17,7 +17,7 @@ from floodplane._cli.rules import Rule, advise_on_region, find_region
 from floodplane._cli.runner import running
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Finished, Source
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Mask
 
 EXAMPLES = """\b

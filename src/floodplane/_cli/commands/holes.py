@@ -16,9 +16,9 @@ from floodplane._cli.runner import running
 from floodplane._cli.samples import as_codes, by_index, show
 from floodplane._cli.source import Finish, Finished, Source, first_passing
 from floodplane._cli.values import Stored
-from floodplane._engine.errors import ArgumentError, Keyword
-from floodplane._io.raster import Raster
+from floodplane._errors import ArgumentError, Keyword
 from floodplane._ops.fill_holes import NOTHING_TO_FILL_WITH
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Mask
 
 EXAMPLES = """\b

@@ -16,8 +16,8 @@ from floodplane._cli.runner import running
 from floodplane._cli.samples import from_codes
 from floodplane._cli.source import Finished
 from floodplane._engine.cells import Cells
-from floodplane._io.raster import Raster
 from floodplane._ops.measure import planned_table
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 EXAMPLES = """\b

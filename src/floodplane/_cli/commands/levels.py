@@ -14,7 +14,7 @@ from floodplane._cli.rules import check_has_nodata, nodata_of, starts_and_walls
 from floodplane._cli.runner import running
 from floodplane._cli.seeds import Seeds
 from floodplane._cli.source import Finished
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 EXAMPLES = """\b

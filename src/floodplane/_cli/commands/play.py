@@ -52,7 +52,7 @@ def play(level: str | None, size: str | None, mines: int | None, seed: int | Non
         raise click.ClickException(
             "the game needs an interactive terminal; run it in one, with nothing redirected"
         )
-    from floodplane._cli.minesweeper import Minesweeper
+    from floodplane.mines._terminal import Minesweeper
 
     rng = np.random.default_rng(seed)
     app = Minesweeper(lambda: Game(rows, columns, mines, rng=rng), mines)

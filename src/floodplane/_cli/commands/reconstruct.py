@@ -16,8 +16,8 @@ from floodplane._cli.flags import OWN, flag
 from floodplane._cli.messages import count, hint
 from floodplane._cli.runner import running
 from floodplane._cli.source import Finished, replaced
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 EXAMPLES = """\b

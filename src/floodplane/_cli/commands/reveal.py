@@ -5,12 +5,12 @@ from typing import Any
 import click
 
 from floodplane import boards
-from floodplane._boards.kinds import REVEAL_SYMBOLS
 from floodplane._cli import flags
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import Numbers
 from floodplane._cli.runner import running
 from floodplane._cli.source import replaced
+from floodplane.boards._kinds import REVEAL_SYMBOLS
 
 EXAMPLES = """\b
 Cells:

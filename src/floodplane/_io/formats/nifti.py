@@ -13,10 +13,11 @@ from numpy.lib import recfunctions
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
+from floodplane._errors import note
 from floodplane._io import space
-from floodplane._io.claims import DEFLATE_RATIO
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note
-from floodplane._io.raster import Position, Raster, Scale
+from floodplane._io.errors import CUT_OFF, FormatError, check_size
+from floodplane._io.header_sizes import DEFLATE_RATIO
+from floodplane._raster.raster import Position, Raster, Scale
 from floodplane._types import Array
 
 _nibabel: Any = nibabel  # only partly annotated

@@ -1,16 +1,21 @@
 """NumPy's own format, mapped into memory and never unpickled."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 from numpy.lib import format as npy_format
 
 from floodplane._io.checked_file import CheckedFile
-from floodplane._io.errors import CUT_OFF, FormatError, check_size
-from floodplane._io.raster import Raster
+from floodplane._io.contract import Output, Reading
+from floodplane._io.errors import CUT_OFF, FormatError, check_size, lose
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Source
+
+_MORE = "further arrays"  # np.save can add them to an open file
 
 
-def read(path: Path, max_bytes: int) -> Raster:
+def read(path: Path, reading: Reading) -> Raster:
     with path.open("rb") as file:
         if npy_format.read_magic(file) == (1, 0):
             shape, _, dtype = npy_format.read_array_header_1_0(file)
@@ -21,11 +26,18 @@ def read(path: Path, max_bytes: int) -> Raster:
         raise FormatError(
             "it holds pickled objects, which could run code; save an array of numbers"
         )
-    if start + check_size(shape, dtype.itemsize, max_bytes) > path.stat().st_size:
+    rest = path.stat().st_size - start - check_size(shape, dtype.itemsize, reading.max_bytes)
+    if rest < 0:
         raise FormatError(CUT_OFF)
-    return Raster(np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)))
+    # Windows cannot replace a file that is mapped, and the output may be this one.
+    data = np.load(path, mmap_mode=None if os.name == "nt" else "r", allow_pickle=False)
+    return Raster(
+        np.asarray(data), source=Source(header=rest or None, extras=(_MORE,) * bool(rest))
+    )
 
 
-def write(raster: Raster, path: Path) -> None:
-    with CheckedFile(path) as file:
+def write(raster: Raster, output: Output) -> None:
+    if raster.source.header:
+        lose(_MORE)
+    with CheckedFile(output.draft) as file:
         np.save(file, raster.data, allow_pickle=False)

@@ -8,8 +8,8 @@ from rasterio.errors import RasterioIOError  # type: ignore[import-untyped]
 from floodplane._io.errors import FormatError
 from floodplane._io.formats.gdal.datasets import Address, prepare
 from floodplane._io.formats.gdal.reading import describe
-from floodplane._io.raster import Raster
 from floodplane._io.registry import OTHER_MAP, input_format, unknown_extension
+from floodplane._raster.raster import Raster
 
 
 def read(path: Path, max_bytes: int) -> Raster:

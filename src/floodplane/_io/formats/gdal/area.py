@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from rasterio import warp  # type: ignore[import-untyped]
 
-from floodplane._io.errors import note
-from floodplane._io.raster import Scale
+from floodplane._errors import note
+from floodplane._raster.raster import Scale
 from floodplane._types import Array, Box
 
 _ELLIPSOID = re.compile(r'(?:SPHEROID|ELLIPSOID)\["[^"]*",([^,]+),([^,\]]+)')

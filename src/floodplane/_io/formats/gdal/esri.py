@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import rasterio  # type: ignore[import-untyped]
 
-from floodplane._io.errors import STDIO, FormatError, check_size, note, shape_text
+from floodplane._errors import note, shape_text
+from floodplane._io.errors import STDIO, FormatError, check_size
 from floodplane._io.formats.gdal import proof
 from floodplane._io.formats.gdal.datasets import Address, prepare
 from floodplane._io.formats.gdal.reading import Map, describe
-from floodplane._io.raster import Raster
 from floodplane._io.streams import write_output
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 _USUAL_NODATA = -9999

@@ -16,8 +16,8 @@ from floodplane._io.errors import libraries_silenced
 from floodplane._io.formats.gdal import layout, metadata, proof
 from floodplane._io.formats.gdal.datasets import Address, prepare, strips, whole, window
 from floodplane._io.formats.gdal.reading import Map, describe
-from floodplane._io.raster import Raster
 from floodplane._io.registry import GEOTIFF
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Box
 
 _RAW = "GTIFF_RAW:"

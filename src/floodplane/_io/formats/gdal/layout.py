@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element, SubElement
 
 import tifffile
 
-from floodplane._io.errors import note
+from floodplane._errors import note
 from floodplane._io.formats.gdal import metadata
 from floodplane._io.formats.gdal.reading import Map
-from floodplane._io.raster import Raster
 from floodplane._io.sidecars import world_names
+from floodplane._raster.raster import Raster
 
 _PHOTOMETRIC = {
     **{0: "MINISWHITE", 1: "MINISBLACK", 2: "RGB", 5: "CMYK"},

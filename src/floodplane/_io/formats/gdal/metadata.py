@@ -12,8 +12,8 @@ from xml.etree.ElementTree import Element, SubElement, fromstring
 
 import rasterio.shutil  # type: ignore[import-untyped]
 
-from floodplane._io.raster import Raster
 from floodplane._io.sidecars import drop_statistics
+from floodplane._raster.raster import Raster
 
 _BAND = "VRTRasterBand"
 _OF_DATASET = {"SRS", "GeoTransform", "GCPList", "Metadata", _BAND}

@@ -9,7 +9,7 @@ import numpy as np
 import rasterio  # type: ignore[import-untyped]
 
 from floodplane._io.errors import FormatError
-from floodplane._io.raster import Position
+from floodplane._raster.raster import Position
 
 _NOT_OF_THE_GRID = {"vunits", "vto_meter", "geoidgrids", "geoid_crs", "towgs84", "no_defs"}
 

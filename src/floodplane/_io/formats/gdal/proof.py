@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, check_room, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError, check_room
 from floodplane._io.formats.gdal import metadata
 from floodplane._io.formats.gdal.datasets import cause_of, window
 from floodplane._types import Array, Box

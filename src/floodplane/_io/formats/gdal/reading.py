@@ -10,11 +10,12 @@ import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags  # type: ignore[import-untyped]
 
 from floodplane._color.model import Colors
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.gdal import metadata, place
 from floodplane._io.formats.gdal.area import scale_of
 from floodplane._io.formats.gdal.datasets import Address, cause_of, strips, window
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Box, Mask
 
 TILE = 256

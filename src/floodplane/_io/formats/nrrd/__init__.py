@@ -12,12 +12,13 @@ from typing import Any, BinaryIO
 import nrrd  # type: ignore[import-untyped]
 import numpy as np
 
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note, shape_text
+from floodplane._errors import note, shape_text
+from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.nrrd.geometry import described, new_header
 from floodplane._io.formats.nrrd.header import Header
 from floodplane._io.formats.nrrd.segments import segments_in, with_extents
-from floodplane._io.raster import Raster
 from floodplane._io.space import as_voxels
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 _PACKERS: dict[str, Any] = {"gzip": gzip, "gz": gzip, "bzip2": bz2, "bz2": bz2}

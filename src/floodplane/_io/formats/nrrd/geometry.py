@@ -9,8 +9,8 @@ import numpy as np
 from floodplane._color.model import Colors
 from floodplane._io import space
 from floodplane._io.formats.nrrd.header import Header
-from floodplane._io.raster import Raster, Scale
-from floodplane._io.units import symbol_of
+from floodplane._raster.raster import Raster, Scale
+from floodplane._raster.units import symbol_of
 from floodplane._types import Array
 
 _SPACE_KINDS = ("domain", "space", "none", "???")

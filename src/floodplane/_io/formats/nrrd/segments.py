@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from floodplane._io.errors import note
-from floodplane._io.raster import Raster
+from floodplane._errors import note
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 

@@ -10,13 +10,14 @@ from pathlib import Path
 
 from PIL import Image, ImageFile, UnidentifiedImageError
 
+from floodplane._errors import note
 from floodplane._io.checked_file import CheckedFile
-from floodplane._io.claims import JPEG_RATIO, LZW_RATIO, TOO_FEW
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note
+from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.pillow import bmp, gif, pnm, webp
 from floodplane._io.formats.pillow.images import raster_of
-from floodplane._io.orientation import turn_upright
-from floodplane._io.raster import Raster
+from floodplane._io.header_sizes import JPEG_RATIO, LZW_RATIO, TOO_FEW
+from floodplane._raster.orientation import turn_upright
+from floodplane._raster.raster import Raster
 
 _READERS = {"GIF": gif.read, "BMP": bmp.read, "PPM": pnm.read}
 _WRITERS = {".gif": gif.write, ".bmp": bmp.write, ".webp": webp.write}

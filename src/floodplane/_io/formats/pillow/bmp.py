@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from floodplane._color.model import Colors
-from floodplane._io.errors import note
+from floodplane._errors import note
 from floodplane._io.formats.pillow.images import note_losses, raster_of, save
 from floodplane._io.narrowing import as_picture, in_whole_bytes, without_alpha
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 
 def read(image: ImageFile.ImageFile, content: bytes) -> Raster:

@@ -8,10 +8,11 @@ from PIL import ImageFile
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.pillow.images import check_sides, note_losses, raster_of, save
 from floodplane._io.narrowing import as_picture, in_whole_bytes
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 
 def read(image: ImageFile.ImageFile, content: bytes) -> Raster:

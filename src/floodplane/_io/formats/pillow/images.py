@@ -8,9 +8,10 @@ from PIL import Image
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._io.errors import FormatError, note, shape_text
-from floodplane._io.orientation import exif_orientation
-from floodplane._io.raster import Raster
+from floodplane._errors import note, shape_text
+from floodplane._io.errors import FormatError
+from floodplane._raster.orientation import exif_orientation
+from floodplane._raster.raster import Raster
 
 _COLORS = {
     "1": Colors("gray", 1),

@@ -10,11 +10,12 @@ import numpy as np
 from PIL import ImageFile, PpmImagePlugin
 
 from floodplane._color.model import Colors
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.pillow.images import note_losses
 from floodplane._io.narrowing import as_picture, without_alpha
 from floodplane._io.packing import pack_rows
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 

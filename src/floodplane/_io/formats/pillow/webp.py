@@ -2,10 +2,10 @@
 
 from typing import BinaryIO
 
-from floodplane._io.errors import note
+from floodplane._errors import note
 from floodplane._io.formats.pillow.images import check_sides, note_losses, save
 from floodplane._io.narrowing import as_picture, in_whole_bytes
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 
 
 def write(raster: Raster, file: BinaryIO) -> None:

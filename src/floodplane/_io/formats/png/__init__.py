@@ -16,11 +16,12 @@ import png  # type: ignore[import-untyped]
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note
+from floodplane._errors import note
+from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.png import scanlines
 from floodplane._io.narrowing import as_picture, in_whole_bytes
-from floodplane._io.orientation import exif_orientation
-from floodplane._io.raster import Raster
+from floodplane._raster.orientation import exif_orientation
+from floodplane._raster.raster import Raster
 
 _COLOR_TYPES: dict[int, tuple[Literal["gray", "rgb", "palette"], bool, tuple[int, ...]]] = {
     0: ("gray", False, (1, 2, 4, 8, 16)),

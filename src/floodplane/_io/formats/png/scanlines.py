@@ -9,8 +9,8 @@ from PIL import Image
 
 from floodplane._color.model import Colors
 from floodplane._engine import usable_cpus
-from floodplane._io.claims import DEFLATE_RATIO, check_claim
 from floodplane._io.errors import FormatError, check_room
+from floodplane._io.header_sizes import DEFLATE_RATIO, check_ratio
 from floodplane._io.packing import pack_rows
 from floodplane._types import Array
 
@@ -25,7 +25,7 @@ def decode(stream: bytes, shape: tuple[int, int, int], bits: int, interlace: int
         return np.asarray(image).reshape(height, width, -1)
 
     expected = _stream_size(height, width, channels * bits, interlace)
-    check_claim(expected, len(stream), DEFLATE_RATIO)
+    check_ratio(expected, len(stream), DEFLATE_RATIO)
     mode = ("L", "LA", "RGB", "RGBA")[channels - 1]
     if bits < 8:
         data = scanlines("P", f"P;{bits}")

@@ -8,12 +8,13 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from floodplane._io.errors import STDIO, FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import STDIO, FormatError
 from floodplane._io.formats.text.grid import TextGrid, check_size, parse
 from floodplane._io.formats.text.limits import MAX_FILE_BYTES
 from floodplane._io.formats.text.writing import compose, rewrite, suits
-from floodplane._io.raster import Raster
 from floodplane._io.streams import standard_input, write_output
+from floodplane._raster.raster import Raster
 
 _BLOCK = 1 << 20
 

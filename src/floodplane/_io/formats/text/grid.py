@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text.encoding import Encoding, decode
 from floodplane._io.formats.text.fields import PACKED
 from floodplane._io.formats.text.layout import TextLayout, error_at

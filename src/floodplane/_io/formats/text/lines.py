@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.fields import PACKED, SPACES
 from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, line_at

@@ -2,7 +2,7 @@
 
 import re
 
-from floodplane._io.errors import note
+from floodplane._errors import note
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, error_at, line_at
 from floodplane._io.formats.text.limits import MAX_NESTING, MAX_ROWS, TOO_LARGE

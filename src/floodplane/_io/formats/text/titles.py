@@ -6,7 +6,8 @@ is made of what the grid has no use for. Any other line is a row, and its fault 
 
 import re
 
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.layout import TextLayout, error_at, line_at
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.layout import TextLayout
 from floodplane._types import Array

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, note
+from floodplane._errors import note
+from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.tiff import imagej, ome, stacks, writing
 from floodplane._io.formats.tiff.pages import (
     TEXT_TAGS,
@@ -23,10 +24,10 @@ from floodplane._io.formats.tiff.pages import (
 )
 from floodplane._io.formats.tiff.stacks import Stack
 from floodplane._io.formats.tiff.writing import Record
-from floodplane._io.raster import Raster, Scale
 from floodplane._io.registry import GEOTIFF
 from floodplane._io.sidecars import map_sidecars
-from floodplane._io.units import symbol_of
+from floodplane._raster.raster import Raster, Scale
+from floodplane._raster.units import symbol_of
 
 write = writing.write
 
@@ -42,7 +43,7 @@ def read(path: Path, max_bytes: int) -> Raster:
             stacks.check_whole(page, max_bytes)
         if not (any(code in pages[0].tags for code in _GEO_TAGS) or map_sidecars(path)):
             for page in pages:
-                stacks.check_claims(page, max_bytes)
+                stacks.check_plausible(page, max_bytes)
             return (_read_ome if file.is_ome else _read_plain)(file, pages, max_bytes)
         if sum(not (page.is_reduced or page.is_mask) for page in pages) > 1:
             raise FormatError(

@@ -6,7 +6,7 @@ from typing import Any
 
 import tifffile
 
-from floodplane._io.errors import note
+from floodplane._errors import note
 from floodplane._io.formats.tiff.pages import PageLayout, has_resolution
 from floodplane._io.narrowing import narrowed
 from floodplane._types import Array

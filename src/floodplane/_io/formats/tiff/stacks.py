@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._io.claims import DEFLATE_RATIO, JPEG_RATIO, LZW_RATIO, TOO_FEW, check_claim
 from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.tiff import codecs
 from floodplane._io.formats.tiff.pages import are_alike, shaped_details
+from floodplane._io.header_sizes import DEFLATE_RATIO, JPEG_RATIO, LZW_RATIO, TOO_FEW, check_ratio
 from floodplane._types import Array
 
 MISSING_PAGES = "some pages of its stack are missing or in other files; save it as one file"
@@ -55,7 +55,7 @@ def check_whole(page: Any, max_bytes: int) -> None:
         raise FormatError(CUT_OFF)
 
 
-def check_claims(page: Any, max_bytes: int) -> None:
+def check_plausible(page: Any, max_bytes: int) -> None:
     """Refuse a page that is too large, or that its file is too short for."""
     layout = page.keyframe
     if layout.dtype is None or not layout.size:  # it is never decoded, and may be only a thumbnail
@@ -69,7 +69,7 @@ def check_claims(page: Any, max_bytes: int) -> None:
     if ratio := _BEST_RATIOS.get(layout.compression):
         blank = page.databytecounts.count(0) / segments  # a sparse file has some
         bits = layout.imagelength * layout.imagewidth * (1 - blank) * np.min(layout.bitspersample)
-        check_claim(bits / 8, page.parent.filehandle.size, ratio)
+        check_ratio(bits / 8, page.parent.filehandle.size, ratio)
 
 
 def find_stack(file: Any, pages: list[Any], max_bytes: int) -> Stack:

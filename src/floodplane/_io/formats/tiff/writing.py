@@ -9,12 +9,13 @@ import numpy as np
 import tifffile
 
 from floodplane._color.model import Colors
+from floodplane._errors import note
 from floodplane._io.checked_file import CheckedFile
-from floodplane._io.errors import FormatError, encoding, note
+from floodplane._io.errors import FormatError, encoding
 from floodplane._io.formats.tiff import codecs, imagej, ome
 from floodplane._io.formats.tiff.pages import VALUE_TAGS, PageLayout
 from floodplane._io.packing import pack_rows
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 _NONE, _DEFLATE = 1, 8

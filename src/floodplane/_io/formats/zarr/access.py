@@ -14,8 +14,8 @@ from typing import Any
 
 import zarr.api.asynchronous
 
+from floodplane import _interruptions as interruptions
 from floodplane._engine import usable_cpus
-from floodplane._io import interruptions
 from floodplane._io.registry import ZARR
 from floodplane._types import Box, Index
 

@@ -12,8 +12,8 @@ import numpy as np
 from floodplane._engine.labelled import OF_MISSING, OF_QUANTITY, OF_STATISTICS
 from floodplane._io.formats.zarr.access import array_at, run
 from floodplane._io.formats.zarr.codecs import is_pickled
-from floodplane._io.raster import Position
 from floodplane._io.registry import ZARR
+from floodplane._raster.raster import Position
 
 NAMES = "_ARRAY_DIMENSIONS"  # where Zarr v2 keeps dimension names
 

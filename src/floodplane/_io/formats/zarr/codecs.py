@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from zarr.codecs import BloscCodec
 
-from floodplane._io.errors import note
+from floodplane._errors import note
 
 # Any other codec might not give back the very cells that it was given.
 _FOR_ANY_BYTES = {

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from floodplane._io.errors import note
+from floodplane._errors import note
 from floodplane._io.formats.zarr import cf, codecs
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Index
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.zarr.access import members, node_at
-from floodplane._io.raster import Position, Scale
-from floodplane._io.units import METRES, symbol_of
+from floodplane._raster.raster import Position, Scale
+from floodplane._raster.units import METRES, symbol_of
 from floodplane._types import Array
 
 CHANNEL = ("c", "channel")

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from floodplane._io.errors import FormatError, blaming, check_size, note
+from floodplane._errors import note
+from floodplane._io.errors import FormatError, blaming, check_size
 from floodplane._io.formats.zarr import cf, ome
 from floodplane._io.formats.zarr.access import (
     for_each_block,
@@ -18,8 +19,8 @@ from floodplane._io.formats.zarr.access import (
     stored_chunks,
 )
 from floodplane._io.formats.zarr.codecs import is_pickled
-from floodplane._io.raster import Raster
 from floodplane._io.registry import ZARR
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Box, Index
 
 NOT_SHARED = "is missing; every worker must see it under the same path"

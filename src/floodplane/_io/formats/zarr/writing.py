@@ -11,13 +11,14 @@ import numpy as np
 import zarr
 from zarr.storage import LocalStore, MemoryStore, StorePath
 
-from floodplane._io.errors import FormatError, encoding, note, shape_text
+from floodplane._errors import note, shape_text
+from floodplane._io.errors import FormatError, encoding
 from floodplane._io.formats.zarr import cf, groups, layout, ome, pyramid
 from floodplane._io.formats.zarr.access import api, for_each_block, run, stored_chunks
 from floodplane._io.formats.zarr.layout import Axis
 from floodplane._io.formats.zarr.reading import NOT_SHARED, Store, open_store
 from floodplane._io.formats.zarr.replacing import destination
-from floodplane._io.raster import Raster
+from floodplane._raster.raster import Raster
 from floodplane._types import Array, Box, Index
 
 Files = dict[str, Any]

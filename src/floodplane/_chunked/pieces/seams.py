@@ -1,0 +1,109 @@
+"""From the faces of neighbouring chunks to the links between their parts."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from floodplane._chunked.method import Frame
+from floodplane._chunked.pieces.faces import CLOSED, FIRST_PART, MASKED, Summary
+from floodplane._chunked.pieces.merging import Pending, fold
+from floodplane._chunked.tiling import Place, Step, Tiling, next_to, sides_of
+from floodplane._engine.bitmask import BitMask, select
+from floodplane._engine.cells import Cells
+from floodplane._engine.facts import AROUND
+from floodplane._engine.numbers import sorted_set
+from floodplane._engine.operation import SearchOperation
+from floodplane._engine.paint import as_bools
+from floodplane._engine.spread import spread
+from floodplane._types import Array, Mask, Value
+
+# A link's name is its seam's number, followed by this many bits for its rank within the seam.
+RANK_BITS = 34
+
+
+def link(
+    frame: Frame, operation: SearchOperation, place: Place, summaries: Mapping[Place, Summary]
+) -> Pending:
+    """A chunk's parts, with what they meet beyond its faces.
+
+    Both chunks of a seam work out the same list of links, and so give each link the same name.
+    """
+    tiling, own = frame.tiling, summaries[place]
+    parts = own.parts.copy()
+    tolerance = operation.link_tolerance(frame.dtype)
+    names, owners = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
+    for step, beyond in tiling.neighbors(place) if len(parts) else ():
+        seam = Seam(frame.tiling, step, own, summaries[beyond])
+        number, is_first = tiling.seam(place, step, beyond)
+        pairs = [np.empty(0, np.int64)]
+        for mine, theirs, labels, walled in seam.meetings(tolerance, AROUND in operation.facts):
+            is_part = theirs >= FIRST_PART
+            parts["reached"][mine[~is_part] - FIRST_PART] = True
+            first, second = (mine, theirs) if is_first else (theirs, mine)
+            pairs.append(sorted_set(first[is_part].astype(np.int64) << 32 | second[is_part]))
+            if len(labels):
+                parts = _with_labels(operation, parts, walled - FIRST_PART, labels)
+        links = sorted_set(np.concatenate(pairs))
+        names.append((number << RANK_BITS) + np.arange(len(links)))
+        owners.append((links >> 32 if is_first else links & 0xFFFFFFFF) - FIRST_PART)
+    return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in, own.census)
+
+
+class Seam:
+    """Where a chunk meets the one a step away: at a face, an edge or a corner."""
+
+    def __init__(self, tiling: Tiling, step: Step, own: Summary, other: Summary) -> None:
+        self._tiling, self._step, self._own, self._other = tiling, step, own, other
+        self._near, self._far = sides_of(step)
+
+    def meetings(
+        self, tolerance: Value | None, wants_labels: bool
+    ) -> Iterator[tuple[Array, Array, Array, Array]]:
+        """The codes of parts and of what they are joined to; labels and the parts they touch."""
+        own, other = self._own, self._other
+        if own.values:
+            own_values = own.values[self._near].unpack()
+            other_values = other.values[self._far].unpack()
+        for own_faces, other_faces in zip(own.codes, other.codes, strict=True):
+            if own_faces[self._near].items.max() < FIRST_PART:
+                continue
+            own_codes, other_codes = own_faces[self._near].unpack(), other_faces[self._far].unpack()
+            for here, there in self._tiling.contacts(self._step):
+                mine, theirs = own_codes[here], other_codes[there]
+                is_part, is_closed = mine >= FIRST_PART, theirs == CLOSED
+                joined = is_part & ~is_closed
+                if tolerance is not None:
+                    compared = joined & (theirs != MASKED)
+                    pair = own_values[:, *here][:, compared], other_values[:, *there][:, compared]
+                    joined[compared] = _alike(*pair, tolerance)
+                labels = walled = np.empty(0)
+                if wants_labels:
+                    is_walled = is_part & is_closed
+                    labels, walled = other_values[0][there][is_walled], mine[is_walled]
+                yield mine[joined], theirs[joined], labels, walled
+
+
+def touching(summary: Summary, step: Step) -> Mask:
+    """For each of a chunk's codes, whether it lies next to the chunk a step away."""
+    is_next = np.zeros(FIRST_PART + len(summary.parts), bool)
+    for faces in summary.codes:
+        is_next[faces[sides_of(step)[0]].unpack()[next_to(step)]] = True
+    return is_next
+
+
+def _alike(ones: Array, others: Array, tolerance: list[float]) -> Mask:
+    """Which pairs of cells, given with their channels first, a flood would step between."""
+    pairs = Cells(np.stack([ones, others], axis=1), 0, 1, 0, (), 1)
+    if not pairs.grid.words:
+        return np.zeros(0, bool)
+    first_row = BitMask.margins(pairs.grid, [(1, 0), (0, 0)])
+    region = spread(select(pairs.grid, []), first_row, pairs.link_rule(tolerance))
+    return np.asarray(as_bools(pairs, region)[1])
+
+
+def _with_labels(operation: SearchOperation, parts: Array, touching: Array, labels: Array) -> Array:
+    """The parts, once some of them have been seen to touch these labels."""
+    seen = np.zeros(len(labels), parts.dtype)
+    seen["around"]["distinct"], seen["around"]["label"] = 1, labels
+    sets = np.concatenate([np.arange(len(parts)), touching])
+    return fold(operation, np.concatenate([parts, seen], dtype=parts.dtype), sets, len(parts))

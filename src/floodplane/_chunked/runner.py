@@ -1,0 +1,91 @@
+"""From checked arguments to a lazy result."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+
+from floodplane._chunked.levels import LevelMethod
+from floodplane._chunked.method import Frame
+from floodplane._chunked.passes import Passes
+from floodplane._chunked.pieces import PieceMethod
+from floodplane._chunked.tiling import Tiling
+from floodplane._engine.cells import LazyCells
+from floodplane._engine.grid import Border
+from floodplane._engine.levels import LevelOperation
+from floodplane._engine.operation import Operation, SearchOperation, TableOperation
+from floodplane._engine.seeds import Listed, Seeds
+
+Chunks = tuple[tuple[int, ...], ...]
+
+
+def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
+    image, grid, axis = cells.source, cells.grid, cells.channel_axis
+    dtype = operation.result_dtype
+    given = tuple(sizes for a, sizes in enumerate(image.chunks) if a != axis)
+    if not grid.words:
+        return image if dtype is None else da.zeros(grid.shape, dtype=dtype, chunks=given)
+
+    passes = _passes(operation, cells, starts, arrays)
+    frame, chunks = passes.frame, passes.frame.tiling.chunks
+    if isinstance(operation, SearchOperation):
+        passes.merging(PieceMethod(frame, operation))
+    elif all(len(chunks[a]) == 1 for a in grid.axes):
+        passes.apart()
+    elif isinstance(operation, LevelOperation) and not operation.needs_whole_slices:
+        passes.merging(LevelMethod(frame, operation))
+    else:
+        raise TypeError(
+            f"{operation} needs whole slices, but the Dask array is cut along the connected axes "
+            f"{grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it first"
+        )
+    if dtype is None:
+        return _chunked_as(passes.result(_with_channels(chunks, cells), image._meta), image.chunks)
+    return _chunked_as(passes.result(chunks, np.empty((0,) * len(chunks), dtype)), given)
+
+
+def tabulate(operation: TableOperation, cells: LazyCells, starts: Seeds) -> Any:
+    if not cells.grid.words:
+        return dask.delayed(operation.empty_table)(cells.array.dtype)  # type: ignore[attr-defined]
+    passes = _passes(operation, cells, starts, {})
+    return passes.concluding(PieceMethod(passes.frame, operation), PieceMethod.table)
+
+
+def _passes(
+    operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[str, Any]
+) -> Passes:
+    if dask.config.get("array.query-planning", None):
+        raise TypeError(
+            "floodplane builds task graphs, which Dask's experimental array.query-planning does "
+            "not take; turn that setting off before dask.array is imported"
+        )
+    image, grid, axis = cells.source, cells.grid, cells.channel_axis
+    chunks = tuple(tuple(filter(None, sizes)) for a, sizes in enumerate(image.chunks) if a != axis)
+    listed = np.array([starts], np.int64) if isinstance(starts, tuple) else None
+    if isinstance(starts, Listed):
+        listed = starts.indices
+    elif not isinstance(starts, tuple | Border):
+        arrays = {**arrays, "starts": starts}
+    arrays = {name: _chunked_as(array, chunks) for name, array in arrays.items()}
+    arrays["image"] = _chunked_as(image, _with_channels(chunks, cells))
+    edge_axes = grid.edge_axes(starts) if isinstance(starts, Border) else ()
+    frame = Frame(
+        Tiling(chunks, grid), image.dtype, axis, cells.channels, cells.workers or 1, edge_axes
+    )
+    return Passes(frame, operation, arrays, listed)
+
+
+def _with_channels(chunks: Chunks, cells: LazyCells) -> Chunks:
+    """Those of the image, with each cell's channels in one chunk."""
+    if (axis := cells.channel_axis) is None:
+        return chunks
+    return (*chunks[:axis], (cells.source.shape[axis],), *chunks[axis:])
+
+
+def _chunked_as(array: Any, chunks: Chunks) -> Any:
+    if not isinstance(array, da.Array):
+        return da.from_array(array, chunks)  # type: ignore[no-untyped-call]
+    # A peer-to-peer rechunk could not be run once for each pass.
+    return array if array.chunks == chunks else array.rechunk(chunks, method="tasks")  # type: ignore[no-untyped-call]

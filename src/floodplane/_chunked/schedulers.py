@@ -1,0 +1,85 @@
+"""Where the blocks of a file are worked on: this machine's threads, or a Dask cluster."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeVar
+
+from floodplane import _interruptions as interruptions
+from floodplane._engine import usable_cpus
+from floodplane._engine.grid import MOST_THREADS
+
+T = TypeVar("T")
+
+
+class Scheduler(NamedTuple):
+    address: str | None = None
+    workers: int | None = None
+    advance: Callable[[int, int], None] | None = None
+    """Is told how many tasks are done, and of how many."""
+
+    @property
+    def threads(self) -> int:
+        return min(self.workers or usable_cpus(), MOST_THREADS)
+
+
+_current = ContextVar("scheduler", default=Scheduler())  # noqa: B039  # it cannot be changed
+current = _current.get
+
+
+@contextlib.contextmanager
+def using(scheduler: Scheduler) -> Iterator[None]:
+    token = _current.set(scheduler)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def mapped(work: Callable[[Any], T], items: Sequence[Any], shown: bool = False) -> Iterator[T]:
+    """A `map` on threads, none of which is still at work when it ends or raises."""
+    scheduler = current()
+    if min(scheduler.threads, len(items)) < 2:
+        yield from map(work, items)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    with interruptions.held() as let_through:
+        pool = ThreadPoolExecutor(scheduler.threads)
+        try:
+            for done, result in enumerate(pool.map(work, items), 1):
+                let_through()
+                if shown and scheduler.advance:
+                    scheduler.advance(done, len(items))
+                yield result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def compute(work: Any) -> Any:
+    """Run a Dask graph. When it returns or raises, no task is running on this machine."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from dask.callbacks import Callback
+
+    scheduler = current()
+    if scheduler.address:
+        from floodplane._chunked import cluster
+
+        return cluster.compute(work, scheduler.address, scheduler.advance)
+    let_through: Any = None
+
+    def start(*_: Any) -> None:  # planning may take long, and is safe to interrupt
+        nonlocal let_through
+        let_through = stack.enter_context(interruptions.held())
+
+    def advance(key: Any, result: Any, graph: Any, state: dict[str, Any], worker: Any) -> None:
+        let_through()
+        if scheduler.advance:
+            done, left = len(state["finished"]), ("ready", "waiting", "running")
+            scheduler.advance(done, done + sum(len(state[name]) for name in left))
+
+    # A pool of its own, since leaving it waits for the tasks that are running.
+    pool = ThreadPoolExecutor(scheduler.threads)
+    with contextlib.ExitStack() as stack, pool, Callback(start_state=start, posttask=advance):  # type: ignore[no-untyped-call]
+        return work.compute(scheduler="threads", pool=pool)

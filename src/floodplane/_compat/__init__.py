@@ -1,1 +1,0 @@
-"""What the drop-ins in `compat` are built from."""

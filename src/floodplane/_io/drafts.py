@@ -1,0 +1,220 @@
+"""Writing all of a run's files or none. Each is drafted beside its place, and then all are renamed."""
+
+import contextlib
+import errno
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+from floodplane import _interruptions as interruptions
+from floodplane._errors import note
+from floodplane._io import sidecars
+from floodplane._io.contract import Output
+from floodplane._io.errors import STDIO, FormatError, blaming
+from floodplane._io.registry import Format, split_member
+from floodplane._io.streams import write_output
+
+
+class Drafts:
+    """On leaving without an error, the drafts take their places. The first that was added goes last.
+
+    A symbolic link stays, and its target is replaced. An existing file keeps its permissions, and
+    its sidecars go with it.
+    """
+
+    def __init__(self) -> None:
+        self._drafts: list[_Draft] = []
+        self._clearing = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def add(self, path: Path, form: Format | None = None) -> Output:
+        file, member = split_member(path)
+        with _blaming_output(path), interruptions.held():
+            draft = _Draft(file, form, self._clearing)
+        self._drafts.append(draft)
+        return Output(draft.file, draft.place, member)
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        with self._clearing:
+            if kind is None:
+                self._commit()
+
+    def _commit(self) -> None:
+        files = [draft for draft in reversed(self._drafts) if not draft.is_stream]
+        taken: dict[Path, Path] = {}
+        for draft in files:
+            with blaming(draft.path):
+                draft.prepare(taken)
+        with interruptions.held(), contextlib.ExitStack() as undo:
+            for draft in files:
+                with blaming(draft.path):
+                    draft.move_in(undo)
+            undo.pop_all().close()
+        for draft in self._drafts:  # last, since a reader such as `head` may end the run early
+            if draft.is_stream:
+                with _blaming_output(draft.path):
+                    draft.send()
+
+
+class _Draft:
+    def __init__(self, path: Path, form: Format | None, clearing: contextlib.ExitStack) -> None:
+        self.path, self.place, self.is_stream = path, follow_links(path), is_stream(path)
+        self._form = form
+        self._new: dict[Path, Path] = {}  # the draft of each sidecar, by its place
+        self._old: list[Path] = []
+        folder = Path(tempfile.gettempdir()) if self.is_stream else self.place.parent
+        if not folder.exists():  # an image's first labels
+            folder.mkdir(exist_ok=True)
+            clearing.callback(_remove_if_empty, folder)
+        self._spare = folder / f".floodplane-{os.urandom(6).hex()}"
+        # On Windows a private folder's files stay private when they are moved out of it.
+        self._spare.mkdir(0o777 if os.name == "nt" and not self.is_stream else 0o700)
+        clearing.callback(_clear_away, self._spare)
+        # In a folder of its own the draft can have the real name, which libraries go by.
+        self.file = self._spare / "new" / path.name
+        self.file.parent.mkdir()
+
+    @property
+    def _companions(self) -> list[Path]:
+        return sorted(set(self.file.parent.iterdir()) - {self.file})
+
+    @property
+    def _names(self) -> list[Path]:
+        """Readers look beside the name that they are given, be it a link or not."""
+        return list(dict.fromkeys([self.place, follow_links(self.path.parent) / self.path.name]))
+
+    def prepare(self, taken: dict[Path, Path]) -> None:
+        """Do all that may fail for a reason that can be foreseen. `taken` is as `_new`, of all."""
+        form = self._form
+        for name in self._names:
+            names = (sidecars.names_beside(each, form) for each in (self.file, name))
+            renamed = dict(zip(*names, strict=False))
+            self._new |= {renamed.get(f, name.with_name(f.name)): f for f in self._companions}
+            if form and form.has_sidecars:
+                self._old += sidecars.outdated(name, form, self._new)
+        for place, file in (*self._new.items(), (self.place, self.file)):
+            check_writable(place, file.is_dir())
+            other = taken.setdefault(place, file)
+            if other != file and (file.is_dir() or other.read_bytes() != file.read_bytes()):
+                raise FormatError(f"another output needs {place.name} too; give it another name")
+            # A new store has very many files, and a power cut would cost nothing that was there.
+            for part in [file] if file.is_file() else file.rglob("*") if place.exists() else ():
+                _flush(part)
+            if place.exists():
+                _copy_permissions(place, file)
+
+    def move_in(self, undo: contextlib.ExitStack) -> None:
+        """The file itself goes last. If anything fails later, `undo` puts all back."""
+        for number, place in enumerate([*self._old, *self._new]):
+            undo.enter_context(_set_aside(place, self._spare / str(number)))
+        placed: dict[Path, Path] = {}
+        for place, file in self._new.items():
+            if placed.setdefault(file, place) == place:
+                file.replace(place)
+            else:
+                shutil.copy(placed[file], place)
+        undo.enter_context(_set_aside(self.place, self._spare / "old", may_link=True))
+        self.file.replace(self.place)
+        if self._form and self._form.folder_marks:
+            undo.enter_context(self._form.load().announcing(set(self._names), self._spare))
+
+    def send(self) -> None:
+        if self.path == STDIO:
+            write_output(self.file.read_bytes())
+            return
+        with self.file.open("rb") as source, self.place.open("ab") as stream:
+            shutil.copyfileobj(source, stream)
+        for companion in self._companions:
+            note(f"{companion.name} is not written, since {self.path.name} is not a file")
+
+
+@contextlib.contextmanager
+def _set_aside(place: Path, aside: Path, may_link: bool = False) -> Iterator[None]:
+    """Keep what is at a place, if anything is, and on an error put it back."""
+    if may_link and place.is_file():
+        with contextlib.suppress(OSError):  # with a link, the place is never empty
+            aside.hardlink_to(place)
+    if place.exists() and not aside.exists():
+        shutil.move(place, aside)
+    try:
+        yield
+    except BaseException:
+        if place.is_dir():
+            place.rename(aside.with_name("undone"))
+        if aside.exists():
+            shutil.move(aside, place)
+        else:
+            place.unlink(missing_ok=True)
+        raise
+
+
+def _blaming_output(path: Path) -> contextlib.AbstractContextManager[None]:
+    return blaming(Path("standard output") if path == STDIO else path)
+
+
+def _flush(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb+") as opened:
+            os.fsync(opened.fileno())
+
+
+def _clear_away(spare: Path) -> None:
+    with interruptions.held():
+        # A cluster's workers may still be writing. They stop once their path leads nowhere.
+        with contextlib.suppress(OSError):
+            (spare / "new").rename(spare / "abandoned")
+        for _ in range(2):  # a file may have been on its way
+            shutil.rmtree(spare, ignore_errors=True)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
+
+
+def check_writable(path: Path, is_folder: bool = False) -> None:
+    """Raise the `OSError` that replacing `path` would, so that no work is done in vain."""
+    if path == STDIO:
+        return
+    target = follow_links(path)
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, f"there is no folder {target.parent}")
+    if target.is_dir() and not is_folder:
+        raise IsADirectoryError(errno.EISDIR, "it is a folder")
+    # A rename would get past a read-only file, but its owner made it so for a reason.
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    if not is_stream(target) and not os.access(target.parent, os.W_OK | os.X_OK):
+        raise PermissionError(errno.EACCES, f"the folder {target.parent} is read-only")
+
+
+def follow_links(path: Path) -> Path:
+    if is_stream(path):
+        return path
+    target = Path(os.path.realpath(path))
+    if target.is_symlink():
+        raise OSError(errno.ELOOP, "it is a loop of symbolic links")
+    return target
+
+
+def is_stream(path: Path) -> bool:
+    """Pipes and devices are written to, never renamed over."""
+    already_open = path in (STDIO, Path("/dev/stdout")) or path.parent == Path("/dev/fd")
+    return already_open or path.is_fifo() or path.is_char_device()
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    old = source.stat()
+    if hasattr(os, "chown"):
+        # Only root may give a file away, but any member of its group may keep the group.
+        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
+            with contextlib.suppress(OSError):
+                os.chown(target, owner, group)
+    with contextlib.suppress(PermissionError):  # FAT and some network drives have no modes
+        target.chmod(stat.S_IMODE(old.st_mode))

@@ -1,0 +1,121 @@
+"""From Rasters to files, whole or a block at a time."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from floodplane._chunked.lazy import Lazy
+from floodplane._errors import note
+from floodplane._io import sidecars
+from floodplane._io.contract import Output, Target
+from floodplane._io.convert import converted
+from floodplane._io.drafts import Drafts
+from floodplane._io.errors import FormatError, blaming, losses
+from floodplane._io.opening import local_path
+from floodplane._io.outputs import check_apart, check_output, is_same_file, output_format, streams
+from floodplane._io.registry import Format, split_member
+from floodplane._raster.channels import rejoined, to_rejoin
+from floodplane._raster.missing import marked, with_marker
+from floodplane._raster.raster import Raster, in_memory
+
+
+def save(raster: Raster, given: str | os.PathLike[str]) -> None:
+    path = local_path(given)
+    check_apart([path], raster.source.path, raster.source.parts)
+    with Drafts() as drafts:
+        write(drafts, {path: raster})
+
+
+def write(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any = None) -> list[Any]:
+    """Draft some Rasters that lie on one grid.
+
+    `summary` is what `Raster.each` made of them. If they are lazy, it is worked out in the same
+    pass. Either way, the list of it for each block is returned.
+    """
+    for path, raster in rasters.items():
+        check_output(path, output_format(raster, path))
+    rasters = {path: with_marker(raster) for path, raster in rasters.items()}
+    is_lazy = isinstance(summary, Lazy) or any(r.blocks is not None for r in rasters.values())
+    if is_lazy and all(streams(raster, path) for path, raster in rasters.items()):
+        return _stream(drafts, rasters, summary)
+    for path, raster in rasters.items():
+        raster = raster.loaded()
+        apart = to_rejoin(raster)
+        raster = _for_the_file(apart and apart.channel, raster, apart and apart.whole)
+        with _drafting(drafts, raster, path) as (form, output), blaming(path):
+            form.load().write(converted(raster, form), output)
+            sidecars.carry_over(raster, form, output.draft)
+    return [in_memory(summary)]
+
+
+def _for_the_file(channel: int | None, block: Raster, whole: Raster | None) -> Raster:
+    return marked(block) if whole is None else rejoined(channel, marked(block), whole)
+
+
+@contextlib.contextmanager
+def _drafting(drafts: Drafts, raster: Raster, path: Path) -> Iterator[tuple[Format, Output]]:
+    form, source = output_format(raster, path), raster.source
+    output = drafts.add(path, form)
+    is_input = source.path is not None and is_same_file(path, source.path)
+    if is_input and source.path and output.member not in ("", split_member(source.path)[1]):
+        is_input = False  # it joins the input in the same file
+    with blaming(path):
+        if is_input and source.is_one_channel:
+            raise FormatError("the input's other channels would be lost; write to another name")
+    with losses() as lost:
+        yield form, output
+    if things := ", ".join(dict.fromkeys(lost)):
+        with blaming(path):
+            if is_input:
+                raise FormatError(f"the input's {things} would be lost; write to another name")
+        note(f"not kept in {form.name}: the input's {things}")
+
+
+@dataclass(frozen=True)
+class _Writer:
+    path: Path
+    target: Target
+    channel: int | None
+
+    def __call__(self, block: Raster, whole: Raster | None = None) -> None:
+        if block.data.size:
+            block = _for_the_file(self.channel, block, whole)
+            with blaming(self.path):
+                self.target.write(block.with_channels(block.box), block.data, block.mask)
+
+
+def _stream(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any) -> list[Any]:
+    steps: list[Lazy] = [summary] if isinstance(summary, Lazy) else []
+    with contextlib.ExitStack() as stack:
+        for path, raster in rasters.items():
+            whole, channel = to_rejoin(raster) or (None, None)
+            like = _for_the_file(
+                channel, raster.shrunk(), None if whole is None else whole.shrunk()
+            )
+            like = like.stretched((raster if whole is None else whole).grid_shape)
+            form, output = stack.enter_context(_drafting(drafts, like, path))
+            target = stack.enter_context(_creating(like, form, output, path))
+            others = [] if whole is None else [whole]
+            steps.append(raster.each(_Writer(path, target, channel), *others))
+            if steps[-1].only is not None:
+                with blaming(path):
+                    target.write_zeros()
+        return steps[0].then(_first, *steps[1:]).each_block()
+
+
+@contextlib.contextmanager
+def _creating(like: Raster, form: Format, output: Output, path: Path) -> Iterator[Target]:
+    """The file is blamed for what goes wrong in opening and closing it, but not in between."""
+    with contextlib.ExitStack() as stack:
+        with blaming(path):
+            target = stack.enter_context(form.load().creating(like, output))
+        yield target
+        with blaming(path):
+            stack.close()
+
+
+def _first(*parts: Any) -> Any:
+    return parts[0]

@@ -1,1 +1,0 @@
-"""The inside of `paint`, which the command line shares."""

@@ -1,0 +1,122 @@
+"""Markers for missing cells: naming one, and choosing one that no valid cell holds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from floodplane._chunked.lazy import Lazy
+from floodplane._engine.numbers import plain_number
+from floodplane._errors import ArgumentError, Keyword
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Coding
+from floodplane._types import Array, Mask
+
+# A new marker is one of so many numbers at the end of the dtype's range.
+_CANDIDATES = 256
+
+
+def limits(dtype: np.dtype[Any]) -> tuple[float, float]:
+    if dtype.kind == "f":
+        return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+    return (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+
+
+def fits(number: float, dtype: np.dtype[Any]) -> bool:
+    low, high = limits(dtype)
+    if dtype.kind != "f":
+        return low <= number <= high and number == int(number)
+    # A printed float32 extreme, the usual nodata, is a shade past the true one and rounds to it.
+    return not abs(number) > high * (1 + 1e-8) or abs(number) == math.inf
+
+
+def with_nodata(raster: Raster, nodata: object) -> Raster:
+    """With a stored number, or "none", in place of all that is declared to be missing."""
+    markers: tuple[float, ...] = ()
+    if not (isinstance(nodata, str) and nodata == "none"):
+        number, dtype = plain_number("nodata", nodata), raster.data.dtype
+        if raster.has_symbols:
+            raise ArgumentError("its cells are symbols, and ", Keyword("nodata"), " is a number")
+        if not fits(number, dtype):
+            low, high = limits(dtype)
+            cause = (
+                f": the cells are {dtype.name}, and hold {'whole numbers ' * (dtype.kind != 'f')}"
+            )
+            raise ArgumentError(Keyword("nodata", number), f"{cause}from {low} to {high}")
+        markers = (dtype.type(number).item(),)
+    return raster.map(partial(_declaring, markers))
+
+
+def _declaring(markers: tuple[float, ...], block: Raster) -> Raster:
+    return replace(block, coding=_with_markers(block.coding, markers))
+
+
+def _with_markers(coding: Coding, markers: tuple[float, ...]) -> Coding:
+    bands = tuple(_with_markers(band, markers) for band in coding.bands)
+    return replace(coding, nodata=markers, valid=None, bands=bands)
+
+
+def masked(block: Raster, cells: Array) -> Array:
+    """Cells as the array functions take them, with the missing ones masked."""
+    return cells if block.missing is None else np.ma.MaskedArray(cells, block.missing)
+
+
+def voids(block: Raster) -> Mask:
+    """The missing cells or, where nothing is declared, those that are NaN."""
+    return block.coding.missing(block.samples) if block.missing is None else block.missing
+
+
+def marked(block: Raster) -> Raster:
+    """A new quantity as a file holds it, with its marker in the missing cells. A mask has none."""
+    if not block.source.is_new or block.mask is None:
+        return block
+    marker, data = block.coding.marker, block.data
+    data = data if marker is None else np.where(block.mask, data.dtype.type(marker), data)
+    return replace(block, data=data, mask=None)
+
+
+def with_marker(raster: Raster) -> Raster:
+    """Ready to be `marked`."""
+    coding = raster.coding
+    lacks_one = raster.mask is not None and coding.marker is None and not coding.is_mask
+    return with_free_marker(raster) if lacks_one and raster.source.is_new else raster
+
+
+def with_free_marker(raster: Raster, coming: Sequence[Any] = ()) -> Raster:
+    """With another marker, which neither its cells hold nor some arrays that are to be put in."""
+    dtype = raster.data.dtype
+    if dtype.kind == "f":
+        return raster.map(partial(_remarked, math.nan, dtype))
+    low, high = map(int, limits(dtype))
+    candidates = range(low, low + _CANDIDATES) if low else range(high, high - _CANDIDATES, -1)
+    numbers = [each for each in coming if not isinstance(each, Lazy)]
+    held = raster.each(partial(_held, candidates), *(e for e in coming if isinstance(e, Lazy)))
+    taken = set().union(*held.each_block() if isinstance(held, Lazy) else [held])
+    taken |= _held(candidates, raster.shrunk(), *numbers)
+    if free := [number for number in candidates if number not in taken]:
+        return raster.map(partial(_remarked, free[0], dtype))
+    if raster.channel_axis is not None:  # wider samples would no longer be the same colours
+        return raster.map(partial(_remarked, None, dtype))
+    wider = np.dtype(f"i{min(2 * dtype.itemsize, 8)}")
+    return raster.map(partial(_remarked, int(np.iinfo(wider).min), wider))
+
+
+def _held(candidates: range, block: Raster, *arrays: Any) -> set[int]:
+    low, high = min(candidates), max(candidates)
+    each = (np.asarray(array) for array in (block.data, *arrays))
+    return {int(n) for array in each for n in np.unique(array[(array >= low) & (array <= high)])}
+
+
+def _remarked(marker: float | None, dtype: np.dtype[Any], block: Raster) -> Raster:
+    coding = _with_markers(block.coding, () if marker is None else (marker,))
+    if marker is None:
+        return replace(block, coding=coding, mask=block.missing)
+    result = replace(block, data=block.data.astype(dtype, order="K"), coding=coding)
+    if block.coding.declares_missing:
+        result.samples[replace(block.coding, clear_is_missing=False).missing(block.samples)] = (
+            marker
+        )
+    return result

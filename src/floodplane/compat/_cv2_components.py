@@ -1,0 +1,130 @@
+"""OpenCV's `connectedComponents` and `connectedComponentsWithStats`."""
+
+from typing import Any
+
+import numpy as np
+
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.grid import grid_of
+from floodplane._engine.pieces import Pieces
+from floodplane._types import Array
+from floodplane.compat._binary import by_truth
+from floodplane.compat._cv2_arguments import error
+
+CV_16U, CV_32S = 2, 4
+CC_STAT_LEFT, CC_STAT_TOP, CC_STAT_WIDTH, CC_STAT_HEIGHT, CC_STAT_AREA = range(5)
+
+
+def connectedComponents(
+    image: Array,
+    labels: Array | None = None,
+    connectivity: int | None = 8,
+    ltype: int | None = CV_32S,
+) -> tuple[int, Array]:
+    """Number the connected sets of pixels that are not zero, as OpenCV's function does.
+
+    The numbers follow each set's first pixel, row by row. With 8 neighbours OpenCV goes through
+    two rows at a time, so it finds the same sets but may number them in another order.
+
+    Parameters
+    ----------
+    image : ndarray
+        uint8, int8 or bool, with one channel.
+    labels : ndarray, optional
+        Where to write the result. Unless it has the right shape and dtype, it is ignored.
+    connectivity : int
+        4 or 8.
+    ltype : int
+        `CV_32S` for labels of int32, or `CV_16U` for uint16.
+
+    Returns
+    -------
+    count : int
+        The number of labels, the background's 0 included.
+    labels : ndarray
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from floodplane.compat.cv2 import connectedComponents
+    >>> connectedComponents(np.uint8([[9, 0, 1, 2]]))
+    (3, array([[1, 0, 2, 2]], dtype=int32))
+    """
+    _, pieces, labels = _label(image, labels, connectivity, ltype)
+    return pieces.count + 1, labels
+
+
+def connectedComponentsWithStats(
+    image: Array,
+    labels: Array | None = None,
+    stats: Array | None = None,
+    centroids: Array | None = None,
+    connectivity: int | None = 8,
+    ltype: int | None = CV_32S,
+) -> tuple[int, Array, Array, Array]:
+    """As `connectedComponents`, and measure each set, as OpenCV's function does.
+
+    Returns
+    -------
+    count, labels
+        As for `connectedComponents`.
+    stats : int32 array
+        A row for each label, from the background's on: left, top, width, height and area.
+    centroids : float64 array
+        Likewise, x and y.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from floodplane.compat.cv2 import connectedComponentsWithStats
+    >>> connectedComponentsWithStats(np.uint8([[0, 0, 1, 2]]))[2]
+    array([[0, 0, 2, 1, 2],
+           [2, 0, 2, 1, 2]], dtype=int32)
+    """
+    solid, pieces, labels = _label(image, labels, connectivity, ltype)
+    extents = pieces.extent(1), pieces.extent(0)
+    count, areas = pieces.count + 1, pieces.sizes()
+    stats = _reused("stats", stats, (count, 5), np.int32)
+    centroids = _reused("centroids", centroids, (count, 2), np.float64)
+    rest = labels.size - int(areas.sum())
+    stats[0], centroids[0] = (-1, 2**31 - 1, 0, 0, rest), np.nan  # OpenCV's, with no background
+    stats[1:, CC_STAT_AREA] = areas
+    box = solid.invert().bounds() if rest else None
+    for column, (start, stop, sums) in enumerate(extents):
+        axis = 1 - column
+        stats[1:, column], stats[1:, column + 2] = start, stop - start
+        centroids[1:, column] = sums / areas
+        if box:
+            stats[0, [column, column + 2]] = box[axis].start, box[axis].stop - box[axis].start
+            centroids[0, column] = (labels.size * (labels.shape[axis] - 1) / 2 - sums.sum()) / rest
+    return count, labels, stats, centroids
+
+
+def _label(image: Any, given: Any, connectivity: Any, ltype: Any) -> tuple[BitMask, Pieces, Array]:
+    if not isinstance(image, np.ndarray):
+        raise error(f"image must be a NumPy array, not {type(image).__name__}")
+    if image.itemsize != 1 or image.dtype.kind not in "biu":
+        raise error(f"image is {image.dtype}, but must have 8 bits; floodplane.label takes any")
+    if not image.size or image.shape[2:] not in ((), (1,)):
+        raise error(f"image has shape {image.shape}, but needs rows, columns and one channel")
+    if connectivity not in (4, 8, None):
+        raise error(f"connectivity must be 4 or 8, not {connectivity!r}")
+    if ltype not in (CV_16U, CV_32S, None):
+        raise error(f"ltype must be CV_32S or CV_16U, not {ltype!r}")
+    pixels = np.atleast_2d(np.asarray(image).reshape(image.shape[:2]))
+    labels = _reused("labels", given, pixels.shape, np.uint16 if ltype == CV_16U else np.int32)
+    grid = grid_of(labels, 1 if connectivity == 4 else 2)
+    pieces = Pieces(solid := by_truth(grid, pixels, True))
+    pieces.sort()
+    if pieces.count >= np.iinfo(labels.dtype).max:
+        raise error(f"{pieces.count + 1:,} labels are too many for CV_16U; use CV_32S")
+    return solid, pieces, pieces.write(pieces.numbers(), labels, labels is not given)
+
+
+def _reused(name: str, given: Any, shape: tuple[int, ...], dtype: Any) -> Array:
+    """The array that was given for a result if it fits, or else zeros."""
+    if not isinstance(given, np.ndarray) or (given.shape, given.dtype) != (shape, dtype):
+        return np.zeros(shape, dtype)
+    if not given.flags.writeable:
+        raise error(f"{name} is read-only; pass a writable array, or None")
+    return given

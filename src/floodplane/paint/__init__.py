@@ -1,0 +1,211 @@
+"""A paint bucket that closes gaps and leaves no halo, and background removal."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar, cast, overload
+
+from floodplane._engine.arguments import check_count
+from floodplane._engine.numbers import plain_number
+from floodplane._engine.seeds import check_seeds, starts_of
+from floodplane._engine.spread import spread
+from floodplane._types import Array, Connectivity, PerChannel
+from floodplane.paint import _pictures as pictures
+from floodplane.paint._backdrop import Backdrop
+from floodplane.paint._brush import Brush, Paper
+from floodplane.paint._canvas import Canvas
+from floodplane.paint._sheet import Sheet
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+__all__ = ["bucket", "remove_background"]
+
+_Picture = TypeVar("_Picture", bound="Array | Image")
+
+
+@overload
+def bucket(
+    image: _Picture,
+    seed: Sequence[SupportsIndex] | Array,
+    color: PerChannel | str,
+    *,
+    tolerance: float = ...,
+    gap: int = ...,
+    antialias: bool = ...,
+    connectivity: Connectivity = ...,
+    grow: int = ...,
+    specks: int = ...,
+    onto: None = ...,
+) -> _Picture: ...
+@overload
+def bucket(
+    image: "Array | Image",
+    seed: Sequence[SupportsIndex] | Array,
+    color: PerChannel | str,
+    *,
+    tolerance: float = ...,
+    gap: int = ...,
+    antialias: bool = ...,
+    connectivity: Connectivity = ...,
+    grow: int = ...,
+    specks: int = ...,
+    onto: _Picture,
+) -> _Picture: ...
+def bucket(
+    image: Any,
+    seed: Sequence[SupportsIndex] | Array,
+    color: PerChannel | str,
+    *,
+    tolerance: float = 0,
+    gap: int = 0,
+    antialias: bool = False,
+    connectivity: Connectivity = 1,
+    grow: int = 0,
+    specks: int = 0,
+    onto: Any = None,
+) -> Any:
+    """Paint the area around a pixel.
+
+    Parameters
+    ----------
+    image : ndarray or PIL.Image.Image
+        An (H, W) or (H, W, C) array of 8 or 16 bits, or a Pillow image. Alpha is the last of 2 or
+        4 channels. It is not changed.
+    seed : (row, column)
+        Where to start.
+    color : number, tuple or str
+        A grey level or a tuple in the image's own range, a CSS name, "#rrggbb", "#rrggbbaa" or
+        "transparent". It replaces the pixels, alpha included.
+    tolerance : number
+        How far a pixel may differ from the seed in each channel, from 0 to 255 at any depth.
+        From a fully transparent seed, only alpha counts.
+    gap : int
+        Do not leak through a break that this many pixels would mend. Corners and tips are still
+        painted.
+    antialias : bool
+        Blend the paint into the soft edge of a line, which otherwise stays as a pale halo. It
+        reaches at most 16 pixels from the region.
+    connectivity : {1, 2, 4, 8, "full"}
+        With 2, 8 or "full", paint also steps diagonally.
+    grow : int
+        Widen the region by this many pixels under the lines, but never into another open area.
+    specks : int
+        Also take each piece of at most this many pixels that the region surrounds, such as the
+        grain of a scan.
+    onto : ndarray or PIL.Image.Image, optional
+        A layer of the same size that is to lie under the lines. The region is found in `image`
+        and painted on a copy of this. With `antialias`, the paint reaches under the soft edges.
+
+    Returns
+    -------
+    ndarray or PIL.Image.Image
+        The painted `image`, or `onto`. An array keeps its shape and dtype. A Pillow image keeps
+        its mode if that can hold the result, and is widened if not.
+
+    Notes
+    -----
+    The exact pixels that `gap` and `antialias` give may improve between releases.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from floodplane import paint
+    >>> page = np.zeros((5, 11), np.uint8)
+    >>> page[[0, 1, 4], 5] = 1
+    >>> paint.bucket(page, (0, 0), 7, gap=2)
+    array([[7, 7, 7, 7, 7, 1, 0, 0, 0, 0, 0],
+           [7, 7, 7, 7, 7, 1, 0, 0, 0, 0, 0],
+           [7, 7, 7, 7, 7, 0, 0, 0, 0, 0, 0],
+           [7, 7, 7, 7, 7, 0, 0, 0, 0, 0, 0],
+           [7, 7, 7, 7, 7, 1, 0, 0, 0, 0, 0]], dtype=uint8)
+    """
+    sheet = Sheet(image if onto is None else onto, color, "the image" if onto is None else "onto")
+    samples = sheet.samples if onto is None else pictures.picture_of(image).samples
+    if samples.shape[:2] != sheet.samples.shape[:2]:
+        raise ValueError(
+            f"onto has (height, width) {sheet.samples.shape[:2]}, but the image has "
+            f"{samples.shape[:2]}; give a layer of the same size"
+        )
+    gap, specks = check_count("gap", gap), check_count("specks", specks)
+    brush = Brush(gap, specks, check_count("grow", grow), antialias, on_layer=onto is not None)
+    canvas = Canvas(samples, connectivity)
+    index = check_seeds(seed, canvas.cells)
+    if not isinstance(index, tuple):
+        raise ValueError("seed must be one (row, column); for several seeds use floodplane.fill")
+
+    paper = Paper(canvas, canvas.samples[index])
+    like = canvas.like(paper.color, _check_tolerance(tolerance))
+    flooded = spread(like, starts_of(canvas.grid, index))
+    stroke = brush.stroke(flooded, starts_of(canvas.grid, index), paper)
+    covered = brush.covered(stroke, paper, like)
+    if not antialias or onto is not None or sheet.is_one_bit:
+        return sheet.painted(covered)
+    result = canvas.painted(covered, sheet.paint)
+    brush.soften(result, stroke, paper, sheet.paint, covered)
+    return sheet.with_samples(result)
+
+
+def remove_background(
+    image: _Picture,
+    *,
+    color: PerChannel | str | None = None,
+    tolerance: float | Literal["auto"] = 10,
+    antialias: bool = True,
+    enclosed: bool = False,
+    specks: int = 0,
+) -> _Picture:
+    """Make a plain backdrop transparent, wherever it is joined to the border.
+
+    Parameters
+    ----------
+    image : ndarray or PIL.Image.Image
+        As for `bucket`. A CMYK image is converted, with a warning.
+    color : number, tuple or str, optional
+        The backdrop's colour, as for `bucket`. By default it is the commonest along the border.
+    tolerance : number or "auto"
+        How far a pixel may differ from it in each channel, from 0 to 255 at any depth. "auto"
+        takes that from the backdrop's own noise, and may improve between releases.
+    antialias : bool
+        Give edge pixels partial alpha and take the backdrop's colour out of them, so that there
+        is no fringe on a new backdrop. The exact values may improve between releases.
+    enclosed : bool
+        Also clear the backdrop's colour where the subject surrounds it, as in a mug's handle.
+    specks : int
+        Also clear each piece of at most this many pixels that the backdrop surrounds.
+
+    Returns
+    -------
+    ndarray or PIL.Image.Image
+        An (H, W, 4) array of the same depth, or an RGBA image.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from floodplane import paint
+    >>> logo = np.full((5, 8), 255, np.uint8)
+    >>> logo[1:4, 1:6] = 0
+    >>> logo[1:4, 6] = 191
+    >>> logo[2, 2] = 255
+    >>> paint.remove_background(logo)[2, :, 3]
+    array([  0, 255, 255, 255, 255, 255,  64,   0], dtype=uint8)
+    """
+    source = pictures.without_cmyk(image)
+    picture = pictures.picture_of(source).widened(rgb=True, alpha=True)
+    specks = check_count("specks", specks)
+    rgba = None if color is None else pictures.rgba_of(color, picture)
+    backdrop = Backdrop(Canvas(picture.samples), rgba)
+    if not isinstance(tolerance, str):
+        tolerance = _check_tolerance(tolerance)
+    elif tolerance == "auto":
+        tolerance = backdrop.noise()
+    else:
+        raise ValueError(f"tolerance must be a number or 'auto', not {tolerance!r}")
+    result: Any = backdrop.cleared(tolerance, antialias, enclosed, specks)
+    return cast(
+        "_Picture", pictures.to_pillow(result, source) if pictures.is_pillow(source) else result
+    )
+
+
+def _check_tolerance(tolerance: float) -> float:
+    if not (level := plain_number("tolerance", tolerance)) >= 0:
+        raise ValueError(f"tolerance must be zero or more, not {tolerance}")
+    return level

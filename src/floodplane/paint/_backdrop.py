@@ -1,0 +1,95 @@
+"""A picture's backdrop: its colour, how noisy it is, and clearing it."""
+
+import numpy as np
+
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.grid import Border
+from floodplane._engine.seeds import starts_of
+from floodplane._engine.spread import spread
+from floodplane._types import Array
+from floodplane.paint._bits import pieces_around
+from floodplane.paint._brush import Brush, Paper
+from floodplane.paint._canvas import Canvas
+
+# The tolerances that noise may call for. A JPEG of middling quality needs the last.
+TOLERANCES = (1, 2, 3, 4, 6, 8, 10, 13, 16, 20, 25, 32, 40)
+
+# Dust is a piece of no more pixels than a JPEG's block.
+LARGEST_DUST = 64
+
+# Each level of tolerance gains less noise than the one before. To gain this many times more than
+# any of them is to have broken into the subject.
+LEAK = 3
+
+
+def border_of(samples: Array) -> Array:
+    """The pixels along the border. Transparent ones are all zeros."""
+    border = np.concatenate([samples[0], samples[-1], samples[1:-1, 0], samples[1:-1, -1]])
+    if samples.shape[-1] in (2, 4):
+        border[border[:, -1] == 0] = 0
+    return border
+
+
+def commonest(pixels: Array) -> Array:
+    colors, counts = np.unique(pixels, axis=0, return_counts=True)
+    return np.asarray(colors[counts.argmax()])
+
+
+def distances(pixels: Array, color: Array) -> Array:
+    """The tolerance, out of 255, that it takes to reach each pixel from a colour."""
+    level = np.iinfo(pixels.dtype).max // 255
+    return np.asarray(-(-abs(pixels - color.astype(np.int32)).max(axis=-1) // level))
+
+
+class Backdrop:
+    """That of a canvas with alpha. Unless it is given, its colour is the border's commonest."""
+
+    def __init__(self, canvas: Canvas, color: Array | None) -> None:
+        self._canvas, self._clear = canvas, canvas.transparent()
+        self.color = commonest(border_of(canvas.samples)) if color is None else color
+        # A picture that was cut out before must not lose more of its soft edge.
+        self.is_gone = color is None and not self.color[-1]
+
+    def cleared(self, tolerance: float, antialias: bool, enclosed: bool, specks: int) -> Array:
+        """The samples, with the backdrop made transparent."""
+        canvas, clear, nothing = self._canvas, self._clear, np.zeros_like(self.color)
+        brush = Brush(specks=specks, antialias=antialias and bool(self.color[-1]))
+        paper = Paper(canvas, self.color)
+        stroke = brush.stroke(self._extent(tolerance, enclosed), BitMask(canvas.grid), paper)
+        stroke = stroke._replace(region=stroke.region - clear, barred=stroke.barred | clear)
+        result = canvas.painted(stroke.region, nothing)
+        if brush.antialias:
+            brush.soften(result, stroke, paper, nothing, stroke.region)
+        return result
+
+    def noise(self) -> int:
+        """The least tolerance that leaves no dust, or else the last that spares the subject.
+
+        The border alone cannot tell, since a JPEG's noise is next to the subject.
+        """
+        border = distances(border_of(self._canvas.samples), self.color)
+        border = border[border <= TOLERANCES[-1]]
+        chosen = min(2 * int(np.median(border)) + 1, TOLERANCES[-1]) if len(border) else 1
+        extent, least_gain = self._extent(chosen), np.inf
+        # A level also moves the edge a little, by about this many pixels.
+        creep = sum(self._canvas.grid.shape) / 4
+        for tolerance in (higher for higher in TOLERANCES if higher > chosen):
+            if not self._has_dust(extent, 2 * chosen + 4):
+                break
+            wider = self._extent(tolerance)
+            gain = (wider.count() - extent.count()) / (tolerance - chosen)
+            if gain > LEAK * least_gain + creep:
+                break
+            chosen, extent, least_gain = tolerance, wider, min(least_gain, gain)
+        return chosen
+
+    def _has_dust(self, extent: BitMask, faintness: int) -> bool:
+        left = pieces_around(extent)
+        is_faint = ~left.holding(self._canvas.like(self.color, faintness).invert())
+        return bool((is_faint & (left.sizes() <= LARGEST_DUST)).any())
+
+    def _extent(self, tolerance: float, enclosed: bool = False) -> BitMask:
+        """Its pixels, and the transparent ones that are joined to them."""
+        canvas = self._canvas
+        like = canvas.like(self.color, 0 if self.is_gone else tolerance) | self._clear
+        return like if enclosed else spread(like, starts_of(canvas.grid, Border()))

@@ -1,0 +1,84 @@
+"""The bucket's finer work, from a plain flood to what is painted."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from floodplane._engine.bitmask import BitMask
+from floodplane._types import Array
+from floodplane.paint._bits import with_specks, within
+from floodplane.paint._canvas import Canvas
+from floodplane.paint._edges import REACH, Edge
+from floodplane.paint._gaps import hold_back
+from floodplane.paint._ripples import with_ripples
+
+
+class Paper(NamedTuple):
+    """A picture, and the colour in it that is painted over."""
+
+    canvas: Canvas
+    color: Array
+
+
+class Stroke(NamedTuple):
+    flooded: BitMask
+    """What a plain flood takes."""
+    region: BitMask
+    """What the brush makes of that."""
+    barred: BitMask
+    """What neither growing nor blending may enter, such as the paper behind a gap."""
+
+
+@dataclass(frozen=True)
+class Brush:
+    gap: int = 0
+    specks: int = 0
+    grow: int = 0
+    antialias: bool = False
+    on_layer: bool = False
+    """The paint goes on another picture, which is to lie under the lines."""
+
+    def stroke(self, flooded: BitMask, seeds: BitMask, paper: Paper | None) -> Stroke:
+        """Only `antialias` needs the paper."""
+        plain = with_ripples(*paper, flooded) if paper and self.antialias else flooded
+        # Before the gaps are closed, or there would be a door between every two grains of a scan.
+        plain = with_specks(plain, self.specks)
+        region = hold_back(plain, seeds, self.gap, self.on_layer) if self.gap else plain
+        return Stroke(flooded, region, plain)
+
+    def covered(self, stroke: Stroke, paper: Paper, open_cells: BitMask) -> BitMask:
+        """The pixels that take the paint whole. On a layer, the lines above do the blending."""
+        covered, canvas = stroke.region, paper.canvas
+        if self.grow:
+            closed = stroke.barred | open_cells
+            ring = canvas.pixels(covered.on(canvas.grid).dilated() - closed)
+            edge, is_diagonal = Edge(canvas.samples, paper.color), canvas.grid.connectivity > 1
+            under = edge.under_line(ring, canvas.mask(closed).ravel(), self.grow - 1, is_diagonal)
+            covered = with_specks(covered | canvas.region(under), self.specks)
+        if self.antialias and self.on_layer:
+            covered = covered | canvas.region(_soft_edge(stroke, paper, paper.color)[0])
+        return covered
+
+    def soften(
+        self, result: Array, stroke: Stroke, paper: Paper, color: Array, covered: BitMask
+    ) -> None:
+        """Blend `color` into the soft edge around a painted stroke."""
+        pixels, samples = _soft_edge(stroke, paper, color)
+        if self.grow:
+            shows = ~paper.canvas.mask(covered).take(pixels)
+            pixels, samples = pixels[shows], samples[shows]
+        result[np.divmod(pixels, result.shape[1])] = samples
+
+
+def _soft_edge(stroke: Stroke, paper: Paper, color: Array) -> tuple[Array, Array]:
+    """The pixels of the edge that hold some paper, and their samples with `color` in its place."""
+    canvas, grid = paper.canvas, paper.canvas.grid
+    region = stroke.region.on(grid.with_connectivity(1))
+    too_far = within((region & stroke.flooded).on(grid.with_connectivity(2)), REACH).invert()
+    closed = stroke.barred | region | too_far
+    outer = region.dilated() - closed
+    inner = outer.dilated() & region
+    edge = Edge(canvas.samples, paper.color)
+    outside = edge.widened(canvas.pixels(outer), canvas.mask(closed).ravel())
+    return edge.blend(canvas.pixels(inner), outside, canvas.mask(region), color)
