@@ -7,9 +7,10 @@ import numpy as np
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._errors import note, shape_text
-from floodplane._io.errors import FormatError
+from floodplane._errors import Keyword, note, shape_text
+from floodplane._io.errors import FormatError, lose
 from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes
 from floodplane._types import Array
 
 
@@ -31,20 +32,16 @@ def narrowed(data: Array, dtypes: Sequence[str], name: str, quiet: bool = False)
 
 def as_picture(raster: Raster, name: str, most_bits: int = 16, palettes: bool = True) -> Raster:
     """The same cells as grey or RGB or, if the format has them, with a palette of 8-bit colours."""
-    if len(raster.shape) != 2 or raster.samples.shape[-1] > 4:
-        raise FormatError(
-            f"{name} holds one picture of up to 4 channels, not {shape_text(raster.data.shape)} "
-            "values; write .tif or .npy, or name the colour axis with --channel-axis"
-        )
+    raster = _as_rows(raster, name)
     colors = raster.colors
     if colors and colors.palette is not None:
         if palettes and len(colors.palette) <= 256:
             if colors.palette.itemsize > 1 and (colors.palette[:, :3] & 255).any():
-                note(f"the palette's 16-bit colours were cut to {name}'s 8 bits")
-            return replace(raster, colors=replace(colors, palette=colors.table))
+                lose("16-bit palette (it is cut to 8 bits)")
+            return with_colors(raster, replace(colors, palette=colors.table))
         if colors.labels:
-            note(f"not kept in {name}: the input's palette (cells hold indices)")
-            raster = replace(raster, colors=None)
+            lose("palette (cells hold indices)")
+            raster = with_colors(raster, None)
         else:
             raster = raster.with_picture(raster.picture.looked_up())
     if (colors := raster.colors) is None:
@@ -59,10 +56,14 @@ def as_picture(raster: Raster, name: str, most_bits: int = 16, palettes: bool = 
     return raster
 
 
+def with_colors(raster: Raster, colors: Colors | None) -> Raster:
+    return replace(raster, look=raster.look._replace(colors=colors))
+
+
 def in_whole_bytes(raster: Raster, name: str) -> Raster:
     """A picture in 8 or 16 bits, with no palette or transparent colour, and zero for black."""
     colors = raster.picture.colors
-    if colors.palette is None and colors.bits not in (8, 16):
+    if colors.palette is None and colors.bits not in (1, 8, 16):
         note(f"{name} has no {colors}, so the samples were stretched to more bits")
     return raster.with_picture(raster.picture.plain())
 
@@ -78,18 +79,33 @@ def without_alpha(raster: Raster, name: str) -> Raster:
     return raster.with_picture(Picture(samples[..., :-1], replace(colors, alpha=False)))
 
 
+def _as_rows(raster: Raster, name: str) -> Raster:
+    """Rows, columns and channels. Further axes are left out if they have length 1."""
+    samples = raster.transposed("tszyx").samples
+    spare = [axis for axis, length in enumerate(samples.shape[:-1]) if length == 1]
+    samples = samples.squeeze(tuple(spare[: max(samples.ndim - 3, 0)]))
+    if samples.ndim != 3 or samples.shape[-1] > 4:
+        could_be_colors = raster.channel_axis is None and samples.ndim == 4
+        raise FormatError(
+            f"{name} holds one picture of up to 4 channels, not {shape_text(raster.shape)} "
+            "values; write .tif or .npy",
+            *[", or name the colour axis with ", Keyword("channel_axis")] * could_be_colors,
+        )
+    if "b" in raster.axes.roles and raster.colors is None and samples.shape[-1] in (2, 4):
+        note(f"{name} takes the last of two or four channels for alpha")
+    return replace(raster, data=samples, axes=Axes("yxc"), place=None, mask=None, affected=None)
+
+
 def _from_numbers(raster: Raster, name: str, most_bits: int) -> Raster:
     data = raster.data
-    if data.dtype.kind == "b" or (raster.is_mask and data.max() <= 1):
+    if data.dtype.kind == "b" or (raster.coding.is_mask and data.max() <= 1):
         data = data * np.uint8(255)
-    is_text = bool(raster.origin and raster.origin.printable)  # which had no dtype to keep
-    stored = narrowed(data, ("uint8", "uint16")[: most_bits // 8], name, quiet=is_text)
+    # The dtype of text, or of a new quantity, was not the user's choice.
+    quiet = raster.coding.is_text or raster.source.is_new
+    stored = narrowed(data, ("uint8", "uint16")[: most_bits // 8], name, quiet)
     if stored is None:
         raise FormatError(
             f"{name} holds whole numbers from 0 to {2**most_bits - 1}, and these are "
             f"{data.dtype.name} from {data.min().item()} to {data.max().item()}; write .tif or .npy"
         )
-    colors = Colors.usual(stored.dtype, raster.samples.shape[-1])
-    if colors and colors.alpha:
-        note(f"{name} takes the last of two or four channels for alpha")
-    return replace(raster, data=stored, colors=colors)
+    return with_colors(replace(raster, data=stored), Colors.usual(stored.dtype, data.shape[-1]))
