@@ -13,6 +13,8 @@ from floodplane._raster.raster import Raster
 from floodplane._raster.records import Axes
 from floodplane._types import Array
 
+ANIMATION = "it is an animation; save its frames as pictures of their own, or as a TIFF stack"
+
 
 def narrowed(data: Array, dtypes: Sequence[str], name: str, quiet: bool = False) -> Array | None:
     """The numbers in their own dtype if it is listed, or else in the first that holds them all."""
@@ -31,17 +33,17 @@ def narrowed(data: Array, dtypes: Sequence[str], name: str, quiet: bool = False)
 
 
 def as_picture(raster: Raster, name: str, most_bits: int = 16, palettes: bool = True) -> Raster:
-    """The same cells as grey or RGB or, if the format has them, with a palette of 8-bit colours."""
+    """The same cells as grey or RGB with zero for black or, if allowed, with an 8-bit palette."""
     raster = _as_rows(raster, name)
     colors = raster.colors
     if colors and colors.palette is not None:
         if palettes and len(colors.palette) <= 256:
             if colors.palette.itemsize > 1 and (colors.palette[:, :3] & 255).any():
                 lose("16-bit palette (it is cut to 8 bits)")
-            return with_colors(raster, replace(colors, palette=colors.table))
+            return _with_colors(raster, replace(colors, palette=colors.table))
         if colors.labels:
             lose("palette (cells hold indices)")
-            raster = with_colors(raster, None)
+            raster = _with_colors(raster, None)
         else:
             raster = raster.with_picture(raster.picture.looked_up())
     if (colors := raster.colors) is None:
@@ -53,10 +55,21 @@ def as_picture(raster: Raster, name: str, most_bits: int = 16, palettes: bool = 
             f"{name} holds {most_bits} bits a sample, and the picture is {colors}; "
             "write .png or .tif"
         )
-    return raster
+    if not colors.inverted:
+        return raster
+    samples = raster.data.copy()
+    samples[..., 0] = colors.peak - samples[..., 0]
+    return raster.with_picture(Picture(samples, replace(colors, inverted=False)))
 
 
-def with_colors(raster: Raster, colors: Colors | None) -> Raster:
+def lose_look(raster: Raster, keeps_profile: bool = False, keeps_dpi: bool = False) -> None:
+    if raster.look.icc_profile and not keeps_profile:
+        lose("ICC profile")
+    if raster.look.dpi and not (keeps_dpi or raster.source.is_new):
+        lose("resolution")
+
+
+def _with_colors(raster: Raster, colors: Colors | None) -> Raster:
     return replace(raster, look=raster.look._replace(colors=colors))
 
 
@@ -108,4 +121,4 @@ def _from_numbers(raster: Raster, name: str, most_bits: int) -> Raster:
             f"{name} holds whole numbers from 0 to {2**most_bits - 1}, and these are "
             f"{data.dtype.name} from {data.min().item()} to {data.max().item()}; write .tif or .npy"
         )
-    return with_colors(replace(raster, data=stored), Colors.usual(stored.dtype, data.shape[-1]))
+    return _with_colors(replace(raster, data=stored), Colors.usual(stored.dtype, data.shape[-1]))

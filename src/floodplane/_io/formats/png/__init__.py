@@ -1,27 +1,28 @@
 """PNG at every depth, with its other chunks kept byte for byte.
 
-Pillow's `open` and `save` cut 16-bit colour to 8 bits, stretch 2- and 4-bit grey and drop most
-chunks. So pypng splits and joins the chunks, and only the scanlines go through Pillow's decoder.
+Libraries that write whole files change the depth or drop most chunks, so only codecs are used.
 """
 
 import struct
 import zlib
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
-import png  # type: ignore[import-untyped]
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._errors import note
-from floodplane._io.errors import CUT_OFF, FormatError, check_size
-from floodplane._io.formats.png import scanlines
-from floodplane._io.narrowing import as_picture, in_whole_bytes
-from floodplane._raster.orientation import exif_orientation
+from floodplane._io.contract import Output, Reading
+from floodplane._io.errors import FormatError, check_size, lose
+from floodplane._io.exif import exif_orientation, exif_to_write, xmp_without_previews
+from floodplane._io.formats.png import stream
+from floodplane._io.formats.png.stream import Chunk
+from floodplane._io.narrowing import ANIMATION, as_picture, in_whole_bytes
 from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes, Look, Source
 
 _COLOR_TYPES: dict[int, tuple[Literal["gray", "rgb", "palette"], bool, tuple[int, ...]]] = {
     0: ("gray", False, (1, 2, 4, 8, 16)),
@@ -30,77 +31,62 @@ _COLOR_TYPES: dict[int, tuple[Literal["gray", "rgb", "palette"], bool, tuple[int
     4: ("gray", True, (8, 16)),
     6: ("rgb", True, (8, 16)),
 }
-_SAMPLE_CHUNKS = {b"sBIT", b"bKGD", b"hIST", b"PLTE"}  # void once the samples' layout changes
-_COLOR_SPACE = {b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV", b"cLLI"}
-_TEXT = {b"tEXt", b"zTXt", b"iTXt", b"eXIf"}
-_KNOWN = {*_SAMPLE_CHUNKS, *_COLOR_SPACE, b"iCCP", b"sPLT", b"tIME", b"sCAL", b"pCAL", b"sTER"}
+_SAMPLE_CHUNKS = {b"sBIT", b"bKGD", b"PLTE"}  # void once the samples' layout changes
+_COLOR_SPACE = {b"gAMA", b"cHRM", b"sRGB", b"cICP", b"mDCV"}
+_SIZES = {b"pHYs", b"sCAL"}
+_TEXT = {b"tEXt", b"zTXt", b"iTXt"}
+_KEPT = {*_SAMPLE_CHUNKS, b"iCCP", b"cLLI", b"sPLT", b"pCAL", b"sTER"}
+_TRAILING = "trailing bytes"
 _INCH = 0.0254
 
 
-class _Chunk(NamedTuple):
-    name: bytes
-    body: bytes
-
-
-@dataclass(frozen=True)
-class _Record:
+class _Header(NamedTuple):
     colors: Colors
-    chunks: list[_Chunk]
-    """All but those that are made afresh from the raster."""
+    before: list[Chunk]
+    after: list[Chunk]
+    """An editor may not move a chunk that it does not know past the pixels."""
+    exif: bytes | None
 
 
-def read(path: Path, max_bytes: int) -> Raster:
-    chunks = _split(path.read_bytes())
-    first = {chunk.name: chunk.body for chunk in reversed(chunks)}
-    width, height, bits, kind, _, _, interlace = struct.unpack(">2I5B", first[b"IHDR"])
+class _Layout(NamedTuple):
+    chunks: dict[bytes, bytes]
+    """Those of the colour space and the pixels' size."""
+
+
+def read(path: Path, reading: Reading) -> Raster:
+    chunks, rest = stream.split(path.read_bytes())
+    first, names = dict(reversed(chunks)), [name for name, _ in chunks]
+    if b"fdAT" in first:
+        raise FormatError(ANIMATION)
+    for name in first.keys() - {b"IHDR", b"PLTE", b"IDAT"}:
+        if name[:1].isupper():
+            raise FormatError(f"its pixels depend on an unknown chunk, {name.decode('latin-1')}")
+    width, height, bits, kind = struct.unpack(">2I2B3x", first[b"IHDR"])
     model, alpha, depths = _COLOR_TYPES.get(kind, ("gray", False, ()))
-    if bits not in depths or interlace > 1:
+    if bits not in depths:
         raise FormatError(f"its header is damaged (colour type {kind} at {bits} bits)")
     colors = _with_transparency(Colors(model, bits, alpha), first.get(b"PLTE"), first.get(b"tRNS"))
     shape = (height, width, colors.channels)
-    check_size(shape, 1 + (bits > 8), max_bytes)
-    stream = b"".join(chunk.body for chunk in chunks if chunk.name == b"IDAT")
-    data = scanlines.decode(stream, shape, bits, interlace)
+    check_size(shape, 1 + (bits > 8), reading.max_bytes)
+    data = stream.decode(chunks, shape, colors)
     if colors.palette is not None and data.max() >= len(colors.palette):
         raise FormatError(f"a pixel has index {data.max()}, past the end of the palette")
-    if b"acTL" in first:
-        note("it is an animation, and only its first frame is read and written")
 
-    # A small last letter marks a chunk as safe to copy. Others, such as Apple's index into the
-    # pixel stream, may be wrong for new pixels.
-    kept = [chunk for chunk in chunks if chunk.name in _KNOWN or chunk.name[3:].islower()]
-    extras = {"gamma and colour space": _COLOR_SPACE, "text and EXIF tags": _TEXT}
-    raster = Raster(
-        data,
-        native=_Record(colors, kept),
-        extras=tuple(what for what, names in extras.items() if names & first.keys()),
-        icc_profile=_read_profile(first[b"iCCP"]) if b"iCCP" in first else None,
-        dpi=_read_dpi(first.get(b"pHYs", b"")),
-        orientation=exif_orientation(first[b"eXIf"]) if b"eXIf" in first else 1,
-    )
-    return raster.with_picture(Picture(data, colors))
+    pixels, exif = names.index(b"IDAT"), first.get(b"eXIf")
+    header = _Header(colors, _to_copy(chunks[:pixels]), _to_copy(chunks[pixels:]), exif)
+    layout = _Layout({name: first[name] for name in names if name in _COLOR_SPACE | _SIZES})
+    kinds = {"gamma and colour space": _COLOR_SPACE, "text and EXIF tags": {*_TEXT, b"eXIf"}}
+    extras = [what for what, each in kinds.items() if each & first.keys()]
+    source = Source(header, layout, tuple(extras + [_TRAILING] * any(rest)))
+    profile = _inflated(first[b"iCCP"].partition(b"\0")[2][1:]) if b"iCCP" in first else None
+    look = Look(None, profile, _dpi(first.get(b"pHYs", b"")), exif_orientation(exif), True)
+    return Raster(data, Axes("yxc"), look=look, source=source).with_picture(Picture(data, colors))
 
 
-def write(raster: Raster, path: Path) -> None:
-    raster = _as_png(raster)
-    colors = raster.colors
-    assert colors is not None
-    samples = raster.samples
-    height, width, _ = samples.shape
-    kind = next(k for k, v in _COLOR_TYPES.items() if v[:2] == (colors.model, colors.alpha))
-    header = _Chunk(b"IHDR", struct.pack(">2I5B", width, height, colors.bits, kind, 0, 0, 0))
-    stream = (_Chunk(b"IDAT", part) for part in scanlines.encode(samples, colors))
-    with path.open("wb") as file:
-        png.write_chunks(file, chain([header], _metadata(raster, colors), stream, [(b"IEND", b"")]))
-
-
-def _split(content: bytes) -> list[_Chunk]:
-    try:
-        return [_Chunk(*chunk) for chunk in png.Reader(bytes=content).chunks()]
-    except png.Error as error:
-        if b"IEND" not in content:
-            raise FormatError(CUT_OFF) from error
-        raise FormatError(f"it is damaged ({error.args[0]})") from error
+def _to_copy(chunks: list[Chunk]) -> list[Chunk]:
+    """A small last letter marks a chunk as safe to copy. Others may depend on the old pixels."""
+    kept = (chunk for chunk in chunks if chunk[0] in _KEPT or chunk[0][3:].islower())
+    return [chunk for chunk in kept if chunk[0] not in (b"pHYs", b"eXIf")]
 
 
 def _with_transparency(colors: Colors, table: bytes | None, clear: bytes | None) -> Colors:
@@ -118,65 +104,79 @@ def _with_transparency(colors: Colors, table: bytes | None, clear: bytes | None)
     return colors
 
 
-def _read_profile(body: bytes) -> bytes:
-    return zlib.decompressobj().decompress(body.partition(b"\0")[2][1:], 64 << 20)
+def _inflated(packed: bytes) -> bytes:
+    return zlib.decompressobj().decompress(packed, 64 << 20)
 
 
-def _read_dpi(body: bytes) -> tuple[float, float] | None:
+def _dpi(body: bytes) -> tuple[float, float] | None:
     x, y, in_metres = struct.unpack(">2IB", body) if len(body) == 9 else (0, 0, 0)
     return (x * _INCH, y * _INCH) if in_metres and x and y else None
 
 
-def _as_png(raster: Raster) -> Raster:
-    """The same cells in a layout that PNG has."""
-    raster = as_picture(raster, "PNG")
-    colors = raster.picture.colors
+def write(raster: Raster, output: Output) -> None:
+    picture = as_picture(raster, "PNG")
+    samples, colors = picture.picture
+    kind = next(k for k, v in _COLOR_TYPES.items() if v[:2] == (colors.model, colors.alpha))
     if colors.palette is not None:
-        bits = next(b for b in (1, 2, 4, 8) if b >= min(colors.bits, 8))
-        return replace(raster, colors=replace(colors, bits=bits))
-    gray = colors.model == "gray" and not colors.alpha
-    if colors.bits in ((1, 2, 4, 8, 16) if gray else (8, 16)):
-        if not colors.inverted:
-            return raster
-        if gray:
-            return replace(
-                raster, data=colors.peak - raster.data, colors=Colors("gray", colors.bits)
-            )
-    return in_whole_bytes(raster, "PNG")
-
-
-def _metadata(raster: Raster, colors: Colors) -> list[_Chunk]:
-    """The chunks before the pixels, in the order that the standard asks for."""
-    if isinstance(raster.native, _Record):
-        chunks = _still_true(raster.native, raster, colors)
+        colors = replace(colors, bits=next(b for b in (1, 2, 4, 8) if b >= min(colors.bits, 8)))
+    elif colors.bits not in _COLOR_TYPES[kind][2]:
+        samples, colors = (picture := in_whole_bytes(picture, "PNG")).picture
+    old = raster.source.header
+    if isinstance(old, _Header):
+        lose(*{_TRAILING}.intersection(raster.source.extras))
     else:
-        chunks = []
-        if raster.icc_profile:
-            chunks.append(_Chunk(b"iCCP", b"ICC profile\0\0" + zlib.compress(raster.icc_profile)))
-        if raster.dpi:
-            x, y = (min(round(dots / _INCH), 2**31 - 1) for dots in raster.dpi)
-            chunks.append(_Chunk(b"pHYs", struct.pack(">2IB", x, y, 1)))
+        old = _Header(colors, [], [], None)
+    before, after = (list(_still_true(each, old, picture)) for each in (old.before, old.after))
+    made = _from_records(raster, colors, old.exif)
+    before += [chunk for chunk in made.items() if chunk[0] not in dict(before + after)]
+    before.sort(key=lambda chunk: {b"PLTE": 1, b"tRNS": 2, b"bKGD": 2}.get(chunk[0], 0))
+    start = b"IHDR", struct.pack(">2I2B3x", *samples.shape[1::-1], colors.bits, kind)
+    chunks = chain([start], before, stream.encode(samples, colors), after, [stream.END])
+    with output.draft.open("wb") as file:
+        file.writelines(stream.joined(chunks))
+
+
+def _from_records(raster: Raster, colors: Colors, exif: bytes | None) -> dict[bytes, bytes]:
+    look, layout = raster.look, raster.source.layout
+    stored = layout.chunks if isinstance(layout, _Layout) else {}
+    has_colors = look.colors or not raster.source.is_new
+    made = {name: body for name, body in stored.items() if has_colors or name in _SIZES}
+    if look.icc_profile:
+        made[b"iCCP"] = b"ICC profile\0\0" + zlib.compress(look.icc_profile)
+    if look.dpi:
+        x, y = (min(round(dots / _INCH), 2**31 - 1) for dots in look.dpi)
+        made[b"pHYs"] = struct.pack(">2IB", x, y, 1)
+    made[b"eXIf"] = exif_to_write(exif, look.orientation)
     if colors.palette is not None:
-        chunks = [chunk for chunk in chunks if chunk.name != b"PLTE"]
-        chunks.append(_Chunk(b"PLTE", colors.palette[:, :3].tobytes()))
-        if opacity := colors.palette[:, 3].tobytes().rstrip(b"\xff"):
-            chunks.append(_Chunk(b"tRNS", opacity))
+        made[b"PLTE"] = colors.palette[:, :3].tobytes()
+        made[b"tRNS"] = colors.palette[:, 3].tobytes().rstrip(b"\xff")
     elif colors.key is not None:
-        chunks.append(_Chunk(b"tRNS", np.array(colors.key, ">u2").tobytes()))
-    late = {b"PLTE": 1, b"tRNS": 2, b"bKGD": 2, b"hIST": 2}
-    return sorted(chunks, key=lambda chunk: late.get(chunk.name, 0))
+        made[b"tRNS"] = np.array(colors.key, ">u2").tobytes()
+    return {name: body for name, body in made.items() if body}
 
 
-def _still_true(record: _Record, raster: Raster, colors: Colors) -> list[_Chunk]:
-    old = record.colors
-    void = set()
-    if colors.palette is not None and old.palette is not None:
-        if not np.array_equal(colors.palette, old.palette):
-            void |= {b"hIST", b"sBIT"}
-    elif str(colors) != str(old):
+def _still_true(chunks: list[Chunk], old: _Header, picture: Raster) -> Iterator[Chunk]:
+    was, now = old.colors, picture.picture.colors
+    void = set() if picture.look.icc_profile else {b"iCCP"}
+    if was.palette is not None and now.palette is not None:
+        void |= {b"PLTE"} if np.array_equal(was.palette, now.palette) else {b"PLTE", b"sBIT"}
+    elif str(was) != str(now):
         void |= _SAMPLE_CHUNKS
-    if raster.is_derived:
-        void |= _SAMPLE_CHUNKS | _COLOR_SPACE | {b"sPLT", b"pCAL"}
-    if raster.icc_profile is None:
-        void.add(b"iCCP")
-    return [chunk for chunk in record.chunks if chunk.name not in void]
+    for name, body in chunks:
+        if name in _TEXT and body.startswith(b"Raw profile type "):
+            lose("raw profiles")  # ImageMagick's and Exiv2's hex dumps, thumbnails and all
+        elif name in _TEXT and body.startswith(b"XML:com.adobe.xmp\0"):
+            yield _xmp_without_previews(name, body)
+        elif name not in void:
+            yield name, body
+
+
+def _xmp_without_previews(name: bytes, body: bytes) -> Chunk:
+    keyword, _, text = body.partition(b"\0")
+    if name == b"iTXt":  # two bytes on compression, a language and a translated keyword
+        is_packed, text = text[0], text[2:].split(b"\0", 2)[-1]
+        text = _inflated(text) if is_packed else text
+    elif name == b"zTXt":
+        text = _inflated(text[1:])
+    clean = xmp_without_previews(text)
+    return (name, body) if clean == text else (b"iTXt", keyword + bytes(5) + clean)

@@ -1,4 +1,4 @@
-"""A small file that claims to be large is refused before memory is taken for it."""
+"""A small file whose header says that it is large is refused before memory is taken for it."""
 
 import struct
 import sys
@@ -13,11 +13,11 @@ SIDE = 20000
 SMALL = np.zeros((2, 16, 16), np.uint8)
 
 
-def patched(name, marker, skip, claim, **options):
+def patched(name, marker, skip, sides, **options):
     Image.fromarray(SMALL[0]).save(name, **options)
     content = bytearray(Path(name).read_bytes())
     start = content.index(marker) + skip
-    content[start : start + len(claim)] = claim
+    content[start : start + len(sides)] = sides
     Path(name).write_bytes(content)
     return name
 
@@ -63,7 +63,7 @@ def false_files():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
 @pytest.mark.parametrize("flags", [[], ["--max-bytes", "1M"]])
-def test_false_claims_take_no_memory(cli, flags):
+def test_false_headers_take_no_memory(cli, flags):
     names = list(false_files())
     script = f"""
 from floodplane._cli import main
@@ -78,7 +78,7 @@ sys.exit()"""
         assert int(line.split()[-1]) < 200_000, line
 
 
-def test_a_blank_picture_is_no_false_claim(cli):
+def test_a_blank_picture_is_not_taken_for_a_false_header(cli):
     blank = Image.new("L", (2000, 2000))
     blank.save("a.jpg", optimize=True, progressive=True)
     blank.save("a.webp", lossless=True)

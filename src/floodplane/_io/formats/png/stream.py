@@ -1,0 +1,107 @@
+"""A PNG file as a list of chunks, and the scanlines in them, exactly as they are stored."""
+
+import logging
+import struct
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from isal import isal_zlib
+
+from floodplane._color.model import Colors
+from floodplane._engine import usable_cpus
+from floodplane._io.errors import CUT_OFF, FormatError, check_room
+from floodplane._io.header_sizes import DEFLATE_RATIO, check_ratio
+from floodplane._io.packing import pack_rows
+from floodplane._types import Array
+
+Chunk = tuple[bytes, bytes]
+END: Chunk = (b"IEND", b"")
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_BLOCK_BYTES = 1 << 20
+
+# libpng says this of every interlaced file, which it then reads correctly.
+logging.getLogger("imagecodecs").addFilter(lambda log: "Interlace handling" not in log.getMessage())
+
+
+def split(content: bytes) -> tuple[list[Chunk], bytes]:
+    """The chunks before IEND, and whatever follows it."""
+    chunks: list[Chunk] = []
+    at = len(_SIGNATURE)
+    while (end := at + 8 + int.from_bytes(content[at : at + 4])) + 4 <= len(content):
+        name, body, at = content[at + 4 : at + 8], content[at + 8 : end], end + 4
+        if content[end:at] != _checksum(name, body):
+            raise FormatError(f"it is damaged: the checksum at byte {end:,} is wrong")
+        if name == b"IEND":
+            return chunks, content[at:]
+        chunks.append((name, body))
+    raise FormatError(CUT_OFF)
+
+
+def joined(chunks: Iterable[Chunk]) -> Iterator[bytes]:
+    yield _SIGNATURE
+    for name, body in chunks:
+        yield from (struct.pack(">I4s", len(body), name), body, _checksum(name, body))
+
+
+def _checksum(name: bytes, body: bytes) -> bytes:
+    return isal_zlib.crc32(body, isal_zlib.crc32(name)).to_bytes(4)
+
+
+def decode(chunks: list[Chunk], shape: tuple[int, int, int], colors: Colors) -> Array:
+    """Decoders apply palettes and transparency, so they get neither, and read indices as grey."""
+    import imagecodecs
+
+    header, stream = chunks[0][1], [chunk for chunk in chunks if chunk[0] == b"IDAT"]
+    stored = sum(len(body) for _, body in stream)
+    check_ratio(np.prod(shape, dtype=float) * colors.bits / 8, stored, DEFLATE_RATIO)
+    if colors.palette is not None:
+        header = header[:9] + b"\0" + header[10:]
+    is_usual = colors.bits <= 8 and colors.channels != 2  # libspng is faster, but reads only these
+    decoder = imagecodecs.spng_decode if is_usual else imagecodecs.png_decode
+    data = decoder(b"".join(joined([(b"IHDR", header), *stream, END]))).reshape(shape)
+    return np.asarray(data >> 8 - colors.bits if colors.bits < 8 else data)  # they come stretched
+
+
+def encode(samples: Array, colors: Colors) -> Iterator[Chunk]:
+    """Deflate blocks of rows side by side. Each ends on a byte, so they join into one stream."""
+    step = max(1, _BLOCK_BYTES // samples[0].nbytes)
+
+    def deflate(top: int) -> tuple[memoryview, bytes]:
+        lines = _filtered(samples[top : top + step], colors).data.cast("B")
+        packer = isal_zlib.compressobj(wbits=-15)
+        return lines, packer.compress(lines) + packer.flush(isal_zlib.Z_SYNC_FLUSH)
+
+    start, checksum = b"\x78\x5e", isal_zlib.adler32(b"")
+    pool, tops = ThreadPoolExecutor(usable_cpus()), range(0, len(samples), step)
+    if len(tops) > 1:
+        check_room()
+    try:
+        for lines, packed in (pool.map if len(tops) > 1 else map)(deflate, tops):
+            yield b"IDAT", start + packed
+            start, checksum = b"", isal_zlib.adler32(lines, checksum)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    yield b"IDAT", isal_zlib.compressobj(wbits=-15).flush() + checksum.to_bytes(4)
+
+
+def _filtered(samples: Array, colors: Colors) -> Array:
+    """Scanlines as differences from the left or from above, whichever a few rows find smaller."""
+    if colors.bits < 8:
+        rows = pack_rows(samples[..., 0], colors.bits)
+    else:
+        rows = np.ascontiguousarray(samples, f">u{colors.bits // 8}").view(np.uint8)
+        rows = rows.reshape(len(samples), -1)
+    lines = np.zeros((len(rows), 1 + rows.shape[1]), np.uint8)
+    stride = max(1, colors.channels * colors.bits // 8)
+    tried = rows[1::16]
+    left, above = tried[:, stride:] - tried[:, :-stride], tried - rows[:-1:16]
+    if colors.palette is not None:  # differences of indices mean nothing
+        lines[:, 1:] = rows
+    elif np.minimum(above, -above).sum() < np.minimum(left, -left).sum():
+        lines[1:, 0], lines[0, 1:] = 2, rows[0]
+        np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
+    else:
+        lines[:, 0], lines[:, 1 : 1 + stride] = 1, rows[:, :stride]
+        np.subtract(rows[:, stride:], rows[:, :-stride], out=lines[:, 1 + stride :])
+    return lines

@@ -1,0 +1,76 @@
+"""A folder of 2-D pictures or TIFFs, read as one volume."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from floodplane._errors import shape_text
+from floodplane._io import opening
+from floodplane._io.contract import Reading
+from floodplane._io.errors import FormatError, check_size
+from floodplane._io.registry import FORMATS
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes, Source
+
+
+def read(path: Path, reading: Reading) -> Raster:
+    files = _pictures_in(path)
+    first = opening.read(files[0], reading)
+    if len(first.grid_shape) != 2:
+        raise FormatError(f"{files[0].name} is a stack of {shape_text(first.shape)}, not one slice")
+    shape, coding, mask = (len(files), *first.shape), first.coding, None
+    check_size(shape, first.data.itemsize, reading.max_bytes)
+    data, extras, parts = np.empty(shape, first.data.dtype), set(), list(files)
+    for z, file in enumerate(files):
+        each = opening.read(file, reading) if z else first
+        if difference := _difference(first, each):
+            raise FormatError(f"its slices {files[0].name} and {file.name} differ in {difference}")
+        each = each.loaded()
+        data[z] = each.data
+        if each.mask is not None:
+            mask = np.zeros((len(files), *first.grid_shape), bool) if mask is None else mask
+            mask[z] = each.mask
+        coding = replace(coding, is_lossy=coding.is_lossy or each.coding.is_lossy)
+        extras.update(each.source.extras)
+        parts += each.source.parts
+    axes = Axes("z" + first.axes.roles, first.axes.names and ("z", *first.axes.names))
+    source = Source(extras=tuple(sorted(extras)), parts=tuple(parts))
+    return Raster(data, axes, coding, first.place, first.look, source, mask)
+
+
+def _pictures_in(folder: Path) -> list[Path]:
+    """In natural order, so that 10 follows 9."""
+    suffixes = {suffix for form in FORMATS if form.can_hold("colors") for suffix in form.suffixes}
+    shown = (file for file in folder.iterdir() if not (file.name.startswith(".") or file.is_dir()))
+    files = sorted((file for file in shown if file.suffix.lower() in suffixes), key=_natural)
+    if not files:
+        raise FormatError("it is a folder, and holds no slices, DICOM series or Zarr store")
+    if other := next((f for f in files if f.suffix.lower() != files[0].suffix.lower()), None):
+        raise FormatError(f"its slices {files[0].name} and {other.name} differ in extension")
+    return files
+
+
+def _natural(file: Path) -> tuple[list[int | str], str]:
+    parts = re.split(r"(\d+)", file.stem.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], file.name
+
+
+def _difference(one: Raster, other: Raster) -> str | None:
+    for what, own, others in (
+        ("shape", shape_text(one.shape), shape_text(other.shape)),
+        ("dtype", one.data.dtype.name, other.data.dtype.name),
+        ("colours", str(one.colors), str(other.colors)),
+        ("transparent colour", one.colors and one.colors.key, other.colors and other.colors.key),
+        ("orientation", one.look.orientation, other.look.orientation),
+        ("cell size", (one.spacing, one.unit), (other.spacing, other.unit)),
+    ):
+        if own != others:
+            return f"{what}: {own} and {others}"
+    a, b = one.colors, other.colors
+    if a and b and not (np.array_equal(a.palette, b.palette) and a.inverted == b.inverted):
+        return "the colours that their numbers stand for"
+    if one.place and other.place and one.place.is_map and not one.place.matches(other.place):
+        return "their place on the map"
+    return None if one.coding.stores_as(other.coding) else "nodata or scale"
