@@ -10,7 +10,7 @@ import rasterio
 import zarr
 from maps import TILES, as_xml, cells, contents, listing, mosaic, ring, save
 
-from floodplane._io.formats.gdal.reading import Map
+from floodplane._io.formats.gdal.reading import Reader
 
 GRID = np.random.default_rng(0).choice(3, (70, 90), p=[0.4, 0.57, 0.03])
 SOLID = GRID.clip(0, 1)
@@ -51,19 +51,19 @@ COMMANDS = [
 @pytest.fixture
 def stream(monkeypatch):
     """Makes every map a large one, and gives the cells in each later read."""
-    sizes, read = [], Map.read
+    sizes, read = [], Reader.__call__
 
     def counted(self, box):
         sizes.append((box[0].stop - box[0].start) * (box[1].stop - box[1].start))
         return read(self, box)
 
     def begin():
-        monkeypatch.setattr("floodplane._cli.runner.LARGEST_LOADED", 0)
-        monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 2048)
-        monkeypatch.setattr(Map, "read", counted)
+        monkeypatch.setattr("floodplane._io.opening.LARGEST_LOADED", 0)
+        monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 2048)
+        monkeypatch.setattr(Reader, "__call__", counted)
         return sizes
 
-    monkeypatch.setattr("floodplane._io.formats.gdal.reading.TILE", 32)
+    monkeypatch.setattr("floodplane._io.formats.gdal.layout.TILE", 32)
     return begin
 
 
@@ -138,7 +138,7 @@ def test_a_failure_midway_leaves_nothing(cli, stream):
 
 def test_without_dask_it_is_loaded(cli):
     save("in.tif", ring())
-    before = "sys.modules['dask'] = None; import floodplane._cli.runner as r; r.LARGEST_LOADED = 0"
+    before = "sys.modules['dask'] = None; import floodplane._io.opening as r; r.LARGEST_LOADED = 0"
     for flags, status in (("", 0), ("--max-bytes 1K", 2)):
         run = cli.process("holes in.tif -o out.tif", flags, before=before)
         assert (run.status, "pip install 'floodplane[dask]'" in run.err) == (status, True)

@@ -1,18 +1,31 @@
 """The files that lie beside a picture or a map and say more about it, as GDAL names them."""
 
-import glob
 import shutil
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from floodplane._errors import note
 from floodplane._io.errors import FormatError, lose
-from floodplane._io.registry import Format
+from floodplane._io.registry import FORMATS, Format
+from floodplane._raster.missing import fits
 from floodplane._raster.raster import Raster
+from floodplane._raster.records import Coding
+from floodplane._raster.units import symbol_of
 
-_AFTER_NAME = (".aux.xml", ".msk", ".ovr", ".msk.ovr", ".msk.aux.xml", ".ovr.aux.xml")
+_AFTER_NAME = (".aux.xml", ".msk", ".ovr", ".msk.ovr", ".msk.aux.xml", ".ovr.aux.xml", ".vat.dbf")
 _CASES = (str.lower, str.upper)
-_HAVE_PRJ = {".asc", ".bil", ".bip", ".bsq", ".flt", ".sdat", ".shp", ".txt"}
+_HAVE_PRJ = (".asc", ".bil", ".bip", ".bsq", ".flt", ".sdat", ".shp", ".txt")
+_HAVE_WORLD = (".jp2", *(end for form in FORMATS if form.has_sidecars for end in form.suffixes))
+_BAND = "PAMRasterBand"
+_POSITION = ("SRS", "GeoTransform", "GCPList")
+_NUMBERS = ("NoDataValue", "Scale", "Offset")
+_STATISTICS = ("STATISTICS_", "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE", "actual_range")
+_PIXEL_COUNT = "1"  # the usage of such a column in an attribute table
 
 
 def names_beside(path: Path, form: Format | None = None) -> list[Path]:
@@ -30,51 +43,120 @@ def world_names(path: Path) -> list[Path]:
 
 def map_sidecars(path: Path) -> list[Path]:
     """Files beside a picture that place it on a map."""
-    found = list(dict.fromkeys(filter(Path.is_file, world_names(path))))
-    return found + _aux_holding(path, b"<GeoTransform", b"<GCPList")
+    found, aux = list(dict.fromkeys(filter(Path.is_file, world_names(path)))), _aux_of(path)
+    return found + [Path(f"{path}.aux.xml")] * any(part.tag in _POSITION[1:] for part in aux)
 
 
-def picture_sidecars(path: Path) -> list[Path]:
-    """Files beside a picture that say more than can be worked out again from its cells."""
-    aux = _aux_holding(path, b"<SRS", b"<NoData", b"<Category", b"<Scale", b"AttributeTable")
-    masks = filter(Path.is_file, [path.with_name(f"{path.name}.msk")])
-    return list(dict.fromkeys([*map_sidecars(path), *aux, *masks]))
+def _aux_of(path: Path) -> Element:
+    """What its .aux.xml says. GDAL passes over one that is damaged."""
+    try:
+        return ElementTree.parse(f"{path}.aux.xml").getroot()
+    except OSError:
+        return Element("PAMDataset")
+    except ElementTree.ParseError:
+        return ElementTree.fromstring("<PAMDataset><Damaged/></PAMDataset>")
 
 
-def _aux_holding(path: Path, *tags: bytes) -> list[Path]:
-    aux = path.with_name(f"{path.name}.aux.xml")
-    return [aux] if aux.is_file() and any(map(aux.read_bytes().__contains__, tags)) else []
+def unread_by_gdal(path: Path) -> list[str]:
+    is_unknown = any(part.tag not in (*_POSITION, "Metadata", _BAND) for part in _aux_of(path))
+    has_table = Path(f"{path}.vat.dbf").is_file()
+    return [f"{path.name}.aux.xml"] * is_unknown + [f"{path.name}.vat.dbf"] * has_table
+
+
+def coding_in(band: Element, dtype: np.dtype[Any]) -> Coding:
+    """What a band declares in GDAL's XML. A marker that no cell could hold is none."""
+    nodata = None
+    if text := band.findtext("NoDataValue", "").strip():
+        number = int(text) if text.lstrip("-").isdigit() else float(text)  # it may have 64 bits
+        nodata = (dtype.type(number).item(),) if fits(number, dtype) else None
+    slope, intercept = float(band.findtext("Scale", 1)), float(band.findtext("Offset", 0))
+    return Coding(nodata, None, slope, intercept, unit=symbol_of(band.findtext("UnitType", "")))
+
+
+def joined(bands: list[Coding]) -> Coding:
+    """One coding for some bands."""
+    first = bands[0]
+    if all(band.stores_as(first) and band.unit == first.unit for band in bands):
+        return first
+    is_shared = len({str(band.nodata) for band in bands}) == 1
+    return Coding(first.nodata if is_shared else None, bands=tuple(bands))
+
+
+def declare(band: Element, coding: Coding, marker: float | None) -> None:
+    """The inverse of `coding_in`, but for the unit."""
+    band[:] = [part for part in band if part.tag not in _NUMBERS]
+    scaling = (float(coding.slope), float(coding.intercept)) if coding.is_scaled else ()
+    for tag, number in zip(_NUMBERS, (marker, *scaling), strict=False):
+        if number is not None:
+            ElementTree.SubElement(band, tag).text = str(number)
+
+
+def applied(raster: Raster, path: Path) -> Raster:
+    """A picture with the nodata, the scale and the mask that its sidecars declare."""
+    bands = {band.get("band"): band for band in _aux_of(path).findall(_BAND)}
+    if any(part.tag in _NUMBERS for band in bands.values() for part in band):
+        each = (bands.get(str(c + 1), Element(_BAND)) for c in range(raster.samples.shape[-1]))
+        coding = joined([coding_in(band, raster.data.dtype) for band in each])
+        raster = replace(raster, coding=replace(coding, is_lossy=raster.coding.is_lossy))
+    if (mask := Path(f"{path}.msk")).is_file():
+        import tifffile
+
+        if (valid := tifffile.imread(mask, key=0)).shape != raster.grid_shape:
+            raise FormatError(f"{mask.name} does not fit it; move that away")
+        raster = replace(raster, mask=valid == 0)
+    return raster
 
 
 def carry_over(raster: Raster, form: Format, draft: Path) -> None:
-    """Give a picture its input's sidecars, less what they say of cells that it no longer has."""
-    source, is_new = raster.source.path, raster.source.is_new
-    if not (source and form.can_hold("colors") and form.is_akin(raster.source.format)):
+    """Give a picture what still holds of its input's sidecars: for a new quantity, the position."""
+    source, origin, is_new = raster.source.path, raster.source.format, raster.source.is_new
+    if not (source and origin.can_hold("colors")):
+        return
+    found = map_sidecars(source) if is_new else filter(Path.is_file, names_beside(source))
+    aux, aux_file = _aux_of(source), Path(f"{source}.aux.xml")
+    drop_statistics(aux)
+    if is_new:
+        aux[:] = [part for part in aux if part.tag in _POSITION or part.get("domain") == "RPC"]
+    if not form.is_akin(origin):
+        lose(*(sidecar.name for sidecar in found if sidecar != aux_file or len(aux)))
         return
     renamed = dict(zip(names_beside(source), names_beside(draft), strict=False))
-    for sidecar in picture_sidecars(source):
-        if sidecar.suffix == ".xml":
-            try:
-                aux = ElementTree.parse(sidecar)
-            except ElementTree.ParseError:
-                lose(f"damaged {sidecar.name}")
-                continue
-            drop_statistics(aux.getroot())
-            for band in aux.findall("PAMRasterBand") if is_new else ():
-                aux.getroot().remove(band)
-            aux.write(renamed[sidecar], "utf-8")
-        elif not (is_new and sidecar.suffix == ".msk"):
+    for sidecar in found:
+        if sidecar.name.lower().endswith((".ovr", ".dbf")):  # they tell of the old cells
+            lose(sidecar.name)
+        elif sidecar != aux_file and not sidecar.name.lower().endswith(".ovr.aux.xml"):
             shutil.copyfile(sidecar, renamed[sidecar])
+    if aux.find("Damaged") is not None:
+        lose(f"damaged {aux_file.name}")
+    elif len(aux):
+        bands = {band.get("band"): band for band in aux.findall(_BAND)}
+        for channel in range(raster.samples.shape[-1]):
+            band = bands.get(number := str(channel + 1), Element(_BAND, band=number))
+            declare(band, coding := raster.coding.of_channel(channel), coding.marker)
+            aux.extend([band] * (number not in bands and len(band) > 0))
+        ElementTree.ElementTree(aux).write(f"{draft}.aux.xml", "utf-8")
 
 
-def drop_statistics(dataset: ElementTree.Element) -> None:
+def drop_statistics(dataset: Element) -> None:
     """From GDAL's XML. They describe the cells as they were."""
-    for parent in list(dataset.iter()):
-        parent[:] = [
-            child
-            for child in parent
-            if child.tag != "Histograms" and not child.get("key", "").startswith("STATISTICS_")
-        ]
+    for table in dataset.iter("GDALRasterAttributeTable"):
+        for index, column in reversed(list(enumerate(table.findall("FieldDefn")))):
+            is_named = column.findtext("Name", "").lower() in ("count", "histogram")
+            if is_named or column.findtext("Usage") == _PIXEL_COUNT:
+                table.remove(column)
+                for row in table.findall("Row"):
+                    del row[index : index + 1]
+        for index, column in enumerate(table.findall("FieldDefn")):
+            column.set("index", str(index))
+    for parent in reversed(list(dataset.iter())):  # children first, so that what is emptied goes
+        parent[:] = [child for child in parent if not _is_statistics(child)]
+
+
+def _is_statistics(part: Element) -> bool:
+    if part.tag == "GDALRasterAttributeTable":
+        return part.find("FieldDefn") is None
+    is_empty = part.tag in ("Metadata", _BAND) and not len(part) and not (part.text or "").strip()
+    return is_empty or part.tag == "Histograms" or part.get("key", "").startswith(_STATISTICS)
 
 
 def outdated(path: Path, form: Format, new: dict[Path, Path]) -> list[Path]:
@@ -99,12 +181,10 @@ def outdated(path: Path, form: Format, new: dict[Path, Path]) -> list[Path]:
 
 
 def _other_owner(sidecar: Path, path: Path) -> Path | None:
-    for other in sorted(path.parent.glob(f"{glob.escape(path.stem)}.*")):
-        if other.stem != path.stem or other.name.lower() == path.name.lower():
-            continue
-        if sidecar.suffix.lower() == ".prj":
-            if other.suffix.lower() in _HAVE_PRJ:
+    is_prj = sidecar.suffix.lower() == ".prj"
+    for ending in _HAVE_PRJ if is_prj else _HAVE_WORLD:
+        for other in (path.with_suffix(case(ending)) for case in _CASES):
+            may_own = is_prj or sidecar in world_names(other)
+            if may_own and ending != path.suffix.lower() and other.is_file():
                 return other
-        elif other not in world_names(path) and sidecar in world_names(other):
-            return other
     return None

@@ -1,10 +1,9 @@
-"""Opening GDAL's datasets, and going through one a few rows at a time."""
+"""Opening GDAL's datasets."""
 
 import contextlib
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import rasterio  # type: ignore[import-untyped]
 
@@ -13,7 +12,16 @@ from floodplane._types import Box
 
 # GDAL would keep up to a twentieth of the machine's memory in tiles that are never wanted again.
 CACHE_BYTES = 64 << 20
-STRIP_CELLS = 1 << 21
+RAW = "GTIFF_RAW:"
+"""Before a TIFF's name, it keeps GDAL from turning CMYK and Lab into RGBA."""
+THREADS = {"num_threads": "all_cpus"}
+
+_SETTINGS = {
+    "GDAL_DISABLE_READDIR_ON_OPEN": True,  # or each tile of a mosaic would list the whole folder
+    "GDAL_ONE_BIG_READ": False,  # or a raw file that is cut off would end in zeros
+    "GDAL_TIFF_INTERNAL_MASK": True,
+    "GDAL_PAM_ENABLED": True,
+}
 
 
 def prepare() -> None:
@@ -23,38 +31,20 @@ def prepare() -> None:
         warnings.filterwarnings("ignore", category=getattr(rasterio.errors, category))
 
 
-class Address(NamedTuple):
-    """What any thread needs to open a dataset for itself."""
-
-    name: str
-    options: tuple[tuple[str, Any], ...] = ()
-
-    @classmethod
-    def of(cls, path: Path, prefix: str = "", **options: Any) -> "Address":
-        # An absolute path, so that GDAL takes it for nothing but a local file.
-        return cls(f"{prefix}{path.absolute()}", tuple(options.items()))
-
-    @contextlib.contextmanager
-    def opened(self, **options: Any) -> Iterator[Any]:
-        check_room()
-        with rasterio.Env(), rasterio.open(self.name, **dict(self.options), **options) as dataset:
-            yield dataset
+def environment() -> Any:
+    check_room()
+    return rasterio.Env(**_SETTINGS)
 
 
-def whole(shape: tuple[int, ...]) -> Box:
-    return tuple(slice(0, length) for length in shape)
+@contextlib.contextmanager
+def opened(name: object, mode: str = "r", **options: Any) -> Iterator[Any]:
+    """A path should be absolute, so that GDAL takes it for nothing but a local file."""
+    with environment(), rasterio.open(str(name), mode, **options) as dataset:
+        yield dataset
 
 
 def window(box: Box) -> tuple[tuple[int, int], ...]:
     return tuple((span.start, span.stop) for span in box[:2])
-
-
-def strips(box: Box, tile_rows: int) -> Iterator[Box]:
-    """A box in parts that fit the cache, and are whole tiles high."""
-    rows, columns = box[:2]
-    step = tile_rows * max(1, STRIP_CELLS // (tile_rows * (columns.stop - columns.start)))
-    for start in range(rows.start, rows.stop, step):
-        yield slice(start, min(start + step, rows.stop)), columns
 
 
 def cause_of(error: BaseException) -> BaseException:

@@ -1,4 +1,4 @@
-"""GeoTIFF. It is made empty with its metadata, given its cells a block at a time, and proved."""
+"""GeoTIFF. It is made empty with its metadata, given its cells a block at a time, and read back."""
 
 import contextlib
 import tempfile
@@ -7,102 +7,142 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
 import rasterio.shutil  # type: ignore[import-untyped]
 
-from floodplane._io.errors import libraries_silenced
-from floodplane._io.formats.gdal import layout, metadata, proof
-from floodplane._io.formats.gdal.datasets import Address, prepare, strips, whole, window
-from floodplane._io.formats.gdal.reading import Map, describe
-from floodplane._io.registry import GEOTIFF
+from floodplane._io.contract import Output
+from floodplane._io.errors import libraries_silenced, lose
+from floodplane._io.formats.gdal import checks, datasets, metadata
+from floodplane._io.formats.gdal.datasets import RAW, THREADS, opened, window
+from floodplane._io.formats.gdal.grids import as_map
+from floodplane._io.formats.gdal.layout import final, layout_for, plain
+from floodplane._io.formats.gdal.reading import nearly_marked, read
 from floodplane._raster.raster import Raster
-from floodplane._types import Array, Box
+from floodplane._types import Array, Box, Mask
 
-_RAW = "GTIFF_RAW:"
-_THREADS = {"num_threads": "all_cpus"}
+__all__ = ["creating", "read", "write"]
 
-
-def read(path: Path, max_bytes: int) -> Raster:
-    prepare()
-    structure = layout.structure_of(path)
-    # Unless it is told not to, GDAL turns these into RGBA.
-    prefix = _RAW if structure.get("PHOTOMETRIC") in ("CMYK", "CIELAB") else ""
-    return replace(describe(Address.of(path, prefix, driver="GTiff"), structure), origin=GEOTIFF)
+STRIP_CELLS = 1 << 22
+QUICK_BYTES = range(4 << 20, 512 << 20)  # a map of this size is first written uncompressed
 
 
-def write(raster: Raster, path: Path) -> None:
-    with creating(raster, path) as target:
-        target.write(whole(raster.shape), raster.data)
+def write(raster: Raster, output: Output) -> None:
+    raster, header = as_map(raster), raster.source.header
+    if raster.mask is not None and not (header and header.has_mask):
+        # GDAL finds nearly marked cells again. Beside a mask it heeds no marker at all.
+        is_found = np.array_equal(raster.mask, nearly_marked(raster.data, raster.coding.marker))
+        raster = replace(raster, mask=None if is_found else raster.missing)
+    with creating(raster, output) as target:
+        target.write(_whole(raster.shape), raster.data, raster.mask)
 
 
 class _Target:
     """A file that any thread of this process may write to. It remembers what it was given."""
 
-    def __init__(self, dataset: Any, masked_as: Any) -> None:
-        self._dataset, self._masked_as, self._lock = dataset, masked_as, threading.Lock()
+    def __init__(self, raster: Raster, is_lerc: bool) -> None:
+        self._coding, self._is_lerc, self._lock = raster.coding, is_lerc, threading.Lock()
+        self._markers_differ = len({str(band.marker) for band in raster.coding.bands}) > 1
+        lose(*["nodata of each band (a mask stands for it)"] * self._markers_differ)
+        self.has_mask = raster.mask is not None or self._markers_differ
         self.checksums: list[tuple[Box, int]] = []
+        self.dataset: Any = None
         self.peak = 0
 
-    def write(self, box: Box, data: Array) -> None:
+    def write(self, box: Box, data: Array, mask: Mask | None) -> None:
         top, samples = box[0].start, np.atleast_3d(data)
-        for strip in strips(box, self._dataset.block_shapes[0][0]):
-            rows = samples[strip[0].start - top : strip[0].stop - top]
-            bands, valid = np.ascontiguousarray(np.moveaxis(rows, -1, 0)), None
-            with self._lock, proof.writing():
-                self._dataset.write(bands, window=window(strip))
-                if self._masked_as:
-                    valid = self._masked_as.read_masks(window=window(strip)).any(axis=0)
-                    self._dataset.write_mask(valid, window=window(strip))
+        if self._markers_differ:
+            mask = self._coding.missing(samples) | (False if mask is None else mask)
+        for strip in _strips(box, self.dataset):
+            rows = slice(strip[0].start - top, strip[0].stop - top)
+            bands, valid = np.ascontiguousarray(np.moveaxis(samples[rows], -1, 0)), None
+            if self.has_mask and mask is not None:
+                valid = ~np.atleast_3d(mask[rows]).all(axis=-1)
+            with self._lock, checks.writing():
+                self.dataset.write(bands, window=window(strip))
+                if valid is not None:
+                    self.dataset.write_mask(valid, window=window(strip))
                 if bands.dtype.kind == "u":
                     self.peak = max(self.peak, int(bands.max()))
-            self.checksums.append((strip, proof.checksum(bands, valid)))
+            self.checksums.append((strip, checks.checksum(bands, valid, self._is_lerc)))
+
+    def write_zeros(self) -> None:
+        shape, dtype = (*self.dataset.shape, self.dataset.count), np.dtype(self.dataset.dtypes[0])
+        self.write(_whole(shape), np.broadcast_to(dtype.type(0), shape), None)
+        self.checksums.clear()  # some of those cells are yet to be written over
+
+    def checksum_in(self, dataset: Any, box: Box) -> int:
+        valid = dataset.read_masks(1, window=window(box)) if self.has_mask else None
+        return checks.checksum(dataset.read(window=window(box)), valid, self._is_lerc)
 
 
 @contextlib.contextmanager
-def creating(raster: Raster, path: Path) -> Iterator[_Target]:
-    record = raster.native
-    assert isinstance(record, Map)
-    has_mask = record.has_mask and not raster.is_derived
-    wanted = layout.description(record, raster, has_mask)
+def creating(raster: Raster, output: Output) -> Iterator[_Target]:
+    datasets.prepare()
+    path, layout = output.draft.absolute(), layout_for(raster)
+    target = _Target(raster, "LERC" in layout.structure.get("COMPRESSION", ""))
+    wanted = metadata.description(raster, layout)
+    roles = [band.findtext("ColorInterp") for band in wanted.findall(metadata.BAND)]
+    options = plain(layout, raster, roles)
+    if target.has_mask:
+        SubElement(SubElement(wanted, "MaskBand"), metadata.BAND, dataType="Byte")
     # The order of a cloud-optimised file, and whether the cells fit in fewer bits than their type
     # has, can be settled only once all are known. Such a file is the copy of a plain one.
-    is_copy = layout.is_cloud_optimized(record) or "NBITS" in record.structure
-    options = layout.plain(record, raster) if is_copy else layout.final(record, raster, 0)
+    is_cloud = layout.structure.get("LAYOUT") == "COG"
+    is_copy = is_cloud or "NBITS" in layout.structure
+    more = {"compress": "PACKBITS"} if is_copy else final(layout, raster, 0)
+    # So is one that gains by Deflate's fastest level, which GDAL offers only for a copy. Masks and
+    # labels deflate quickly at any level.
+    is_slow = more["compress"] == "DEFLATE" and (
+        raster.source.header or raster.data.dtype.kind == "f"
+    )
+    if is_slow and raster.data.nbytes in QUICK_BYTES and not layout.overviews:
+        is_copy, more = True, {}
     with (
         libraries_silenced(),
-        rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True, GDAL_PAM_ENABLED=True),
+        datasets.environment(),
         tempfile.TemporaryDirectory(dir=path.parent) as folder,
     ):
         first = Path(folder, path.name) if is_copy else path
-        with contextlib.ExitStack() as opened:
-            with proof.writing():
-                _copy(ElementTree.tostring(wanted, "unicode"), first, sparse_ok=True, **options)
-                dataset = opened.enter_context(_raw(first).opened(mode="r+", **_THREADS))
-                _add_domains(dataset, wanted)
-                source = opened.enter_context(record.address.opened()) if has_mask else None
-            yield (target := _Target(dataset, source))
-        with proof.writing():
-            if record.overviews:
-                with proof.heeding_the_log(), _raw(first).opened(mode="r+") as dataset:
-                    dataset.build_overviews(record.overviews)
+        with contextlib.ExitStack() as stack:
+            with checks.writing():
+                _copy(tostring(wanted, "unicode"), first, sparse_ok=True, **options | more)
+                target.dataset = stack.enter_context(opened(f"{RAW}{first}", "r+", **THREADS))
+                _add_domains(target.dataset, wanted)
+            yield target
+        with checks.writing():
+            if layout.overviews:
+                with checks.heeding_the_log(), opened(f"{RAW}{first}", "r+") as dataset:
+                    dataset.build_overviews(layout.overviews)
             if is_copy:
-                options = layout.final(record, raster, target.peak)
-                options |= {"copy_src_overviews": True, "copy_src_mdd": True, **_THREADS}
-                _copy(_raw(first).name, path, **options)
-                _compare_overviews(first, path, has_mask)
-            with _raw(path).opened(**_THREADS) as dataset:
+                options |= final(layout, raster, target.peak) | THREADS | {"zlevel": 1}
+                options["copy_src_overviews"] = is_cloud or bool(layout.overviews)
+                _copy(f"{RAW}{first}", path, copy_src_mdd=True, **options)
+                _compare_overviews(first, path, len(layout.overviews), target)
+            with opened(f"{RAW}{path}", **THREADS) as dataset:
                 for box, checksum in target.checksums:
-                    proof.require(proof.checksum_in(dataset, box, has_mask) == checksum)
-                proof.check_metadata(dataset, path, wanted)
+                    checks.require(target.checksum_in(dataset, box) == checksum)
+                checks.check_metadata(dataset, path, wanted)
+
+
+def _whole(shape: tuple[int, ...]) -> Box:
+    return tuple(slice(0, length) for length in shape)
+
+
+def _strips(box: Box, dataset: Any) -> Iterator[Box]:
+    """A box in parts that fit the cache, and are whole tiles high."""
+    (rows, columns), tile_rows = box[:2], dataset.block_shapes[0][0]
+    step = tile_rows * max(1, STRIP_CELLS // (tile_rows * (columns.stop - columns.start)))
+    for start in range(rows.start, rows.stop, step):
+        yield slice(start, min(start + step, rows.stop)), columns
 
 
 def _copy(source: str, path: Path, **options: Any) -> None:
-    rasterio.shutil.copy(source, path.absolute(), driver="GTiff", **options)
+    rasterio.shutil.copy(source, path, driver="GTiff", **options)
 
 
-def _add_domains(dataset: Any, wanted: ElementTree.Element) -> None:
+def _add_domains(dataset: Any, wanted: Element) -> None:
     """Asked to copy every domain of tags from a VRT, GDAL would leave out the bands' plain ones."""
     for (band, domain), tags in metadata.tags(wanted).items():
         if domain and ":" not in domain and domain not in dataset.tag_namespaces(band):
@@ -110,18 +150,11 @@ def _add_domains(dataset: Any, wanted: ElementTree.Element) -> None:
             dataset.update_tags(band, domain, **settable)
 
 
-def _raw(path: Path) -> Address:
-    return Address.of(path, _RAW)
-
-
-def _compare_overviews(first: Path, path: Path, has_mask: bool) -> None:
-    with _raw(first).opened() as dataset:
-        levels = len(dataset.overviews(1))
+def _compare_overviews(first: Path, path: Path, levels: int, target: _Target) -> None:
     for level in range(levels):
         with (
-            _raw(first).opened(overview_level=level) as built,
-            _raw(path).opened(overview_level=level) as copied,
+            opened(f"{RAW}{first}", overview_level=level) as built,
+            opened(f"{RAW}{path}", overview_level=level) as copied,
         ):
-            for box in strips(whole(built.shape), copied.block_shapes[0][0]):
-                checksum = proof.checksum_in(built, box, has_mask)
-                proof.require(proof.checksum_in(copied, box, has_mask) == checksum)
+            for box in _strips(_whole(built.shape), copied):
+                checks.require(target.checksum_in(copied, box) == target.checksum_in(built, box))

@@ -1,164 +1,153 @@
-"""A dataset as a raster. Its cells are read when they are wanted, with what GDAL masks of them."""
+"""A dataset as a Raster, whose cells are read when they are wanted."""
 
 import base64
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from rasterio.enums import ColorInterp, MaskFlags  # type: ignore[import-untyped]
+import rasterio  # type: ignore[import-untyped]
+from rasterio.enums import MaskFlags  # type: ignore[import-untyped]
 
 from floodplane._color.model import Colors
-from floodplane._errors import note
+from floodplane._engine.cells import stand_in
+from floodplane._io import sidecars
+from floodplane._io.contract import Reading, Unread
 from floodplane._io.errors import FormatError
-from floodplane._io.formats.gdal import metadata, place
-from floodplane._io.formats.gdal.area import scale_of
-from floodplane._io.formats.gdal.datasets import Address, cause_of, strips, window
+from floodplane._io.formats.gdal import datasets, links, metadata
+from floodplane._io.formats.gdal.layout import Layout, layout_of
+from floodplane._io.registry import GEOTIFF, unknown_extension
+from floodplane._raster import geodesy
+from floodplane._raster.place import Place
 from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes, Look, Source
+from floodplane._raster.units import METRES, symbol_of
 from floodplane._types import Array, Box, Mask
 
-TILE = 256
-"""The side of a GeoTIFF's tiles, where the input has none to keep."""
-
 _OUT_OF_MEMORY = 2  # GDAL's number for that error
-_MODELS: dict[tuple[str, ...], Any] = {
-    ("gray",): "gray",
-    ("red", "green", "blue"): "rgb",
-    ("cyan", "magenta", "yellow", "black"): "cmyk",
-}
+_MASK_BANDS = ([], [MaskFlags.per_dataset], [MaskFlags.per_dataset, MaskFlags.nodata])
+
+
+def read(path: Path, reading: Reading, **options: str) -> Unread:
+    datasets.prepare()
+    path, parts = path.absolute(), set[Path]()
+    with datasets.environment():
+        options["driver"] = driver = links.follow(path, reading, parts)
+    if driver == "XYZ" and path.suffix.lower() != ".xyz":  # it takes any three columns for a map
+        raise FormatError(f"GDAL cannot read it, and {unknown_extension(path)}")
+    name = _chosen(path, reading.member, driver)
+    with datasets.opened(name, **options) as dataset:
+        layout, unread = layout_of(dataset, path)
+    if driver == "GTiff":
+        options |= datasets.THREADS
+        name = datasets.RAW * (layout.structure.get("PHOTOMETRIC") in ("CMYK", "CIELAB")) + name
+    with datasets.opened(name, **options) as dataset:
+        if len(set(dataset.dtypes)) > 1 or "complex" in dataset.dtypes[0]:
+            kinds = " and ".join(dict.fromkeys(dataset.dtypes))
+            raise FormatError(f"its cells are {kinds}; only real numbers of one type can be filled")
+        has_mask = dataset.mask_flag_enums[0] in _MASK_BANDS
+        header = metadata.Header(metadata.metadata_of(dataset), unread, has_mask)
+        raster = _described(dataset, header.xml, layout)
+    layout = layout._replace(position=metadata.position_in(header.xml), place=raster.place)
+    extras, others = (*metadata.in_words(header.xml), *unread), sorted(parts - {path.resolve()})
+    source = Source(
+        header, layout, extras, tuple(others), format=GEOTIFF if layout.is_tiff else None
+    )
+    mask = stand_in(raster.grid_shape, np.dtype(bool)) if has_mask else None
+    reader = Reader(name, options, has_mask, raster.coding.marker)
+    return Unread(replace(raster, source=source, mask=mask), reader, layout.tile + raster.shape[2:])
+
+
+def _chosen(path: Path, member: str, driver: str) -> str:
+    with datasets.opened(path, driver=driver) as dataset:
+        if dataset.count and not member:
+            return str(path)
+        grids = {name.replace(":", "/").rpartition("/")[2]: name for name in dataset.subdatasets}
+    if not grids:
+        raise FormatError(f"{path.name} has no variables to choose from; give its name alone")
+    if member not in grids:
+        raise FormatError(
+            f"{path.name} holds several grids; add the name of one to the path, as in "
+            f"{path.name}/{next(iter(grids))}. It has {', '.join(list(grids)[:20])}"
+        )
+    return str(grids[member])
+
+
+def _described(dataset: Any, xml: Element, layout: Layout) -> Raster:
+    dtype, count, structure = np.dtype(dataset.dtypes[0]), dataset.count, layout.structure
+    system, place = dataset.crs.to_wkt() if dataset.crs else "", None
+    if not dataset.transform.is_identity:
+        place = Place.of_map(dataset.shape, dataset.transform, system)
+        if system.startswith("LOCAL_CS") and (unit := dataset.crs.units_factor) != ("unknown", 1):
+            alike = (name for name, metres in METRES.items() if abs(metres / unit[1] - 1) < 1e-9)
+            place = replace(place, unit=next(alike, place.unit))
+    roles = [role.name.title() for role in dataset.colorinterp]
+    has_alpha = count > 1 and roles[-1] == "Alpha"
+    bands = [sidecars.coding_in(band, dtype) for band in xml.findall(metadata.BAND)]
+    height_unit = symbol_of(geodesy.height_unit(system))
+    coding = sidecars.joined([replace(band, unit=band.unit or height_unit) for band in bands])
+    coding = replace(coding, clear_is_missing=has_alpha, is_lossy=layout.is_lossy)
+
+    # A single band is a measurement or a set of classes, unless it says that 0 is white.
+    inverted, shown = "MINISWHITE" in structure, roles[: count - has_alpha]
+    models = (model for model, names in metadata.ROLES.items() if names == shown and count > 1)
+    model: Any = "gray" if inverted and len(shown) == 1 else next(models, None)
+    bits, colors = {"uint8": 8, "uint16": 16}.get(dtype.name), None
+    if model and bits and not (model == "gray" and (coding.is_scaled or "NBITS" in structure)):
+        colors = Colors(model, bits, has_alpha, "ALPHA" in structure, inverted)
+    profile = dataset.tags(ns="COLOR_PROFILE").get("SOURCE_ICC_PROFILE")
+    is_color = model or "LAB" in structure.get("PHOTOMETRIC", "")
+    axes = Axes("yx" + ("c" if is_color else "b") * (count > 1))
+    data = stand_in((*dataset.shape, count)[: len(axes.roles)], dtype)
+    return Raster(data, axes, coding, place, Look(colors, profile and base64.b64decode(profile)))
+
+
+def nearly_marked(data: Array, marker: float | None) -> Mask | None:
+    """The cells, if there are any, that GDAL takes for a float marker although they differ."""
+    if data.dtype.kind != "f" or not marker or not np.isfinite(marker):
+        return None
+    overflows = data.itemsize == 4 and abs(marker) > 2e38  # GDAL's tolerance is then infinite
+    reach = abs(marker) * (0.5 if overflows else 2**-21)
+    with np.errstate(over="ignore"):
+        near = (data >= marker - reach) & (data <= marker + reach)
+    if not (near.any() and (data[near] != marker).any()):
+        return None
+    return np.asarray(near if near.ndim == 2 else near.all(axis=-1))
 
 
 @dataclass(frozen=True)
-class Map:
-    """A dataset, which is opened afresh for each read, and what is needed to write it back."""
-
-    address: Address
-    driver: str
-    metadata: Element
-    structure: dict[str, str]
-    """How GDAL says that it is stored."""
-    tile: tuple[int, int]
-    shape: tuple[int, int, int]
-    overviews: list[int]
-    crs: Any
-    transform: Any
-    nodata: float | None
-    scaling: tuple[float, float] | None
+class Reader:
+    name: str
+    options: dict[str, str]
     has_mask: bool
-    """One that neither a nodata value nor an alpha band would give back."""
-    has_alpha: bool
-    is_masked: bool
+    marker: float | None
+    idle: list[Any] = field(default_factory=list)
+    """Open mosaics that no thread is using. Opening one takes longer the more tiles it has."""
 
-    @property
-    def chunks(self) -> tuple[int, ...]:
-        """Whole tiles or strips of the GeoTIFF that it would become."""
-        sides = self.tile if self.driver == "GTiff" else (TILE, TILE)
-        return sides if self.shape[0] == 1 else (*sides, self.shape[0])
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reader, (self.name, self.options, self.has_mask, self.marker)
 
-    def read(self, box: Box) -> tuple[Array, Mask | None]:
-        top, shape = box[0].start, tuple(span.stop - span.start for span in box[:2])
-        missing = np.empty(shape, bool) if self.is_masked else None
+    def __call__(self, box: Box) -> tuple[Array, Mask | None]:
         try:
-            with self.address.opened() as source:
-                bands = np.empty((source.count, *shape), source.dtypes[0])
-                for strip in strips(box, self.tile[0]):  # so that the mask finds its tiles cached
-                    rows = slice(strip[0].start - top, strip[0].stop - top)
-                    source.read(window=window(strip), out=bands[:, rows])
-                    if missing is not None:
-                        missing[rows] = self._missing(bands[:, rows], source, strip)
+            with datasets.environment():
+                bands, valid = self._read(datasets.window(box))
         except MemoryError:
             raise
         except Exception as error:  # GDAL's own errors have no public class
-            if getattr(cause := cause_of(error), "errno", None) == _OUT_OF_MEMORY:
+            if getattr(cause := datasets.cause_of(error), "errno", None) == _OUT_OF_MEMORY:
                 raise MemoryError from error
             raise FormatError(f"it is damaged, cut off or lacks a part ({cause})") from error
-        return bands[0] if len(bands) == 1 else np.moveaxis(bands, 0, -1), missing
+        data = bands[0] if len(bands) == 1 else np.moveaxis(bands, 0, -1)[..., box[2]]
+        return data, nearly_marked(data, self.marker) if valid is None else ~valid.any(axis=0)
 
-    def _missing(self, bands: Array, source: Any, box: Box) -> Mask:
-        """GDAL heeds only the first of a mask, a nodata value and alpha. Here each counts."""
-        empty = source.read_masks(window=window(box)) == 0
-        if self.has_mask and self.nodata is not None:
-            empty |= bands == self.nodata
-        if bands.dtype.kind == "f":
-            empty |= np.isnan(bands)
-        if self.has_alpha:
-            return np.asarray(empty[:-1].all(axis=0) | (bands[-1] == 0))
-        return np.asarray(empty.all(axis=0))
-
-
-def describe(address: Address, structure: dict[str, str] | None = None) -> Raster:
-    with address.opened() as source:
-        if len(set(source.dtypes)) > 1 or "complex" in source.dtypes[0]:
-            kinds = " and ".join(dict.fromkeys(source.dtypes))
-            raise FormatError(f"its cells are {kinds}; only real numbers of one type can be filled")
-        record, dtype = _record(address, source, structure or {}), np.dtype(source.dtypes[0])
-        colors = _colors(source, record)
-        profile = source.tags(ns="COLOR_PROFILE").get("SOURCE_ICC_PROFILE")
-    count, *shape = record.shape
-    raster = Raster(
-        np.broadcast_to(np.zeros((), dtype), shape if count == 1 else (*shape, count)),
-        channel_axis=None if count == 1 else -1,
-        blocks=record,
-        native=record,
-        extras=metadata.in_words(record.metadata),
-        colors=colors,
-        icc_profile=base64.b64decode(profile) if profile else None,
-        nodata=record.nodata,
-        missing=np.broadcast_to(False, shape) if record.is_masked else None,
-        scaling=record.scaling,
-    )
-    if record.transform.is_identity:
-        return raster
-    return replace(
-        raster,
-        locate=partial(place.locate, record.transform),
-        position=place.position_of(record.crs, record.transform),
-        scale=scale_of(record.crs, record.transform),
-    )
-
-
-def _record(address: Address, source: Any, structure: dict[str, str]) -> Map:
-    described, flags = metadata.metadata_of(source), source.mask_flag_enums
-    markers = set(metadata.nodata_of(described))
-    nodata = source.nodata if len(markers) == 1 else None
-    if len(markers) == 1 and "int64" in source.dtypes[0] and [MaskFlags.all_valid] not in flags:
-        nodata = None if (marker := next(iter(markers))) is None else int(marker)
-    has_alpha = source.count > 1 and source.colorinterp[-1] == ColorInterp.alpha
-    return Map(
-        address,
-        source.driver,
-        described,
-        source.tags(ns="IMAGE_STRUCTURE") | source.tags(1, ns="IMAGE_STRUCTURE") | structure,
-        source.block_shapes[0],
-        (source.count, *source.shape),
-        source.overviews(1),
-        source.crs,
-        source.transform,
-        nodata,
-        _scaling(source),
-        has_mask=len(markers) > 1 or flags[0] in ([], [MaskFlags.per_dataset]),
-        has_alpha=has_alpha,
-        is_masked=has_alpha or any(band != [MaskFlags.all_valid] for band in flags),
-    )
-
-
-def _colors(source: Any, record: Map) -> Colors | None:
-    """A single band is a measurement or a set of classes, unless it says that 0 is white."""
-    names = tuple(band.name for band in source.colorinterp)[: source.count - record.has_alpha]
-    inverted = "MINISWHITE" in record.structure and len(names) == 1
-    model: Any = "gray" if inverted else _MODELS.get(names) if source.count > 1 else None
-    bits = {"uint8": 8, "uint16": 16}.get(source.dtypes[0])
-    is_other_range = record.scaling or "NBITS" in record.structure
-    if not model or not bits or (model == "gray" and is_other_range):
-        return None
-    premultiplied = record.structure.get("ALPHA") == "PREMULTIPLIED"
-    return Colors(model, bits, record.has_alpha, premultiplied, inverted)
-
-
-def _scaling(source: Any) -> tuple[float, float] | None:
-    scalings = set(zip(source.scales, source.offsets, strict=True))
-    if len(scalings) > 1:
-        note("the bands are scaled differently, so numbers given here mean the stored ones")
-        return None
-    return None if scalings == {(1, 0)} else scalings.pop()
+    def _read(self, window: Any) -> tuple[Array, Array | None]:
+        try:
+            dataset = self.idle.pop()
+        except IndexError:
+            dataset = rasterio.open(self.name, **self.options)
+        try:
+            valid = dataset.read_masks(window=window) if self.has_mask else None
+            return dataset.read(window=window), valid
+        finally:  # any other file may be the output too, and Windows cannot replace an open one
+            self.idle.append(dataset) if dataset.driver == "VRT" else dataset.close()

@@ -11,11 +11,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from floodplane._errors import note
-from floodplane._io.errors import FormatError, check_room
+from floodplane._io.errors import FormatError, check_room, lose
 from floodplane._io.formats.gdal import metadata
-from floodplane._io.formats.gdal.datasets import cause_of, window
-from floodplane._types import Array, Box
+from floodplane._io.formats.gdal.datasets import cause_of
+from floodplane._types import Array
 
 _ESSENTIAL = ("SRS", "GeoTransform", "GCPList", "*/NoDataValue", "*/CategoryNames", "*/Scale")
 
@@ -58,17 +57,11 @@ def require(condition: object, otherwise: str = "its cells do not read back") ->
         raise OSError(otherwise)
 
 
-def checksum(bands: Array, valid: Array | None) -> int:
-    if bands.dtype.kind == "f":  # some codecs keep only one zero and one NaN
-        bands = bands + 0
-        bands[np.isnan(bands)] = np.nan
+def checksum(bands: Array, valid: Array | None, is_lerc: bool) -> int:
+    if is_lerc and bands.dtype.kind == "f":  # it keeps only one zero and one NaN
+        bands = np.where(np.isnan(bands), np.nan, bands + 0)
     total = zlib.crc32(np.ascontiguousarray(bands).data)
     return total if valid is None else zlib.crc32(np.packbits(valid).data, total)
-
-
-def checksum_in(dataset: Any, box: Box, has_mask: bool) -> int:
-    valid = dataset.read_masks(1, window=window(box)) if has_mask else None
-    return checksum(dataset.read(window=window(box)), valid)
 
 
 def check_metadata(dataset: Any, path: Path, wanted: ElementTree.Element) -> None:
@@ -86,5 +79,4 @@ def check_metadata(dataset: Any, path: Path, wanted: ElementTree.Element) -> Non
             lost.append(f"{domain} tags")
         else:
             lost += [f"tag {key}" for key in sorted(keys - set(kept.get((band, domain), ())))]
-    if lost:
-        note(f"not kept in GeoTIFF: the input's {', '.join(dict.fromkeys(lost))}")
+    lose(*lost)

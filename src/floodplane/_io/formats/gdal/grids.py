@@ -1,0 +1,93 @@
+"""Any Raster as a map's rows, columns and bands, and where those lie."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from floodplane._errors import shape_text
+from floodplane._io.errors import FormatError, lose
+from floodplane._raster import geodesy
+from floodplane._raster.missing import with_free_marker
+from floodplane._raster.place import BODY_SYSTEMS, Place
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import SPACE, Axes
+from floodplane._raster.units import METRES
+
+
+def plane_of(raster: Raster) -> tuple[int, int]:
+    """The axes of the grid that are a map's rows and columns."""
+    roles, shape = raster.grid_roles, raster.grid_shape
+    space = [axis for axis, role in enumerate(roles) if role in SPACE]
+    long = [axis for axis in space if shape[axis] > 1]
+    if {"x", "y"} <= set(roles) and (len(long) != 2 or (raster.place and raster.place.is_map)):
+        return roles.index("y"), roles.index("x")
+    if len(space) < 2:
+        raise FormatError(f"its {shape_text(shape)} cells have no rows and columns, as a map has")
+    rows, columns = (long if len(long) > 1 else space)[-2:]
+    return (columns, rows) if roles[rows] == "x" else (rows, columns)
+
+
+def plane_place(raster: Raster) -> Place | None:
+    """Where those rows and columns lie, in the unit of the map's system."""
+    roles, place = [raster.grid_roles[axis] for axis in plane_of(raster)], raster.place
+    if not (place and place.is_placed and roles == ["y", "x"]):
+        return None
+    place, factor = place.in_order("yx"), 1.0
+    if place.is_map and place.unit in METRES:  # coordinates in km may lie on a system in metres
+        factor = round(METRES[place.unit] / geodesy.crs_of(place.system).units_factor[1], 12)
+    coordinates = tuple(centres * factor for centres in place.coordinates)
+    return replace(place, affine=place.affine[:2] * factor, coordinates=coordinates)
+
+
+def as_map(raster: Raster) -> Raster:
+    """With its axes in a map's order, a dtype that GDAL has, and one marker for what is missing."""
+    coding = raster.coding
+    if coding.valid or len(coding.nodata or ()) > 1:
+        if coding.marker is None:
+            raster = with_free_marker(raster)
+        else:
+            cells = np.where(coding.marks(raster.data), coding.marker, raster.data)
+            coding = replace(coding, nodata=(coding.marker,), valid=None)
+            raster = replace(raster, data=cells.astype(raster.data.dtype), coding=coding)
+    plane, mask = plane_of(raster), raster.mask
+    data = np.moveaxis(raster.samples, plane, (0, 1))
+    if sum(length > 1 for length in data.shape[2:]) > 1:
+        raise FormatError(
+            f"a map has rows, columns and bands, not {shape_text(raster.shape)} values; "
+            "write a .nc or .zarr file"
+        )
+    dtype = {"bool": "uint8", "float16": "float32"}.get(data.dtype.name, data.dtype.name)
+    data = data.reshape(*data.shape[:2], -1).astype(dtype, copy=False)
+    if mask is not None:
+        mask = np.moveaxis(mask, plane, (0, 1)).reshape(*data.shape[:2], -1).all(axis=-1)
+    data, axes = (data[..., 0], Axes("yx")) if data.shape[-1] == 1 else (data, Axes("yxb"))
+    return replace(raster, data=data, axes=axes, place=_flat(raster), mask=mask, affected=None)
+
+
+def _flat(raster: Raster) -> Place | None:
+    roles = "".join(raster.grid_roles[axis] for axis in plane_of(raster))
+    if (place := raster.place) is None or not set(roles) <= set(place.axes):
+        return None
+    lose(*["uneven coordinates (the cells are spaced evenly)"] * bool(place.coordinates))
+    if place.system not in BODY_SYSTEMS and (flat := plane_place(raster)):
+        lose(*["position along z"] * ("z" in place.axes))
+        return flat
+    place = place.in_order(roles)  # a picture, with row 0 on top
+    height, width = np.linalg.norm(place.affine[:, :2], axis=0)
+    upright = Place.of_map(place.shape, (width, 0, 0, 0, -height, height * place.shape[0]), "")
+    return replace(upright, unit=place.unit)
+
+
+def lies_as(raster: Raster, other: Place | None) -> bool:
+    if raster.place is None or other is None:
+        return raster.place is other
+    return raster.place.system == other.system and np.array_equal(raster.place.affine, other.affine)
+
+
+def position_of(place: Place | None) -> tuple[str, tuple[float, ...] | None]:
+    """A map's system and its transform."""
+    if place is None:
+        return "", None
+    if place.is_map or place.unit not in METRES:
+        return place.map_system if place.is_map else "", place.transform
+    return f'LOCAL_CS["unnamed",UNIT["{place.unit}",{METRES[place.unit]}]]', place.transform

@@ -1,0 +1,121 @@
+"""The files that a dataset is made from. Each is checked before GDAL may follow a name to it."""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, fromstring
+
+import rasterio  # type: ignore[import-untyped]
+
+from floodplane._errors import Keyword
+from floodplane._io.contract import Reading
+from floodplane._io.errors import CUT_OFF, FormatError, blaming
+from floodplane._io.registry import OTHER_MAP, format_of, unknown_extension
+
+# Drivers that take their cells from the file itself, or from those of its name beside it.
+_CLOSED = """GTiff HFA AAIGrid GRASSASCIIGrid ISG AIG ENVI EHdr GenBin PAux ISCE ROI_PAC RRASTER
+SAGA RST GSAG GSBG GS7BG GPKG MBTiles netCDF BAG S102 HDF5 HDF5Image GRIB NITF DTED SRTMHGT USGSDEM
+JDEM SDTS PNG JPEG GIF BMP PNM WEBP TGA SGI XPM JP2OpenJPEG JPEGXL PCRaster VICAR BT LAN LCP KRO GTX
+BYN NTv2 RMF HF2 ZMap GXF SIGDEM Terragen Leveller NWT_GRD NWT_GRC BSB ACE2 NSIDCbin MFF ELAS XYZ
+FIT R CEOS SAR_CEOS ESAT L1B ADRG SRP BLX DOQ1 DOQ2 IRIS CTG GFF COSAR MSGN RIK CALS NGSGEOID"""
+# Drivers whose header names its data, and the ways in which such a name can leave the folder.
+_LABELLED = "ERS PDS PDS4 ISIS2 ISIS3 MRF NDF SNODAS ILWIS PCIDSK"
+_WAY_OUT = re.compile(rb"""(?i)\.\.[/\\]|&#|cachedsource|(file|data|lnk)[=>"'\s]+([/\\]|\w+:)""")
+_NOT_A_PATH = re.compile(r"/vsi|[/\\]{2}|\w\w+:|.*(<|://)", re.DOTALL)
+_VARIABLE = re.compile(r'(?i)(?:NETCDF|HDF5|GPKG):"?(.+?)"?:[^:]+')
+_NAMING = re.compile(r"source(filename|dataset)|dempath|[xy]_dataset|.*_filename.*|root_path")
+_HEADER_BYTES = {"ENVI": 0, "PCRaster": 256}  # of the raw formats that GDAL pads with zeros
+
+
+def follow(path: Path, reading: Reading, seen: set[Path]) -> str:
+    """Return the driver for a file, and add it and all that it is made from to `seen`."""
+    seen.add(path.resolve())
+    start = b""
+    if not path.is_dir():
+        with blaming(path), path.open("rb") as file:
+            start = file.read(1 << 16).partition(b"\0")[0]
+    for ending in ("ovr", "OVR", "msk", "MSK"):  # GDAL opens them as whatever they hold
+        if (sidecar := Path(f"{path}.{ending}")).exists():
+            _follow_name(str(sidecar), path.parent, reading, seen)
+    if b"<VRTDataset" in start[:1024]:
+        _follow_vrt(path, reading, seen)
+        return "VRT"
+    drivers = f"{_CLOSED} {'' if _WAY_OUT.search(start) else _LABELLED}".split()
+    try:
+        dataset = rasterio.DatasetReader(str(path), None if reading.follow_links else drivers)
+    except rasterio.RasterioIOError as error:
+        if "not recognized" not in str(error):
+            raise
+        is_known = format_of(path, OTHER_MAP) != OTHER_MAP
+        cause = f"GDAL cannot read {path.name}" + f", and {unknown_extension(path)}" * (
+            not is_known
+        )
+        advice = ". If it names other files or a server, give ", Keyword("follow_links", True)
+        raise FormatError(cause, *() if reading.follow_links else advice) from error
+    with dataset:
+        if name := dataset.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):
+            _follow_name(name.replace(":::BASE:::", f"{path.parent}/"), Path(), reading, seen)
+        for part in map(Path, dataset.files):
+            if not part.resolve().is_relative_to(path.parent.resolve()):
+                reading.check_link(path, part)
+            seen.add(part.resolve())
+        envi = dataset.tags(ns="ENVI")
+        if dataset.driver in _HEADER_BYTES and envi.get("file_compression", "0") == "0":
+            size = dataset.count * dataset.height * dataset.width * _bytes(dataset.dtypes[0])
+            _check_length(
+                path, size + int(envi.get("header_offset", _HEADER_BYTES[dataset.driver]))
+            )
+        return str(dataset.driver)
+
+
+def _follow_name(name: str, folder: Path, reading: Reading, seen: set[Path]) -> None:
+    name = found[1] if (found := _VARIABLE.fullmatch(name)) else name
+    if _is_path(name, reading) and (path := (folder / name).absolute()).resolve() not in seen:
+        follow(path, reading, seen)
+
+
+def _is_path(name: str, reading: Reading) -> bool:
+    if _NOT_A_PATH.match(name) and not reading.follow_links:
+        raise reading.unfollowed(name)
+    return not _NOT_A_PATH.match(name)
+
+
+def _follow_vrt(path: Path, reading: Reading, seen: set[Path]) -> None:
+    root = fromstring(path.read_text("utf-8-sig", "replace").strip())
+    for element in list(root.iter()):  # to GDAL, case is nothing and an attribute is a child
+        element.tag = element.tag.rpartition("}")[2].lower()
+        for key, text in element.items():
+            SubElement(element, key.lower()).text = text
+    size = [int(root.findtext(f"raster{axis}size", 0)) for axis in "xy"]
+    for parent in root.iter():
+        is_raw = parent.findtext("subclass", "").lower() == "vrtrawrasterband"
+        for child in parent:
+            key = child.findtext("key") or child.findtext("name") or child.tag
+            name = (child.text or "").strip()
+            if not name or not (_NAMING.fullmatch(key.lower()) or _NAMING.fullmatch(child.tag)):
+                continue
+            is_relative = child.findtext("relativetovrt", str(int(is_raw))) != "0"
+            folder = path.resolve().parent if is_relative else Path()
+            if not is_raw:
+                _follow_name(name, folder, reading, seen)
+            elif _is_path(name, reading):
+                reading.check_link(path, folder / name)
+                seen.add((folder / name).resolve())
+                _check_length(folder / name, _raw_length(parent, *size))
+
+
+def _raw_length(band: Element, width: int, height: int) -> int:
+    cell = _bytes(band.findtext("datatype", "Byte"))
+    across = int(band.findtext("pixeloffset", cell))
+    down = int(band.findtext("lineoffset", across * width))
+    last = max(across, 0) * (width - 1) + max(down, 0) * (height - 1)
+    return int(band.findtext("imageoffset", 0)) + last + cell
+
+
+def _bytes(kind: str) -> int:
+    return int(re.sub(r"\D", "", kind) or 8) // 8
+
+
+def _check_length(path: Path, length: int) -> None:
+    with blaming(path):
+        if path.stat().st_size < length:
+            raise FormatError(CUT_OFF)
