@@ -3,38 +3,9 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from floodplane._dispatch import taking_rasters
 from floodplane._engine.grid import Border
 from floodplane._engine.region import Region
-
-if TYPE_CHECKING:
-    from floodplane._io.opening import open
-    from floodplane._ops.clear_border import clear_border
-    from floodplane._ops.fill_depressions import fill_depressions
-    from floodplane._ops.fill_holes import fill_holes
-    from floodplane._ops.fill_label_holes import fill_label_holes
-    from floodplane._ops.flood import fill, flood
-    from floodplane._ops.flood_level import flood_level
-    from floodplane._ops.flood_region import flood_region
-    from floodplane._ops.keep_largest import keep_largest
-    from floodplane._ops.label import label
-    from floodplane._ops.measure import measure
-    from floodplane._ops.reconstruct import reconstruct
-    from floodplane._ops.remove_small import remove_small
-    from floodplane._ops.sieve import sieve
-    from floodplane._raster.raster import Raster
-else:
-
-    def __getattr__(name: str) -> object:
-        """Each operation is loaded when it is first used, which keeps the import quick."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        others = {"fill": "_ops.flood", "open": "_io.opening", "Raster": "_raster.raster"}
-        module = importlib.import_module(f"floodplane.{others.get(name, f'_ops.{name}')}")
-        return globals().setdefault(name, getattr(module, name))
-
-    def __dir__() -> list[str]:
-        return sorted({*__all__, *(name for name in globals() if name.startswith("_"))})
-
 
 __all__ = [
     "Border",
@@ -56,3 +27,39 @@ __all__ = [
     "remove_small",
     "sieve",
 ]
+
+if TYPE_CHECKING:
+    from floodplane import _ops
+    from floodplane._io.opening import open
+    from floodplane._raster.raster import Raster
+
+    clear_border = taking_rasters(_ops.clear_border.clear_border)
+    fill = taking_rasters(_ops.flood.fill)
+    fill_depressions = taking_rasters(_ops.fill_depressions.fill_depressions)
+    fill_holes = taking_rasters(_ops.fill_holes.fill_holes)
+    fill_label_holes = taking_rasters(_ops.fill_label_holes.fill_label_holes)
+    flood = taking_rasters(_ops.flood.flood)
+    flood_level = taking_rasters(_ops.flood_level.flood_level)
+    flood_region = taking_rasters(_ops.flood_region.flood_region)
+    keep_largest = taking_rasters(_ops.keep_largest.keep_largest)
+    label = taking_rasters(_ops.label.label)
+    measure = taking_rasters(_ops.measure.measure)
+    reconstruct = taking_rasters(_ops.reconstruct.reconstruct)
+    remove_small = taking_rasters(_ops.remove_small.remove_small)
+    sieve = taking_rasters(_ops.sieve.sieve)
+else:
+
+    def __getattr__(name: str) -> object:
+        """Each name is loaded when it is first used, which keeps the import quick."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        others = {"fill": "_ops.flood", "open": "_io.opening", "Raster": "_raster.raster"}
+        value = getattr(
+            importlib.import_module(f"floodplane.{others.get(name, f'_ops.{name}')}"), name
+        )
+        return globals().setdefault(
+            name, value if name in ("open", "Raster") else taking_rasters(value)
+        )
+
+    def __dir__() -> list[str]:
+        return sorted({*__all__, *(name for name in globals() if name.startswith("_"))})

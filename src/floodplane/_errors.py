@@ -13,9 +13,14 @@ class Keyword(NamedTuple):
 
     name: str
     value: object = None
+    in_python: str = ""
+    """What to say in its place, if only the command line has it."""
 
     def __str__(self) -> str:
-        return f"{self.name}={'' if self.value is None else repr(self.value)}"
+        return self.in_python or f"{self.name}={'' if self.value is None else repr(self.value)}"
+
+
+THRESHOLD = Keyword("above", in_python="a comparison, as in image > 100")
 
 
 class Worded(Exception):

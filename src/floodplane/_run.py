@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, cast
 
+import numpy as np
+
 from floodplane._engine import memory
 from floodplane._engine.arguments import as_out
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells, LazyCells
 from floodplane._engine.grid import Border
-from floodplane._engine.operation import Operation, SearchOperation, TableOperation
+from floodplane._engine.operation import FloodOperation, Operation, PieceTable
 from floodplane._engine.region import Region, no_region
 from floodplane._engine.seeds import Listed, Seeds
 from floodplane._types import Array, Index
@@ -19,23 +21,25 @@ NOWHERE = Border(())
 def run(
     operation: Operation,
     cells: Cells,
-    starts: Seeds,
+    starts: Seeds = NOWHERE,
     out: Array | None = None,
     arrays: Mapping[str, Any] = {},
 ) -> Array:
     """Every argument is checked. `arrays` have the grid's shape."""
+    if cells.weights is not None:
+        arrays = {**arrays, "weights": cells.weights}
     if type(cells) is LazyCells:
         from floodplane._chunked import runner
 
-        return cast(Array, runner.run(operation, cells, starts, arrays))
+        return cast(Array, runner.run(operation.for_chunks(), cells, starts, arrays))
     result = memory.run(
         operation, Block(cells, starts, arrays, None if out is None else as_out(out))
     )
     return result if out is None else out
 
 
-def find_region(
-    operation: SearchOperation,
+def run_for_region(
+    operation: FloodOperation,
     cells: Cells,
     starts: Index | Listed,
     arrays: Mapping[str, Any],
@@ -45,22 +49,18 @@ def find_region(
     if not cells.grid.words:
         return no_region(len(cells.grid.shape))
     if type(cells) is LazyCells:
-        from floodplane._chunked import frontier
+        from floodplane._chunked.frontier import Frontier
 
-        flood = frontier.Frontier(operation, cells, starts, arrays)
-        return frontier.find_region(flood, len(cells.grid.shape), max_size)
-    return memory.find_region(operation, Block(cells, starts, arrays), max_size)
+        return Frontier(operation, cells, starts, arrays).region(max_size)
+    return memory.cropped_region(operation, Block(cells, starts, arrays), max_size)
 
 
-def tabulate(operation: TableOperation, cells: Cells) -> Any:
-    """The table or, of a Dask array, a `Delayed` one."""
+def tabulate(operation: PieceTable, cells: Cells, arrays: Mapping[str, Any]) -> Mapping[str, Array]:
+    """The facts of all the pieces. Those of a Dask array are computed at once."""
+    if not cells.grid.words:
+        return {fact.name: np.empty(0, fact.dtype(cells.array.dtype)) for fact in operation.facts}
     if type(cells) is LazyCells:
         from floodplane._chunked import runner
 
-        return runner.tabulate(operation, cells, NOWHERE)
-    if not cells.grid.words:
-        return operation.empty_table(cells.array.dtype)
-    block = Block(cells, NOWHERE, {})
-    found = memory.find(operation, block, operation.searches(block))
-    found.pieces.sort()
-    return operation.table(found.facts)
+        return runner.tabulate(operation, cells, NOWHERE, arrays)
+    return memory.tabulate(operation, Block(cells, NOWHERE, arrays))

@@ -148,6 +148,25 @@ void bind_measures(nb::class_<Bound>& type) {
         [&](const auto& pieces, Workers& workers) { measure(pieces, sizes, extents, workers); });
   });
 
+  type.def("find_statistics", [](const Bound& self, nb::handle image_array, nb::handle array) {
+    Method call(self);
+    const View image = call.single(call.view(image_array));
+    require(!image.swapped && (image.kind != Kind::kFloat || image.item_size > 2),
+            "native numbers");
+    Statistics* found = call.items<Statistics>(array, call.parts);
+    call.run([&](const auto& pieces, Workers& workers) {
+      with_unsigned(image.item_size, [&](auto item) {
+        using Unsigned = decltype(item);
+        using Float = std::conditional_t<sizeof(item) == 8, double, float>;
+        if (image.kind == Kind::kFloat)
+          return find_statistics<Float>(pieces, image, found, workers);
+        if (image.kind != Kind::kSigned)
+          return find_statistics<Unsigned>(pieces, image, found, workers);
+        find_statistics<std::make_signed_t<Unsigned>>(pieces, image, found, workers);
+      });
+    });
+  });
+
   type.def("read_values", [](const Bound& self, nb::handle image_array, nb::handle value_array) {
     Method call(self);
     const View image = call.single(call.view(image_array));

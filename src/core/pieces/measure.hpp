@@ -4,7 +4,9 @@
 // otherwise. Afterwards the first `count()` entries are those of the pieces.
 #pragma once
 
+#include <cstring>
 #include <numeric>
+#include <type_traits>
 
 #include "grid/view.hpp"
 #include "pieces/pieces.hpp"
@@ -124,6 +126,52 @@ void measure(const Pieces<Label>& pieces, Index* sizes, const std::vector<Extent
     sizes[piece] += sizes[part];
     for (const Extent& e : extents) e.add(piece, e.starts[part], e.stops[part], e.sums[part]);
   });
+}
+
+struct Statistics {
+  double count, sum, least, greatest;
+
+  FLOODPLANE_INLINE void add(const Statistics& more) {
+    count += more.count;
+    sum += more.sum;
+    least = std::min(least, more.least);
+    greatest = std::max(greatest, more.greatest);
+  }
+};
+
+// Of each piece's cells in an image of T, less those that are NaN. The least and the greatest must
+// come as infinities.
+template <class T, class Label>
+void find_statistics(const Pieces<Label>& pieces, const View& image, Statistics* found,
+                     Workers& workers) {
+  // A run of narrow integers is added up exactly, and faster, as integers.
+  using Sum = std::conditional_t<std::is_integral_v<T> && sizeof(T) < 8, Index, double>;
+  using Limits = std::numeric_limits<T>;
+  const Index words = pieces.grid().words, stride = image.cell_stride;
+  pieces.for_each_row(workers, [&](Index row) {
+    const Byte* const cells = image.cell(row, 0);
+    for (Index i = 0; i < words; ++i) {
+      pieces.for_each_run(row * words + i, [&](Word run, Index part) {
+        const Byte* cell = cells + (64 * i + lowest_position(run)) * stride;
+        T least = Limits::has_infinity ? Limits::infinity() : Limits::max();
+        T greatest = Limits::has_infinity ? static_cast<T>(-least) : Limits::lowest();
+        Sum sum = 0;
+        Index count = 0;
+        for (Index left = count_bits(run); left--; cell += stride) {
+          T value;
+          std::memcpy(&value, cell, sizeof(T));
+          if (value != value) continue;
+          ++count;
+          sum += static_cast<Sum>(value);
+          least = std::min(least, value);
+          greatest = std::max(greatest, value);
+        }
+        found[part].add({static_cast<double>(count), static_cast<double>(sum),
+                         static_cast<double>(least), static_cast<double>(greatest)});
+      });
+    }
+  });
+  pieces.fold([=](Index piece, Index part) { found[piece].add(found[part]); });
 }
 
 // The value of one cell of each piece.

@@ -6,25 +6,25 @@ the parts on the chunks' faces, so a region that comes back to a chunk many time
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from floodplane._chunked.lazy import cut
 from floodplane._chunked.method import Chunk, Frame
-from floodplane._chunked.pieces import Outcome, PieceMethod
+from floodplane._chunked.pieces import FloodMethod, Outcome
 from floodplane._chunked.pieces.faces import FIRST_PART, REACHED, Summary
 from floodplane._chunked.pieces.seams import Seam, touching
+from floodplane._chunked.schedulers import mapped
 from floodplane._chunked.tiling import Place, Step, Tiling
-from floodplane._engine import usable_cpus
 from floodplane._engine.arguments import as_dask
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.cells import LazyCells
-from floodplane._engine.facts import SIZE
-from floodplane._engine.grid import grid_of
+from floodplane._engine.facts import COUNT
+from floodplane._engine.grid import Border, grid_of
 from floodplane._engine.numbers import sorted_set
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import FloodOperation
 from floodplane._engine.region import Region, check_leak, no_region
 from floodplane._engine.seeds import Listed
 from floodplane._types import Array, Box, Index, Mask
@@ -44,24 +44,22 @@ class _Known(NamedTuple):
 
 
 class Frontier:
-    dtype = np.dtype(bool)  # of the answer
-
     def __init__(
         self,
-        operation: SearchOperation,
+        operation: FloodOperation,
         cells: LazyCells,
         starts: Index | Listed,
         arrays: Mapping[str, Any],
     ) -> None:
-        self._arrays = {**arrays, "image": cells.source}
+        self._arrays = {name: _decided(a) for name, a in {**arrays, "image": cells.source}.items()}
         self._tiling = Tiling(_chunks_of(cells), cells.grid)
         self._frame = Frame(
-            self._tiling, cells.source.dtype, cells.channel_axis, cells.channels, 1, ()
+            self._tiling, cells.source.dtype, cells.channel_axis, cells.channels, 1, Border(())
         )
-        self._threads = cells.workers or usable_cpus()
+        self._threads = cells.workers
         listed = starts.indices if isinstance(starts, Listed) else np.array([starts], np.int64)
         self._listed, self._no_seeds = self._tiling.distribute(listed), listed[:0]
-        self._method = method = PieceMethod(self._frame, operation)
+        self._method = method = FloodMethod(self._frame, operation)
         if method.reads_starts_first:
             values = self.each(lambda place: method.values_in(self._read(place)), self._listed)
             self._method = method.with_values(*values)
@@ -72,16 +70,11 @@ class Frontier:
 
     def each(self, work: Callable[[Place], T], places: Iterable[Place]) -> Iterator[T]:
         """A `map` on threads."""
-        places = list(places)
-        if min(self._threads, len(places)) < 2:
-            yield from map(work, places)
-            return
-        with ThreadPoolExecutor(self._threads) as pool:
-            yield from pool.map(work, places)
+        return mapped(work, list(places), self._threads)
 
     def spread(self, max_size: int | None = None) -> Iterator[int]:
         """Follow the flood, and before each step give how many chunks it will then have read."""
-        sized = replace(self._method.operation, facts=(SIZE,))  # type: ignore[type-var]
+        sized = replace(self._method.operation, facts=(COUNT,))  # type: ignore[type-var]
         method, cells = replace(self._method, operation=sized), 0
         fresh = {place: np.array([REACHED]) for place in self._listed}
         wanted = set(fresh)
@@ -102,7 +95,7 @@ class Frontier:
                 for place, codes in fresh.items():
                     summary = self._known[place].summary
                     # Searches may overlap, so this is the least that the region can have.
-                    cells += summary.parts["size"][codes - FIRST_PART].sum() // len(summary.codes)
+                    cells += summary.parts["count"][codes - FIRST_PART].sum() // len(summary.codes)
                 check_leak(cells, max_size)
 
     def places(self) -> list[Place]:
@@ -110,12 +103,39 @@ class Frontier:
         known = self._known.items()
         return [at for at, each in known if at in self._listed or each.reached[FIRST_PART:].any()]
 
+    def box(self, place: Place) -> Box:
+        return self._tiling.box(place)
+
     def part(self, place: Place) -> tuple[Box, Mask]:
         """A chunk's box, and the region within it."""
         summary, reached, _ = self._known[place]
-        entries, nothing = summary.anchors[reached[FIRST_PART:]], np.empty(0, np.int64)
+        entries, nothing = summary.entries[reached[FIRST_PART:]], np.empty(0, np.int64)
         outcome = Outcome(entries, nothing, nothing, summary.open_count, 0)
         return self._tiling.box(place), self._method.finish(self._read(place), outcome)
+
+    def region(self, max_size: int | None) -> Region:
+        ndim = len(self.counts)
+
+        def cropped(place: Place) -> tuple[Array, Mask]:
+            box, mask = self.part(place)
+            if not (cells := BitMask.of(grid_of(mask), mask)):
+                return np.zeros(ndim, int), mask[:0]
+            inner, mask = cells.cropped()
+            return np.add([s.start for s in box], [s.start for s in inner]), mask
+
+        for _ in self.spread(max_size):
+            pass
+        parts = [part for part in self.each(cropped, self.places()) if part[1].size]
+        check_leak(cells := sum(int(np.count_nonzero(mask)) for _, mask in parts), max_size)
+        if not cells:
+            return no_region(ndim)
+        starts = np.min([corner for corner, _ in parts], axis=0)
+        stops = np.max([corner + mask.shape for corner, mask in parts], axis=0)
+        whole = np.zeros(stops - starts, bool)
+        while parts:
+            corner, mask = parts.pop()
+            whole[*map(slice, corner - starts, corner - starts + mask.shape)] = mask
+        return Region(tuple(map(slice, starts.tolist(), stops.tolist())), whole, cells)
 
     def _know(self, place: Place, summary: Summary) -> _Known:
         reached = np.zeros(FIRST_PART + len(summary.parts), bool)
@@ -160,27 +180,13 @@ class Frontier:
         return Chunk(place, self._listed.get(place, self._no_seeds), parts)
 
 
-def find_region(frontier: Frontier, ndim: int, max_size: int | None) -> Region:
-    def cropped(place: Place) -> tuple[Array, Mask]:
-        box, mask = frontier.part(place)
-        if not (cells := BitMask.of(grid_of(mask), mask)):
-            return np.zeros(ndim, int), mask[:0]
-        inner, mask = cells.cropped()
-        return np.add([s.start for s in box], [s.start for s in inner]), mask
+def _decided(array: Any) -> Any:
+    """If it is a lazy result, its first pass is made now, and not again for each chunk."""
+    if as_dask("the image", array) is None:
+        return array
+    from floodplane._chunked.reading import with_decisions
 
-    for _ in frontier.spread(max_size):
-        pass
-    parts = [part for part in frontier.each(cropped, frontier.places()) if part[1].size]
-    check_leak(cells := sum(int(np.count_nonzero(mask)) for _, mask in parts), max_size)
-    if not cells:
-        return no_region(ndim)
-    starts = np.min([corner for corner, _ in parts], axis=0)
-    stops = np.max([corner + mask.shape for corner, mask in parts], axis=0)
-    whole = np.zeros(stops - starts, bool)
-    while parts:
-        corner, mask = parts.pop()
-        whole[*map(slice, corner - starts, corner - starts + mask.shape)] = mask
-    return Region(tuple(map(slice, starts.tolist(), stops.tolist())), whole, cells)
+    return with_decisions(array)
 
 
 def _chunks_of(cells: LazyCells) -> tuple[tuple[int, ...], ...]:
@@ -188,7 +194,7 @@ def _chunks_of(cells: LazyCells) -> tuple[tuple[int, ...], ...]:
     shape = cells.source.shape
     given = cells.source.chunks or [round(PLAIN_CHUNK_CELLS ** (1 / len(shape)))] * len(shape)
     listed = (
-        (*[side] * (length // side), length % side) if isinstance(side, int) else side
+        cut((length,), (side,))[0] if isinstance(side, int) else side
         for axis, (length, side) in enumerate(zip(shape, given, strict=True))
         if axis != cells.channel_axis
     )

@@ -67,7 +67,12 @@ class Lazy:
         like = make(*(each.like for each in given))
         arrays = {name: array for each in given for name, array in each.arrays.items()}
         inputs = tuple(replace(each, arrays={}) for each in given)
-        return Lazy(make, like, self.blocks, self.units, inputs, arrays, self.only)
+        return Lazy(make, like, self.blocks, self.units, inputs, arrays)
+
+    def with_boxes(self, make: Callable[..., Any]) -> "Lazy":
+        """As `then`, for a function that is also given the box."""
+        nothing = (slice(0, 0),) * len(self.blocks)
+        return self.then(make, Lazy(_as_it_is, nothing, self.blocks, self.units))
 
     def holding(self, array: Any) -> "Lazy":
         return of_array(array, self.blocks[-array.ndim :])

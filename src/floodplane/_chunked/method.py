@@ -12,7 +12,7 @@ from floodplane._engine.arguments import as_mask
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells
-from floodplane._engine.grid import Grid
+from floodplane._engine.grid import Border, Grid
 from floodplane._engine.seeds import Listed
 from floodplane._types import Array, Value
 
@@ -39,7 +39,7 @@ class Frame:
     channel_axis: int | None
     channels: int | None
     workers: int
-    edge_axes: tuple[int, ...]  # the grid's ends along these are starts
+    edge: Border  # the ends of the grid that are starts
 
     def block(self, chunk: Chunk, wrap: tuple[int, ...] = ()) -> Block:
         tiling, arrays = self.tiling, dict(chunk.arrays)
@@ -70,9 +70,10 @@ class Frame:
 
     def _edge(self, grid: Grid, place: Place) -> BitMask:
         widths = [(0, 0)] * len(place)
-        for axis in self.edge_axes:
+        for axis in self.edge.axes or ():
             ends = self.tiling.outer_ends(place, axis)
-            widths[axis] = int(0 in ends), int(-1 in ends)
+            first, last = self.edge.ends != "last", self.edge.ends != "first"
+            widths[axis] = int(first and 0 in ends), int(last and -1 in ends)
         return BitMask.margins(grid, widths)
 
 

@@ -118,7 +118,7 @@ class Passes:
         return top, {chunk: above[place][0] for place, chunks in leaves.items() for chunk in chunks}
 
     def _has_starts(self, place: Place) -> bool:
-        on_edge = (self._tiling.outer_ends(place, axis) for axis in self.frame.edge_axes)
+        on_edge = (self._tiling.outer_ends(place, axis) for axis in self.frame.edge.axes or ())
         return self._has_mask_of_starts or place in self._listed or any(on_edge)
 
     def _read(self, name: str, after: TaskRef) -> dict[Place, Task]:

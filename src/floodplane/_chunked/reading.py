@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, TypeVar
 
+import dask.base
 import dask.core
+import dask.optimization
 from dask._task_spec import convert_legacy_graph  # there is no public way to read any graph
 from dask.base import clone_key, get_annotations
 from dask.highlevelgraph import HighLevelGraph, Layer, MaterializedLayer
@@ -137,6 +139,21 @@ def _inherited(graph: HighLevelGraph) -> dict[str, Any]:
     return found
 
 
+def with_decisions(array: Any) -> Any:
+    """A Dask array with the decisions of any first pass behind it computed and kept."""
+    graph = dict(array.dask)
+    if not (keys := list(filter(_is_decision, graph))):
+        return array
+    decisions = dask.base.get_scheduler(collections=[array])(graph, keys)
+    graph |= {key: DataNode(key, made) for key, made in zip(keys, decisions, strict=True)}
+    needed = dask.optimization.cull(graph, list(dask.core.flatten(array.__dask_keys__())))[0]  # type: ignore[no-untyped-call]
+    return type(array)(needed, array.name, array.chunks, meta=array._meta)
+
+
+def _is_decision(key: Key) -> bool:
+    return str(key[0] if isinstance(key, tuple) else key).startswith(DECIDED)
+
+
 def as_given(value: T, *after: object) -> T:
     """A task that only hands on its argument. Unlike data in a graph, it counts as a root."""
     return value
@@ -151,7 +168,7 @@ def _not_to_copy(graph: HighLevelGraph, tasks: dict[Key, GraphNode]) -> set[Key]
         for key, task in tasks.items()
         if isinstance(task, DataNode)
         or not barriers.isdisjoint(task.dependencies)
-        or str(key[0] if isinstance(key, tuple) else key).startswith(DECIDED)
+        or _is_decision(key)
     }
     for layer in graph.layers.values():
         if PINNING & set(layer.annotations or ()):

@@ -7,18 +7,20 @@ import dask
 import dask.array as da
 import numpy as np
 
+from floodplane._chunked import schedulers
+from floodplane._chunked.lazy import Chunks, chunked_as
 from floodplane._chunked.levels import LevelMethod
 from floodplane._chunked.method import Frame
 from floodplane._chunked.passes import Passes
-from floodplane._chunked.pieces import PieceMethod
+from floodplane._chunked.pieces import FloodMethod, PieceMethod
 from floodplane._chunked.tiling import Tiling
 from floodplane._engine.cells import LazyCells
 from floodplane._engine.grid import Border
 from floodplane._engine.levels import LevelOperation
-from floodplane._engine.operation import Operation, SearchOperation, TableOperation
+from floodplane._engine.operation import FloodOperation, Operation, PieceOperation, PieceTable
 from floodplane._engine.seeds import Listed, Seeds
-
-Chunks = tuple[tuple[int, ...], ...]
+from floodplane._errors import NeedsWholeSlices
+from floodplane._types import Array
 
 
 def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
@@ -30,27 +32,30 @@ def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[s
 
     passes = _passes(operation, cells, starts, arrays)
     frame, chunks = passes.frame, passes.frame.tiling.chunks
-    if isinstance(operation, SearchOperation):
+    if isinstance(operation, FloodOperation):
+        passes.merging(FloodMethod(frame, operation))
+    elif isinstance(operation, PieceOperation):
         passes.merging(PieceMethod(frame, operation))
     elif all(len(chunks[a]) == 1 for a in grid.axes):
         passes.apart()
     elif isinstance(operation, LevelOperation) and not operation.needs_whole_slices:
         passes.merging(LevelMethod(frame, operation))
     else:
-        raise TypeError(
+        raise NeedsWholeSlices(
             f"{operation} needs whole slices, but the Dask array is cut along the connected axes "
             f"{grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it first"
         )
     if dtype is None:
-        return _chunked_as(passes.result(_with_channels(chunks, cells), image._meta), image.chunks)
-    return _chunked_as(passes.result(chunks, np.empty((0,) * len(chunks), dtype)), given)
+        return chunked_as(passes.result(_with_channels(chunks, cells), image._meta), image.chunks)
+    return chunked_as(passes.result(chunks, np.empty((0,) * len(chunks), dtype)), given)
 
 
-def tabulate(operation: TableOperation, cells: LazyCells, starts: Seeds) -> Any:
-    if not cells.grid.words:
-        return dask.delayed(operation.empty_table)(cells.array.dtype)  # type: ignore[attr-defined]
-    passes = _passes(operation, cells, starts, {})
-    return passes.concluding(PieceMethod(passes.frame, operation), PieceMethod.table)
+def tabulate(
+    operation: PieceTable, cells: LazyCells, starts: Seeds, arrays: Mapping[str, Any]
+) -> dict[str, Array]:
+    passes = _passes(operation, cells, starts, arrays)
+    work = passes.concluding(PieceMethod(passes.frame, operation), PieceMethod.chosen_facts)
+    return dict(schedulers.compute(work) if schedulers.is_chosen() else work.compute())  # type: ignore[no-untyped-call]
 
 
 def _passes(
@@ -68,12 +73,10 @@ def _passes(
         listed = starts.indices
     elif not isinstance(starts, tuple | Border):
         arrays = {**arrays, "starts": starts}
-    arrays = {name: _chunked_as(array, chunks) for name, array in arrays.items()}
-    arrays["image"] = _chunked_as(image, _with_channels(chunks, cells))
-    edge_axes = grid.edge_axes(starts) if isinstance(starts, Border) else ()
-    frame = Frame(
-        Tiling(chunks, grid), image.dtype, axis, cells.channels, cells.workers or 1, edge_axes
-    )
+    arrays = {name: chunked_as(array, chunks) for name, array in arrays.items()}
+    arrays["image"] = chunked_as(image, _with_channels(chunks, cells))
+    edge = Border(grid.edge_axes(starts), starts.ends) if isinstance(starts, Border) else Border(())
+    frame = Frame(Tiling(chunks, grid), image.dtype, axis, cells.channels, cells.workers or 1, edge)
     return Passes(frame, operation, arrays, listed)
 
 
@@ -82,10 +85,3 @@ def _with_channels(chunks: Chunks, cells: LazyCells) -> Chunks:
     if (axis := cells.channel_axis) is None:
         return chunks
     return (*chunks[:axis], (cells.source.shape[axis],), *chunks[axis:])
-
-
-def _chunked_as(array: Any, chunks: Chunks) -> Any:
-    if not isinstance(array, da.Array):
-        return da.from_array(array, chunks)  # type: ignore[no-untyped-call]
-    # A peer-to-peer rechunk could not be run once for each pass.
-    return array if array.chunks == chunks else array.rechunk(chunks, method="tasks")  # type: ignore[no-untyped-call]

@@ -27,6 +27,11 @@ _current = ContextVar("scheduler", default=Scheduler())  # noqa: B039  # it cann
 current = _current.get
 
 
+def is_chosen() -> bool:
+    """If none is, a Dask array of the user's own runs wherever Dask has been told to."""
+    return current() != Scheduler()
+
+
 @contextlib.contextmanager
 def using(scheduler: Scheduler) -> Iterator[None]:
     token = _current.set(scheduler)
@@ -36,9 +41,11 @@ def using(scheduler: Scheduler) -> Iterator[None]:
         _current.reset(token)
 
 
-def mapped(work: Callable[[Any], T], items: Sequence[Any], shown: bool = False) -> Iterator[T]:
+def mapped(
+    work: Callable[[Any], T], items: Sequence[Any], workers: int | None = None, shown: bool = False
+) -> Iterator[T]:
     """A `map` on threads, none of which is still at work when it ends or raises."""
-    scheduler = current()
+    scheduler = current()._replace(workers=workers) if workers else current()
     if min(scheduler.threads, len(items)) < 2:
         yield from map(work, items)
         return

@@ -17,7 +17,7 @@ from floodplane._cli.messages import Transcript, say
 # Each is the object of its name, with _ for -, in the module of that name in `commands`.
 COMMANDS = """
 capture reveal fill flood holes clear-border label remove-small keep-largest sieve
-depressions levels reconstruct background play
+depressions levels reconstruct watershed extrema split distance path background play
 """
 
 EXAMPLES = """\b
@@ -61,7 +61,9 @@ def main(args: Sequence[str] | None = None) -> int:
     sys.stderr = sys.stderr or io.StringIO()
     try:
         with Transcript(passing=click.exceptions.NoArgsIsHelpError) as said, _stopping_cleanly():
-            status = floodplane.main(args, "floodplane", standalone_mode=False)
+            status = floodplane.main(
+                args, "floodplane", standalone_mode=False, windows_expand_args=False
+            )
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

@@ -4,31 +4,27 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from floodplane._raster.raster import Scale
-from floodplane._raster.units import METRES
+from floodplane._raster.literals import parse_numbers
+from floodplane._raster.units import parse_size
 
 PATH = click.Path(path_type=Path, readable=False, allow_dash=True)
-
-_SPELLINGS = str.maketrans("\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}²³", "uu23", "^ ")
-
-
-def parse_numbers(text: str) -> tuple[float, ...]:
-    """Numbers split by commas. Whole ones stay `int`, so that 64-bit values are exact."""
-    parts = text.strip("()[] ").split(",")
-    return tuple(
-        int(part) if re.fullmatch(r"\s*[-+]?\d+\s*", part) else float(part) for part in parts
-    )
+# A file that goes with the input. A command is given it as a Raster.
+SECOND_FILE = click.Path(path_type=Path, readable=False, allow_dash=True)
 
 
 class Numbers(click.ParamType):  # type: ignore[type-arg]  # generic only in newer clicks
-    def __init__(self, example: str, *, whole: bool = False, finite: bool = False) -> None:
-        self.name, self.whole, self.finite = example, whole, finite
+    def __init__(
+        self, example: str, *, whole: bool = False, finite: bool = False, or_none: bool = False
+    ) -> None:
+        self.name, self.whole, self.finite, self.or_none = example, whole, finite, or_none
 
     def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float, ...]:
+        if self.or_none and value.lower() == "none":
+            return ()
         try:
             numbers = parse_numbers(value)
         except ValueError:
@@ -65,33 +61,22 @@ def parse_connectivity(text: str) -> int | str:
     return text if text == "full" else int(text)
 
 
-class Size(NamedTuple):
-    """A number of cells or, with a unit, an area or a volume."""
+def parse_max_size(text: str) -> int | str:
+    size = parse_size(text)
+    return size if isinstance(size, int) else text
 
-    amount: float
-    length_unit: str = ""
-    dimensions: int = 0
 
-    @classmethod
-    def parse(cls, text: str) -> "Size":
-        if re.fullmatch(r"\s*\+?\d[\d_]*\s*", text):
-            return cls(int(text))
-        pattern = rf"((?:\d+\.?\d*|\.\d+)(?:e[-+]?\d\d?)?)({'|'.join(METRES)})([23])"
-        if not (found := re.fullmatch(pattern, text.translate(_SPELLINGS))):
-            raise ValueError(f"{text!r} is neither a number of cells nor a size such as 5mm^3")
-        return cls(float(found[1]), found[2], int(found[3]))
+def parse_amount(text: str) -> float:
+    if not 0 <= (amount := float(text)) < math.inf:
+        raise ValueError(f"{text!r} is not a number from zero up")
+    return amount
 
-    def in_cells(self, scale: Scale | None) -> int:
-        """The most cells that fit in it."""
-        if not self.length_unit:
-            return int(self.amount)
-        given = f"--max-size {self.amount:g}{self.length_unit}^{self.dimensions}"
-        if scale is None or scale.length_unit not in METRES:
-            raise ValueError(f"{given}: the size of its cells is not known; give a number of cells")
-        if scale.dimensions != self.dimensions:
-            raise ValueError(f"{given}: its cells are measured in {scale.unit}")
-        if not isinstance(scale.cell_sizes((slice(0, 1),) * scale.dimensions), float):
-            raise ValueError(f"{given}: its cells differ in size; give a number of cells")
-        ratio = METRES[self.length_unit] / METRES[scale.length_unit]
-        # Cell sizes are often stored as float32, a shade above the round number that was meant.
-        return math.floor(self.amount * ratio**self.dimensions / scale.cell_size * (1 + 1e-6))
+
+def number_or_none(text: str) -> float | str:
+    if text.lower() == "none":
+        return "none"
+    try:
+        (number,) = parse_numbers(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is neither one number nor 'none'") from None
+    return number

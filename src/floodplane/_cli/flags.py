@@ -2,23 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
 from functools import partial, reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from floodplane._cli.flag_types import (
-    PATH,
-    Numbers,
-    Size,
-    explaining,
-    parse_bytes,
-    parse_connectivity,
-)
-from floodplane._io.files import MAX_BYTES
+from floodplane._cli import flag_types as types
+from floodplane._cli.flag_types import PATH, SECOND_FILE, Numbers
+from floodplane._io.contract import MAX_BYTES
 
-T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # The headings of --help. A command's own flags come under the first.
@@ -37,7 +29,7 @@ class Flag(click.Option):
 def flag(heading: str, usage: str, text: str, kind: Any = None, **options: Any) -> Decorator:
     """`usage` is its names, any other name for the parameter, and in capitals its value's."""
     *names, last = usage.split()
-    kind = explaining(kind) if inspect.isroutine(kind) else kind
+    kind = types.explaining(kind) if inspect.isroutine(kind) else kind
     if last.isupper():
         options |= {"metavar": last, "type": kind}
     else:
@@ -45,10 +37,9 @@ def flag(heading: str, usage: str, text: str, kind: Any = None, **options: Any) 
     return click.option(*names, cls=Flag, heading=heading, help=text, **options)
 
 
-def take(group: type[T], options: dict[str, Any]) -> T:
-    """Build a dataclass from the options that have its fields' names."""
-    names = {field.name for field in fields(group)}  # type: ignore[arg-type]
-    return group(**{name: options[name] for name in names & options.keys()})
+def choice(heading: str, name: str, text: str, choices: str) -> Decorator:
+    """The first of the choices is the default."""
+    return flag(heading, name, text, click.Choice(choices.split()), default=choices.split()[0])
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -57,66 +48,91 @@ def _together(*decorators: Decorator) -> Decorator:
 
 def _in_and_out(name: str, printed: str) -> Decorator:
     output = f"The file to write, which may be {name}. Without it {printed} is printed."
-    titles = "The number of lines above a text grid. Default: a guess."
+    titles = "The number of lines above a text grid. Default: its lines of words."
     return _together(
         click.argument("source", metavar=f"{name}...", type=PATH, nargs=-1, required=True),
         flag(OUTPUT, "-o --output OUT", output, PATH),
-        flag(
-            OUTPUT, "--output-dir DIR", "Write each of many inputs here, under its own name.", PATH
-        ),
+        flag(OUTPUT, "--output-dir DIR", "Write each input's result here, under its name.", PATH),
         flag(OUTPUT, "--json as_json", "Print a report, and nothing else."),
         flag(INPUT, "--title-lines N", titles, click.IntRange(min=0)),
+        flag(INPUT, "--encoding NAME", "That of a text grid. Default: UTF-8, 16 or 32."),
     )
 
 
 files = _in_and_out("IN", "a text grid")
 board = _in_and_out("BOARD", "the board")
 
-_LEVELS, _AXES = Numbers("0.5 or 10,20,30"), Numbers("1,2", whole=True)
-_INDEX, _POINT = Numbers("12,30", whole=True), Numbers("642900,8275000", finite=True)
+LEVELS, AXES = Numbers("0.5 or 10,20,30"), Numbers("1,2", whole=True)
+INDEX, POINT = Numbers("12,30", whole=True), Numbers("642900,8275000", finite=True)
 _seed = partial(flag, SEEDS, multiple=True)
 
+points = _together(
+    _seed("--at I,J[,K]", "A seed in array order, from 0: row, then column. Repeatable.", INDEX),
+    _seed("--xy X,Y", "A seed as an image viewer shows it, from the top left. Repeatable.", INDEX),
+    _seed("--map on_map X,Y", "A seed in the file's coordinate system. Repeatable.", POINT),
+    _seed("--lonlat LON,LAT", "A seed in degrees, on any map. Repeatable.", POINT),
+)
+border = _together(
+    flag(GRID, "--border-axes A,B", "The axes whose ends are the border. Default: all.", AXES),
+    choice(GRID, "--border-ends", "Which of their ends. Default: both.", "both first last"),
+)
+walls = _together(
+    flag(RULE, "--where FILE", "Enter only the cells of this mask.", SECOND_FILE),
+    flag(RULE, "--walls FILE", "Never enter the cells of this mask.", SECOND_FILE),
+)
 seeds = _together(
-    _seed("--at I,J[,K]", "A seed in array order, from 0: row, then column. Repeatable.", _INDEX),
-    _seed("--xy X,Y", "A seed as an image viewer shows it, from the top left. Repeatable.", _INDEX),
-    _seed("--map on_map X,Y", "A seed in the file's coordinate system. Repeatable.", _POINT),
+    points,
     _seed(
         "--from start",
         "Start all along the border, or start in nodata and cross it.",
         click.Choice(["border", "nodata"]),
     ),
-    flag(SEEDS, "--seeds seeds_file FILE", "Start in every cell of this mask.", PATH),
-    flag(RULE, "--where FILE", "Enter only the cells of this mask.", PATH),
+    flag(SEEDS, "--seeds seeds_file FILE", "Start in every cell of this mask.", SECOND_FILE),
+    walls,
+    border,
 )
-
 rule = _together(
-    flag(RULE, "--tolerance T", "Enter cells within T of the seed. Default: equal ones.", _LEVELS),
-    flag(
-        RULE,
-        "--compare",
-        "What --tolerance is measured from: the seed (default), or the cell a step leaves.",
-        click.Choice(["seed", "neighbor"]),
-        default="seed",
-    ),
-    flag(RULE, "--low V", "Enter cells of V or more.", _LEVELS),
-    flag(RULE, "--high V", "Enter cells of V or less.", _LEVELS),
+    flag(RULE, "--tolerance T", "Enter cells within T of the seed. Default: equal ones.", LEVELS),
+    flag(RULE, "--low V", "Enter cells of V or more.", LEVELS),
+    flag(RULE, "--high V", "Enter cells of V or less.", LEVELS),
     flag(RULE, "--boundary V", "Enter every cell that is not V."),
 )
-
-threshold = _together(
-    flag(INPUT, "--above T", "First turn the input into the mask of cells above T.", _LEVELS),
-    flag(INPUT, "--below T", "The same for cells below T. With both, those between.", _LEVELS),
+compare = choice(
+    RULE,
+    "--compare",
+    "What --tolerance is measured from: the seed (default), or the cell a step leaves.",
+    "seed neighbor",
 )
-
+threshold = _together(
+    flag(INPUT, "--above T", "First turn the input into the mask of cells above T.", LEVELS),
+    flag(INPUT, "--below T", "The same for cells below T. With both, those between.", LEVELS),
+)
 _BACKGROUND = "The number, colour or symbol of empty cells. Default: 0, or transparent."
 background = _together(flag(OWN, "--background V", _BACKGROUND), threshold)
-
+binary = flag(
+    OWN,
+    "--binary/--no-binary",
+    "Take all values but the background for one kind, or tell them all apart.",
+    default=None,
+)
+only = flag(OWN, "--only V,W", "Work on these values alone.", Numbers("1,4"))
+specks = flag(
+    OWN, "--specks N", "Also take stray pieces of up to N pixels.", click.IntRange(min=0), default=0
+)
+spacing = flag(OWN, "--spacing A,B", "A cell's side along each axis. Default: the file's.", LEVELS)
+cost = flag(
+    RULE, "--cost FILE", "What each cell costs to cross, for each unit of length.", SECOND_FILE
+)
 depth = flag(OUTPUT, "--depth OUT", "Also write the depth of the water.", PATH)
-table = flag(OUTPUT, "--table CSV", "Also write a table, with a row for each.", PATH)
+table = flag(
+    OUTPUT, "--table FILE", "Also write a table: .csv, or with outlines .gpkg or .geojson.", PATH
+)
+intensity = flag(OUTPUT, "--intensity FILE", "Measure this image too, in the table.", SECOND_FILE)
 
 
 def max_size(text: str, **options: Any) -> Decorator:
-    return flag(OWN, "--max-size N", f"{text} N may be a size, as in 5mm^3.", Size.parse, **options)
+    text += " N may be a size, as in 5mm^3, 2ml or 3ha."
+    return flag(OWN, "--max-size N", text, types.parse_max_size, **options)
 
 
 def common(connectivity: str = "1", *, flat: bool = False, in_blocks: bool = True) -> Decorator:
@@ -127,28 +143,26 @@ def common(connectivity: str = "1", *, flat: bool = False, in_blocks: bool = Tru
     )
     limit = f"{MAX_BYTES >> 30}G"
     too_large = f"Refuse an input that unpacks to more. Default: {limit}."
+    wrap = "Axes whose two ends are joined, or 'none'. Default: longitudes that span the globe."
+    nodata = "The missing value, or 'none', in place of any that the file declares."
+    cases = "Whether a letter's two cases are two symbols, in a text grid that holds both."
+    channels = "The axis of colours or bands, if the file does not say; or 'none'."
     of_any_grid = [
-        flag(
-            GRID, "--axes A,B", "The connected axes; slices across the others stand alone.", _AXES
-        ),
-        flag(GRID, "--wrap A,B", "Axes whose two ends are joined.", _AXES),
-        flag(INPUT, "--nodata V", "The missing value, in place of any that the file declares."),
+        flag(GRID, "--axes A,B", "The connected axes. Default: those of space.", AXES),
+        flag(GRID, "--wrap A,B", wrap, Numbers("1,2", whole=True, or_none=True)),
+        flag(INPUT, "--nodata V", nodata, types.number_or_none),
         flag(INPUT, "--channel C", "Work on one channel, counted from 0.", int),
         flag(INPUT, "--each-channel", "Work on each channel as an image of its own."),
-        flag(INPUT, "--match-case", "In a text grid, tell small letters from capitals."),
+        flag(INPUT, "--match-case/--ignore-case", cases, default=None),
     ]
     scheduler = flag(GRID, "--scheduler ADDRESS", "The Dask cluster on which to work on Zarr.")
     return _together(
-        flag(GRID, "--connectivity N", steps, parse_connectivity, default=connectivity),
+        flag(GRID, "--connectivity N", steps, types.parse_connectivity, default=connectivity),
         *([] if flat else of_any_grid),
         flag(GRID, "--workers N", "Threads. Default: as many as help.", click.IntRange(min=1)),
         *([scheduler] if in_blocks else []),
-        flag(
-            INPUT,
-            "--channel-axis A",
-            "The axis of colours or bands, if the file does not say.",
-            int,
-        ),
-        flag(OUTPUT, "--preview PNG", "Also draw the region over the input.", PATH),
-        flag(INPUT, "--max-bytes SIZE", too_large, parse_bytes, default=limit),
+        flag(INPUT, "--channel-axis A", channels, types.number_or_none),
+        flag(INPUT, "--follow-links", "Let a file take its cells from outside its folder."),
+        flag(OUTPUT, "--preview PNG", "Also draw the result over the input.", PATH),
+        flag(INPUT, "--max-bytes SIZE", too_large, types.parse_bytes, default=limit),
     )

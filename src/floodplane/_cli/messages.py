@@ -1,23 +1,27 @@
 """What the user is told: results on standard output, and lines for people on standard error."""
 
 import contextlib
+import shlex
 import warnings
 from pathlib import Path
 from typing import Any
 
 import click
 
-from floodplane._errors import Keyword, Note, Worded
-from floodplane._io.errors import FileError, blaming
+from floodplane._errors import Keyword, Note, Worded, warn
+from floodplane._io.errors import FileError, FileMemoryError, blaming
 from floodplane._io.streams import write_output
+
+# The flags that are not spelled as their keywords are.
+_FLAGS = {("border", None): "--outlets", ("match_case", False): "--ignore-case"}
 
 
 class Hint(Note):
     """Advice on a result that is probably not what was meant."""
 
 
-def hint(message: str) -> None:
-    warnings.warn(message, Hint, stacklevel=2)
+def hint(*parts: str | Keyword) -> None:
+    warn(Hint(*parts))
 
 
 def say(message: str) -> None:
@@ -33,11 +37,7 @@ def print_result(line: str) -> None:
 
 
 class Transcript:
-    """Collects the lines that a run leaves: its notes and hints, or else why it failed.
-
-    Commands report bad input by raising `FileError` or `click.ClickException`, and anything
-    else worth knowing by a warning.
-    """
+    """Collects the lines that a run leaves: its notes and hints, or else why it failed."""
 
     def __init__(self, passing: Any = ()) -> None:
         self._catching = warnings.catch_warnings(record=True)
@@ -53,37 +53,38 @@ class Transcript:
         self._catching.__exit__(kind, error, traceback)
         if error is None:
             self.lines = list(dict.fromkeys(map(_word_warning, self._caught)))
-        elif isinstance(error, FileError | click.ClickException) and not isinstance(
-            error, self._passing
-        ):
-            self.lines, self.failed = [f"floodplane: {_word_error(error)}"], True
+        elif not isinstance(error, self._passing) and (cause := _word_error(error)):
+            self.lines, self.failed = [f"floodplane: {cause}"], True
         return self.failed
 
 
-def _word_error(error: FileError | click.ClickException) -> str:
+def _word_error(error: BaseException) -> str | None:
+    """None if it is no fault of the input or the flags."""
     if isinstance(error, click.UsageError) and error.ctx:
         return f"{error.format_message().rstrip('.')} (see '{error.ctx.command_path} --help')"
-    return str(error) if isinstance(error, FileError) else error.format_message()
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    if isinstance(error, OSError) and hasattr(error, "is_blamed"):
+        cause = str(error.strerror)
+        return f"{error.filename}: {cause[:1].lower()}{cause[1:]}"
+    return _in_flags(error) if isinstance(error, FileError | FileMemoryError) else None
 
 
 def _word_warning(warning: warnings.WarningMessage) -> str:
-    text = in_flags(warning.message)
+    text = _in_flags(warning.message)
     if not issubclass(warning.category, Note):
         text = " ".join(text.split())
     return f"{'hint' if warning.category is Hint else 'note'}: {text}"
 
 
-def in_flags(problem: object) -> str:
-    """The message of an error or a warning, with `axes=(1, 2)` spelled as `--axes 1,2`."""
-
-    def flag(keyword: Keyword) -> str:
-        name, value = keyword
-        items = () if value is None else value if isinstance(value, tuple) else (value,)
-        spelled = "outlets" if name == "border" else name.replace("_", "-")
-        return f"--{spelled} {','.join(map(str, items))}".rstrip()
-
-    return problem.worded(flag) if isinstance(problem, Worded) else str(problem)
+def _in_flags(problem: object) -> str:
+    return problem.worded(_as_flag) if isinstance(problem, Worded) else str(problem)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def _as_flag(keyword: Keyword) -> str:
+    """`axes=(1, 2)` is spelled `--axes 1,2`."""
+    name, value = keyword.name.replace("_", "-"), keyword.value
+    if value is None or isinstance(value, bool):
+        return _FLAGS.get((keyword.name, value)) or f"--{'no-' * (value is False)}{name}"
+    text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
+    return f"--{name} {text if '^' in text else shlex.quote(text)}"

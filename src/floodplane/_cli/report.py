@@ -1,81 +1,65 @@
-"""What a command did, for people and as JSON."""
+"""What a command made, and the words and the JSON for it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from floodplane._cli.messages import count
-from floodplane._engine.bitmask import BitMask
-from floodplane._engine.grid import grid_of
-from floodplane._raster.raster import Raster, Scale
-from floodplane._types import Box, Index, Mask
+from floodplane._errors import count
+from floodplane._raster.raster import Raster
+from floodplane._raster_ops.tally import Tally
 
 
-class Tally(NamedTuple):
-    """How many cells a region has, where in the file it lies, and its area or volume."""
-
-    cells: int = 0
-    box: Box = ()
-    size: float = 0.0
-
-    @classmethod
-    def of(cls, region: Mask, block: Raster) -> "Tally":
-        if not (cells := int(np.count_nonzero(region))):
-            return cls()
-        inner = BitMask.of(grid_of(region), region).bounds()
-        box = block.in_file(inner)
-        sizes = block.scale.cell_sizes(box) if block.scale else 0.0
-        if isinstance(sizes, float):
-            return cls(cells, box, cells * sizes)
-        return cls(
-            cells, box, float(np.broadcast_to(sizes, region[inner].shape).sum(where=region[inner]))
-        )
-
-    @classmethod
-    def sum(cls, parts: Iterable["Tally"]) -> "Tally":
-        used = [part for part in parts if part.cells]
-        by_axis = zip(*(part.box for part in used), strict=True)
-        box = (slice(min(s.start for s in spans), max(s.stop for s in spans)) for spans in by_axis)
-        return cls(sum(p.cells for p in used), tuple(box), sum((p.size for p in used), 0.0))
-
-    def touches(self, shape: Index, axes: Iterable[int]) -> bool:
-        """Whether a cell lies at an end of one of some axes."""
-        ends = (self.box[a].start == 0 or self.box[a].stop == shape[a] for a in axes)
-        return bool(self.cells) and any(ends)
-
-
-@dataclass
-class Report:
+class Result(NamedTuple):
     verb: str
-    tally: Tally
-    touches_border: bool
-    scale: Scale | None
-    remarks: list[Any]
-    """What the command said of each block."""
-    figures: dict[str, float] = field(default_factory=dict)
-    """Further keys of the JSON, which the command adds."""
+    raster: Raster
+    """The cells that it `affected` are the ones counted."""
+    if_none: str = ""
+    """The hint to give if there are none."""
+    shows: str = ""
+    """What its values are, if they are worth colouring: labels, levels, distances or a path."""
+    water: Any = None
+    table: Callable[[], dict[str, Any]] | None = None
+    rows: Callable[[dict[str, Any]], Raster] | None = None
+    """Given the table, the label of each cell's row, if that is not the result itself."""
+    figures: Mapping[str, float | None] = {}
+    """Further keys of the JSON."""
     aside: str = ""
-    """The same for people, as in "in 3 pieces"."""
-    ending: str = ""
+    """The same for people, as in "at a tolerance of 3"."""
+    advise: Callable[[Tally], None] | None = None
 
-    @property
-    def cells(self) -> int:
-        return self.tally.cells
 
-    def fields(self) -> dict[str, Any]:
-        report: dict[str, Any] = {
-            "cells": self.cells,
-            "bbox": [(span.start, span.stop) for span in self.tally.box] or None,
-            "touches_border": self.touches_border,
+class Report(NamedTuple):
+    fields: dict[str, Any]
+    line: str
+    table: Any = None
+    """For a run over many inputs, which writes them as one."""
+
+    @staticmethod
+    def of(result: Result, tally: Tally, touches_border: bool) -> "Report":
+        raster, text = result.raster, f"{result.verb} {count(tally.cells, 'cell')}"
+        fields: dict[str, Any] = {
+            "cells": tally.cells,
+            "bbox": [(span.start, span.stop) for span in tally.box] or None,
+            "touches_border": touches_border,
         }
-        if self.scale:
-            report |= {self.scale.quantity: self.tally.size, "unit": self.scale.unit}
-        return report | self.figures
+        unit = raster.place.length_unit if raster.place and raster.size_name else ""
+        if raster.place and raster.size_name:
+            fields |= {raster.size_name: tally.size, "unit": raster.place.size_unit}
+            text += f" ({amount(tally.size)} {raster.place.size_unit})" * bool(tally.cells)
+        aside = result.aside
+        if result.shows == "labels":
+            fields["pieces"], aside = tally.highest, f"in {count(int(tally.highest), 'piece')}"
+        elif result.shows == "distances":
+            fields["max_distance"] = tally.highest
+            aside = f"up to {amount(tally.highest)} {raster.coding.unit}".rstrip() + " away"
+        elif result.water:
+            fields["max_depth"], aside = tally.max_depth, f"up to {tally.max_depth:.4g} deep"
+            if raster.size_name == "area":
+                fields["water_volume"] = tally.water_volume
+                volume = f"{amount(tally.water_volume)} {unit}^3"
+                aside = f"under {volume} of water, up to {tally.max_depth:.4g} {unit} deep"
+            aside *= bool(tally.max_depth)
+        return Report(fields | dict(result.figures), f"{text} {aside}".rstrip())
 
-    def __str__(self) -> str:
-        text, size = f"{self.verb} {count(self.cells, 'cell')}", self.tally.size
-        if self.scale and self.cells:
-            text += f" ({size:{',.0f' if size >= 1000 else '.4g'}} {self.scale.unit})"
-        return f"{text} {self.aside}".rstrip() + self.ending
+
+def amount(number: float) -> str:
+    return f"{number:{',.0f' if number >= 1000 else '.4g'}}"

@@ -1,179 +1,196 @@
-"""What every file command does before its own work: check the flags and open the input."""
+"""One run of a command on one input: open it, call the command, write what it made, and report."""
 
 import contextlib
-import importlib.util
-import os
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
+import numpy as np
 
-from floodplane._cli import masks
-from floodplane._cli.channels import Channels, with_channel_axis
-from floodplane._cli.flags import take
-from floodplane._cli.job import FileFlags, GridFlags, Job
-from floodplane._cli.messages import count, hint, in_flags
+from floodplane._chunked import schedulers
+from floodplane._cli import options as flags
+from floodplane._cli.messages import hint
 from floodplane._cli.progress import Progress
-from floodplane._cli.seeds import Seeds
-from floodplane._cli.source import Source
-from floodplane._io import files
-from floodplane._io.errors import STDIO, FormatError, TooLarge, blaming
-from floodplane._io.registry import ZARR, input_format
-from floodplane._raster.raster import Raster
+from floodplane._cli.report import Report, Result
+from floodplane._errors import ArgumentError, note, parts_of
+from floodplane._io import opening, outputs, saving, tables
+from floodplane._io.contract import Reading
+from floodplane._io.drafts import Drafts
+from floodplane._io.errors import STDIO, blaming
+from floodplane._io.registry import input_format
+from floodplane._raster.grids import GridOptions
+from floodplane._raster.raster import Raster, in_memory
+from floodplane._raster_ops.tally import Tally
 
-# A map of up to this many bytes is loaded, which is faster and takes a few times as much.
-LARGEST_LOADED = 256 << 20
+# The flags that say how to read any file, and those that are about the input alone.
+_OF_ANY_FILE = ("encoding", "match_case", "follow_links", "max_bytes")
+_OF_THE_INPUT = ("nodata", "channel", "each_channel", "channel_axis", "title_lines")
+
+
+class Plan(NamedTuple):
+    function: Callable[..., Result]
+    second_files: list[str]
+    is_edit: bool = True
+    """Unless the input is first made a mask, its result is the input with some cells changed."""
+    alphabet: str | None = None
+    """For a board job: the symbols that the input may hold."""
+    loads: Callable[[dict[str, Any]], Any] = lambda _: False
+    """Whether, with some flags, it needs all the input in memory."""
+
+
+class Outputs(NamedTuple):
+    output: Path | None
+    depth: Path | None
+    table: Path | None
+    preview: Path | None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for path in self if path]
+
+
+def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False) -> Report:
+    """In a batch there is no progress bar, and the table is returned instead of being written."""
+    given = dict(given)
+    names = Outputs(*(given.pop(name, None) for name in Outputs._fields))
+    names = _checked(names, source, given.pop("as_json") or in_batch, bool(plan.alphabet))
+    written = names._replace(table=None) if in_batch else names
+    seconds = [given[name] for name in plan.second_files if name in given and name != "onto"]
+    outputs.check_apart(written.paths, source, seconds, written.output)
+    address, workers = given.pop("scheduler", None), given.get("workers")
+    with Progress(3, in_batch) as progress, _blaming(source):
+        if source != STDIO:  # the bar would draw over a grid that is being typed
+            progress.begin("reading")
+        advance = progress.advance if progress.is_shown else _ignore
+        with schedulers.using(schedulers.Scheduler(address, workers, advance)):
+            image = _opened(plan, source, given, names)
+            if address and not (image.blocks and image.source.format.folder_marks):
+                raise click.UsageError(
+                    "--scheduler is for work from Zarr to Zarr, with no flag that loads the input"
+                )
+            progress.begin("working")
+            if image.blocks:
+                given.pop("workers", None)  # the threads take a block each
+            cells, keywords = flags.settled(image, given)
+            result = plan.function(
+                cells, **keywords, **flags.wanted(plan.function, names._asdict())
+            )
+            if image.blocks is None:
+                progress.begin("writing")
+            with Drafts() as drafts:
+                tally, table = _write(drafts, image, result, names, seconds, in_batch)
+                progress.close()
+    grid = GridOptions.of(cells, axes=keywords.get("axes"), wrap=keywords.get("wrap"))
+    report = Report.of(result, tally, tally.touches(cells.grid_shape, grid.border_axes))
+    if result.advise:
+        result.advise(tally)
+    elif result.if_none and not tally.cells:
+        hint(result.if_none)
+    unwritten = "" if plan.alphabet or names.paths else "; without -o, no result is written"
+    ending = {None: unwritten, STDIO: ""}.get(names.output, f"; wrote {names.output}")
+    return Report(report.fields, report.line + ending, table)
+
+
+def _ignore(done: int, total: int) -> None:
+    pass
 
 
 @contextlib.contextmanager
-def running(
-    given: dict[str, Any], in_blocks: bool = True, alphabet: str | None = None
-) -> Iterator[Job]:
-    """Open the input for a command, which must `deliver`, and then report.
-
-    The command raises `ValueError` for what cannot be done to this input.
-    """
-    flags = take(FileFlags, given)
-    flags = replace(flags, output=_choose_output(flags, is_board=alphabet is not None))
-    path, output = flags.source, flags.output
-    in_blocks, raster = in_blocks and not flags.preview, None
-    if in_blocks:
-        raster = files.describe(path, output)
-        raster = raster and (files.describe(path, flags.depth) if flags.depth else raster)
-    if flags.scheduler is not None and raster is None and path.exists():
-        raise click.UsageError(
-            "--scheduler is for work from Zarr to Zarr, without --preview, --gap or --antialias"
-        )
-    stages = 1 if raster else (path != STDIO) + 1 + bool(output) + bool(flags.preview)
-    with (
-        Progress(stages, given.get("quiet", False)) as progress,
-        contextlib.ExitStack() as drafts,
-        blaming(path),
-    ):
-        if raster is None:
-            if path != STDIO:  # the bar would draw over a grid that is being typed
-                progress.begin("reading")
-            text = {"title_lines": flags.title_lines, "match_case": flags.match_case}
-            raster = flags.read(path, in_blocks, alphabet=alphabet, **text)
-            raster = _loaded_unless_large(raster, flags)
-        progress.begin("working")
+def _blaming(source: Path) -> Iterator[None]:
+    with blaming(source):
         try:
-            yield (job := _job(raster, flags, given, progress, drafts))
-        except (ValueError, IndexError, TypeError) as error:
-            raise ValueError(in_flags(error)) from error
-    assert job.report is not None
-    unwritten = "" if alphabet else "; without -o, no result is written"
-    job.report.ending = {None: unwritten, STDIO: ""}.get(output, f"; wrote {output}")
-    given["done"](job.report)
+            yield
+        except (IndexError, TypeError) as error:
+            raise ArgumentError(*parts_of(error)) from error
 
 
-def _loaded_unless_large(raster: Raster, flags: FileFlags) -> Raster:
-    origin, outputs = raster.origin, (flags.output, flags.depth)
-    is_large = raster.blocks and raster.data.nbytes > LARGEST_LOADED
-    if not (is_large and origin and all(files.streams(origin, path) for path in outputs)):
-        return files.load(raster, flags.max_bytes)
-    if importlib.util.find_spec("dask"):
-        return raster
-    advice = "with pip install 'floodplane[dask]' it would go a block at a time, in little memory"
-    try:
-        raster = files.load(raster, flags.max_bytes)
-    except MemoryError as error:
-        raise FormatError(f"there is not enough memory for it; {advice}") from error
-    except TooLarge as error:
-        raise FormatError(f"{error}, or {advice}") from error
-    hint(f"the whole map was loaded ({raster.data.nbytes:,} bytes); {advice}")
-    return raster
-
-
-def _job(
-    raster: Raster,
-    flags: FileFlags,
-    given: dict[str, Any],
-    progress: Progress,
-    drafts: contextlib.ExitStack,
-) -> Job:
-    raster = with_channel_axis(raster, flags.channel_axis)
-    grid = _settle_grid(take(GridFlags, given), raster)
-    if flags.nodata is not None:
-        raster = masks.with_missing_value(raster, flags.nodata)
-    elif raster.declared_nodata is not None and flags.scheduler is None:
-        raster = raster.viewed(masks.noting_declared)
-    if masks.has_clear_nodata(raster) and _is_about_alpha(raster, flags, given, grid):
-        raster = raster.viewed(masks.with_clear_cells)
-    channels = Channels(raster, flags.channel, flags.each_channel)
-    if channels.are_apart:
-        raster = raster.viewed(channels.apart)
-    if channels.are_stacked:
-        axes, wrap = (tuple(axis + 1 for axis in axes) for axes in (grid.axes, grid.wrap))
-        grid = replace(grid, axes=axes, wrap=wrap)
-    source = Source(raster)
-    if raster.blocks:
-        source = _streamed(raster, flags, grid.workers, progress)
-        grid = replace(grid, workers=None)  # the threads take a block each
-    if raster.declared_nodata is not None and flags.nodata is None and flags.scheduler:
-        # A note that is made on a cluster stays there.
-        masks.noting_declared(source.find(masks.holds_declared) or raster.shrunk())
-    if flags.above or flags.below:
-        source = masks.thresholded(source, flags.above, flags.below)
-    return Job(flags, source, grid, channels, progress, drafts)
-
-
-def _is_about_alpha(
-    raster: Raster, flags: FileFlags, given: dict[str, Any], grid: GridFlags
-) -> bool:
-    """Whether the flags pick the alpha channel, or click on a transparent pixel."""
-    if flags.each_channel or flags.channel is not None:
-        return flags.each_channel or flags.channel in (-1, raster.samples.shape[-1] - 1)
-    if "start" not in given or "nodata" in given["start"]:
-        return False
-    points = take(Seeds, given).points(raster, grid.axes)
-    return any(not raster.cell(point).samples[..., -1].any() for point in points)
-
-
-def _streamed(raster: Raster, flags: FileFlags, threads: int | None, progress: Progress) -> Source:
-    try:
-        from floodplane._cli.schedulers import Scheduler
-        from floodplane._cli.streaming import StreamedSource
-    except ModuleNotFoundError as error:
-        raise ZARR.lacking(error) from error
-    scheduler = Scheduler(flags.scheduler, threads, progress, flags.source)
-    return StreamedSource(raster, flags.max_bytes, scheduler)
-
-
-def _choose_output(flags: FileFlags, is_board: bool) -> Path | None:
-    output, preview = flags.output, flags.preview
-    if output == STDIO and flags.as_json:
-        raise click.UsageError("--json needs standard output to itself; give -o a file's name")
-    if output is None and not flags.as_json:
-        with blaming(flags.source):
-            if is_board or input_format(flags.source).printable:
-                output = STDIO
-            elif not (preview or flags.depth or flags.table):
+def _checked(names: Outputs, source: Path, only_looks: bool, is_board: bool) -> Outputs:
+    """With standard output for a text grid that has no other."""
+    opening.local_path(source)
+    if names.output is None and not only_looks:
+        with blaming(source):
+            if is_board or input_format(source).printable:
+                names = names._replace(output=STDIO)
+            elif not names.paths:
                 raise click.UsageError("give -o OUT, or --json or --preview to only look")
-    if output:
-        files.check_output(output, flags.source)
-    if preview and preview.suffix.lower() != ".png":
-        raise click.UsageError(f"--preview {preview}: its name must end in .png")
-    taken = {os.path.realpath(path) for path in (flags.source, output) if path}
-    for name in ("preview", "depth", "table"):
-        if path := getattr(flags, name):
-            if path == STDIO or os.path.realpath(path) in taken:
-                raise click.UsageError(f"--{name} {path} would overwrite the input or an output")
-            taken.add(os.path.realpath(path))
-            files.check_output(path, flags.source)
-    return output
+    elif names.output == STDIO and only_looks:
+        raise click.UsageError("--json needs standard output to itself; give -o a file's name")
+    if STDIO in names[1:]:
+        raise click.UsageError("only -o may be standard output; give the other outputs a name")
+    if names.preview and names.preview.suffix.lower() != ".png":
+        raise click.UsageError(f"--preview {names.preview}: its name must end in .png")
+    for path in filter(None, (names.output, names.depth, names.preview)):
+        outputs.check_output(path)
+    if names.table:
+        tables.check_output(names.table)
+    return names
 
 
-def _settle_grid(grid: GridFlags, raster: Raster) -> GridFlags:
-    """Spell out the axes. Unless told otherwise, the volumes of a series stand alone."""
-    ndim = len(raster.shape)
+def _opened(plan: Plan, source: Path, given: dict[str, Any], names: Outputs) -> Raster:
+    """The input. In `given`, the flags on reading go, and the second files are opened."""
+    shared, own = (
+        {n: given.pop(n) for n in each if n in given} for each in (_OF_ANY_FILE, _OF_THE_INPUT)
+    )
+    if plan.alphabet:
+        return opening.read(source, Reading(text={"alphabet": plan.alphabet, **shared, **own}))
+    image = opening.open(source, **shared, **own)
+    rasters = filter(None, (names.output, names.depth))
+    needs_all = names.preview or tables.has_outlines(names.table) or plan.loads(given)
+    if needs_all or not all(outputs.streams(image, path) for path in rasters):
+        image = image.loaded()
+    for name in given.keys() & plan.second_files:
+        given[name] = opening.open(given[name], like=image, **shared)
+    return image
 
-    def checked(axes: tuple[int, ...], flag: str) -> tuple[int, ...]:
-        if not all(-ndim <= axis < ndim for axis in axes):
-            raise ValueError(f"{flag} counts from 0 to {ndim - 1} in {count(ndim, 'dimension')}")
-        return tuple(axis % ndim for axis in axes)
 
-    axes = grid.axes or tuple(axis for axis in range(ndim) if axis not in raster.series_axes)
-    return replace(grid, axes=checked(axes, "--axes"), wrap=checked(grid.wrap or (), "--wrap"))
+def _write(
+    drafts: Drafts,
+    image: Raster,
+    result: Result,
+    names: Outputs,
+    seconds: list[Path],
+    in_batch: bool,
+) -> tuple[Tally, Any]:
+    raster, water = result.raster, result.water
+    written = names._replace(table=None) if in_batch else names
+    outputs.check_apart(
+        written.paths, raster.source.path, [*raster.source.parts, *seconds], names.output
+    )
+    rasters = {names.output: raster} if names.output else {}
+    depths = water.depths() if water and (names.depth or names.preview) else None
+    if names.depth and depths is not None:
+        rasters[names.depth] = depths
+    count = partial(Tally.of, highest=result.shows in ("labels", "distances"))
+    tallies = saving.write(
+        drafts, rasters, raster.each(count, *([water.totals()] if water else []))
+    )
+    if names.output and image.colors and raster.colors and str(image.colors) != str(raster.colors):
+        if not (raster.source.is_new or raster.source.path != image.source.path):
+            note(
+                f"the picture was widened from {image.colors} to {raster.colors} to hold the result"
+            )
+    table = None
+    if names.table and result.table:
+        columns = result.table()
+        labels = partial(result.rows, columns) if result.rows else lambda: raster
+        table = tables.Table.of(columns, labels() if tables.has_outlines(names.table) else None)
+        if not in_batch:
+            table.write(drafts, names.table)
+    if names.preview:
+        _draw(drafts, image, result, depths, names.preview)
+    return Tally.sum(tallies), table if in_batch else None
+
+
+def _draw(drafts: Drafts, image: Raster, result: Result, depths: Raster | None, path: Path) -> None:
+    from floodplane._raster.preview import Tint, draw
+
+    raster = in_memory(result.raster)
+    tint = Tint(result.shows, raster.data) if result.shows else None
+    tint = tint if depths is None else Tint("depths", depths.data)
+    png, legend = draw(image, np.asarray(raster.affected), tint)
+    with blaming(path):
+        drafts.add(path).draft.write_bytes(png)
+    if legend:
+        note(f"the preview shows {', and '.join(legend)}")

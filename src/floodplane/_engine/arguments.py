@@ -21,12 +21,14 @@ def whole_number(name: str, value: Any) -> int:
 
 
 def check_count(name: str, value: Any) -> int:
+    if isinstance(value, str) and name == "max_size":
+        raise TypeError(f"max_size is {value!r}, but an array's cells have no size; give a number")
     if (count := whole_number(name, value)) < 0:
         raise ValueError(f"{name} must be zero or more, not {value}")
     return count
 
 
-def check_max_size(max_size: int | None) -> int | None:
+def check_max_size(max_size: Any) -> int | None:
     return None if max_size is None else check_count("max_size", max_size)
 
 

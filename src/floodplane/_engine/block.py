@@ -17,14 +17,13 @@ from floodplane._types import Array, Index, LinkRule, Mask, Value
 class Found:
     """The open cells that were reached, and those that were not.
 
-    If the operation asks for facts, the rest also has `pieces`, their `facts` by name, for each
-    whether it is `enclosed` (not spared by the operation), and those that are on its `shortlist`.
+    If the operation asks for facts, the rest also has `pieces`, their `facts` by name, and for
+    each whether it is `enclosed`, which is to say that the operation does not keep it.
     """
 
-    __slots__ = ("_rest", "enclosed", "facts", "open_cells", "pieces", "reached", "shortlist")
+    __slots__ = ("_rest", "enclosed", "facts", "open_cells", "pieces", "reached")
     pieces: Pieces
     facts: dict[str, Array]
-    shortlist: Array
 
     def __init__(self, reached: BitMask, open_cells: BitMask | None = None) -> None:
         self.reached, self.open_cells = reached, open_cells
@@ -79,13 +78,25 @@ class Block:
         self._empty: BitMask | None = None
         self._tones: list[bytes] = []  # the background and any other value, if there is no third
 
+    def leave_out_nan(self) -> None:
+        """Have NaN count as masked."""
+        if self.cells.array.dtype.kind == "f" and not self.cells.skips_nan:
+            self.cells.skips_nan = True
+            self.passable.append(self.cells.unmasked()[0])
+
+    def sizes(self, pieces: Pieces) -> Array:
+        """In cells or, if those have weights, in weight."""
+        if "weights" not in self.arrays:
+            return pieces.sizes()
+        return pieces.statistics(self.arrays["weights"])["sum"].astype(np.int64)
+
     def outside(self) -> BitMask:
         """The cells that are on the border, or that are masked or next to a masked cell."""
         if len(self._tones) == 1 and self._empty is not None and self._has_border():
             return self._empty  # all is background, and so all is joined to the border
         outside = starts_of(self.grid, self.starts)
-        for mask, ranges, _ in self.cells.unmasked():
-            outside |= select(self.grid, [(mask, ranges, True)]).dilated()
+        for view, ranges, negated in self.cells.unmasked():
+            outside |= select(self.grid, [(view, ranges, not negated)]).dilated()
         return outside
 
     def _has_border(self) -> bool:

@@ -1,7 +1,8 @@
 """The checks on a call's arrays, and the making of its result."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,9 @@ from floodplane._engine.arguments import (
     normalize_axes,
     whole_number,
 )
-from floodplane._engine.grid import BORDER, Border, Grid
+from floodplane._engine.grid import BORDER, Border, Grid, check_is_no_batch, default_axes
 from floodplane._engine.numbers import Ranges, numbers_of, per_channel
-from floodplane._errors import Keyword, Note, warn
+from floodplane._errors import Keyword, note
 from floodplane._types import (
     Array,
     ArrayLike,
@@ -32,6 +33,14 @@ from floodplane._types import (
 )
 
 
+class Weighted(NamedTuple):
+    """An image whose cells differ in size. A piece's size is then the sum of their weights."""
+
+    image: Any
+    weights: Any
+    """Whole numbers, so that no sum depends on its order."""
+
+
 class Cells:
     """A checked input array, on its grid."""
 
@@ -43,7 +52,9 @@ class Cells:
         "grid",
         "masked",
         "numbers",
+        "skips_nan",
         "view",
+        "weights",
     )
 
     as_lazy: Callable[[str, object], Any] | None = None  # which masks may stay unread
@@ -61,6 +72,8 @@ class Cells:
         self.masked = image if not is_plain and is_masked(image) else None
         self.array: Array = image if is_plain else as_array("the image", image)
         self.numbers = numbers_of(self.array.dtype)
+        self.skips_nan = False  # whether NaN counts as masked
+        self.weights: Any = None
         if self.array.ndim < (1 if channel_axis is None else 2):
             raise ValueError(
                 "the image has no axis to fill along; give it one, as in np.atleast_1d(image)"
@@ -93,11 +106,26 @@ class Cells:
         in_parts: bool = False,
     ) -> "Cells":
         """The input of a function that takes Dask arrays too and, `in_parts`, stored ones."""
+        image, weights = image if type(image) is Weighted else (image, None)
         as_lazy = as_stored if in_parts else as_dask
-        if type(image) is np.ndarray or (source := as_lazy("the image", image)) is None:
-            return Cells(image, channel_axis, connectivity, axes, wrap, workers)
-        cells = LazyCells(source, channel_axis, connectivity, axes, wrap, workers=workers)
-        cells.as_lazy = as_lazy
+        source = None if type(image) is np.ndarray else as_lazy("the image", image)
+
+        def along(axes: Axes | None, connectivity: Connectivity) -> Cells:
+            if source is None:
+                return Cells(image, channel_axis, connectivity, axes, wrap, workers)
+            return LazyCells(
+                source, as_lazy, channel_axis, connectivity, axes, wrap, workers=workers
+            )
+
+        if (
+            axes is None
+            and 1 in (source if source is not None else (image := _as_cells(image))).shape
+        ):
+            grid = along(None, 1).grid
+            check_is_no_batch(grid.shape)
+            axes = default_axes(grid.shape, grid.axes, grid.wrap)
+        cells = along(axes, connectivity)
+        cells.weights = weights
         return cells
 
     @property
@@ -138,9 +166,16 @@ class Cells:
 
     def unmasked(self) -> list[Condition]:
         """The conditions, if any, that a cell is not masked in any channel."""
-        if self.masked is None or (mask := np.ma.getmask(self.masked)) is np.ma.nomask:
-            return []
-        return [(self.arrange(np.asarray(mask)), (0, 0, 0, 0) * (self.channels or 1), False)]
+        conditions = [self.equal_to([math.nan], negated=True)] if self.skips_nan else []
+        if self.masked is not None and (mask := np.ma.getmask(self.masked)) is not np.ma.nomask:
+            zeros = (0, 0, 0, 0) * (self.channels or 1)
+            conditions.append((self.arrange(np.asarray(mask)), zeros, False))
+        return conditions
+
+    def masked_in(self, box: tuple[slice, ...]) -> Mask | bool:
+        """Which of some cells, without channels, are masked."""
+        masked = False if self.masked is None else np.ma.getmaskarray(self.masked[box])
+        return masked | np.isnan(self.array[box]) if self.skips_nan else masked
 
     def link_rule(self, tolerance: Value) -> LinkRule:
         """Neighbours are joined if they differ by at most so much in each channel."""
@@ -167,6 +202,30 @@ class Cells:
     def check_mask(self, name: str, value: ArrayLike) -> Any:
         return as_mask(name, value, self.grid.shape, self.as_lazy)
 
+    def check_array(self, name: str, value: ArrayLike, may_have_channels: bool = False) -> Any:
+        """A second array of numbers, which may be masked. It is lazy only if the cells are."""
+        array = lazy = as_dask(name, value)
+        array = _as_cells(value, name) if lazy is None else lazy
+        numbers_of(array.dtype)
+        if self.grid.shape not in (array.shape, array.shape[:-1] if may_have_channels else None):
+            raise ValueError(
+                f"{name} has shape {array.shape}, but the cells have shape {self.grid.shape}"
+            )
+        return array if lazy is None or self.as_lazy else lazy.compute()
+
+    def check_spacing(self, spacing: Any) -> tuple[float, ...]:
+        """A cell's side along every axis, from one side, or one for each axis or connected axis."""
+        grid, given = self.grid, 1 if spacing is None else spacing
+        axes = (
+            grid.axes if np.ndim(given) and len(given) == len(grid.axes) else range(len(grid.shape))
+        )
+        if np.ndim(given) and len(given) != len(axes):
+            raise ValueError(f"spacing has {len(given)} numbers, but there are {len(axes)} axes")
+        sides = dict(zip(axes, per_channel("spacing", given, len(axes)), strict=True))
+        if not all(0 < side < math.inf for side in sides.values()):
+            raise ValueError(f"spacing must be positive and finite, not {spacing}")
+        return tuple(float(sides.get(axis, 1)) for axis in range(len(grid.shape)))
+
     def check_border(self, border: Border | ArrayLike | None) -> Border | Mask:
         if border is None:
             border = BORDER
@@ -176,8 +235,13 @@ class Cells:
         axes, shape = self.grid.edge_axes(border), self.grid.shape
         flat = 1 in shape and [axis for axis in axes if shape[axis] == 1]
         if flat and self.grid.words:
-            warn(_flat_axis_warning(self.grid, flat))
+            others = tuple(axis for axis in self.grid.axes if shape[axis] != 1)
+            cause = f"axis {flat[0]} has length 1, so every cell is on the border; pass "
+            note(cause, Keyword("axes", others or None), " to leave it out")
         return border
+
+    def out_dtype(self, out: Array | None) -> np.dtype[Any] | None:
+        return None if out is None else as_out(out).dtype
 
     def check_out(self, out: Array | None, dtype: np.dtype[Any] | None = None) -> None:
         """`dtype` is the result's, if that is not the input's."""
@@ -231,11 +295,13 @@ class LazyCells(Cells):
 
     __slots__ = ("as_lazy", "source", "workers")
 
-    def __init__(self, source: Any, *options: Any, workers: int | None) -> None:
-        self.source = source
-        self.workers = workers
+    def __init__(self, source: Any, as_lazy: Any, *options: Any, workers: int | None) -> None:
+        self.source, self.as_lazy, self.workers = source, as_lazy, workers
         array = stand_in(source.shape, source.dtype)
         super().__init__(array, *options, 1 if workers is None else workers)  # type: ignore[call-arg]
+
+    def out_dtype(self, out: Array | None) -> None:
+        self.check_out(out)
 
     def check_out(self, out: Array | None, dtype: np.dtype[Any] | None = None) -> None:
         if out is not None:
@@ -250,16 +316,8 @@ def stand_in(shape: Index, dtype: np.dtype[Any]) -> Array:
     return np.broadcast_to(np.zeros((), dtype), shape)
 
 
-def _flat_axis_warning(grid: Grid, flat: list[int]) -> Note:
-    cause = f"axis {flat[0]} has length 1, so every cell is on the border; "
-    others = tuple(axis for axis in grid.axes if grid.shape[axis] != 1)
-    if len(others) <= 2:
-        return Note(cause, "pass ", Keyword("axes", others or None), " to leave it out")
-    # Any of three or more may count the images of a batch.
-    advice = "name in ", Keyword("axes"), " only those of one image, and no batch or channel axis"
-    later = tuple(axis for axis in others if axis > flat[-1])
-    example = (", as in ", Keyword("axes", later)) if flat[-1] == 1 and len(later) > 1 else ()
-    return Note(cause, *advice, *example)
+def _as_cells(value: ArrayLike, name: str = "the image") -> Any:
+    return value if isinstance(value, np.ndarray) else as_array(name, value)
 
 
 def _repeats_cells(array: Array) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from floodplane._engine.block import Block
-from floodplane._engine.pieces import Pieces, c_strides
+from floodplane._engine.pieces import STATISTICS, Pieces, c_strides
 from floodplane._types import Array
 
 
@@ -70,6 +70,14 @@ def _values(block: Block, pieces: Pieces) -> Array:
     return pieces.values(block.cells.view)
 
 
+def _greatest_values(block: Block, pieces: Pieces) -> Array:
+    array = block.cells.array
+    if len(block.others) == 1:
+        return _values(block, pieces)
+    with np.errstate(invalid="ignore"):
+        return pieces.statistics(array)["max"].astype(array.dtype)
+
+
 def _slices(block: Block, pieces: Pieces) -> Array:
     return _first_cells(block, pieces, block.grid.axes)
 
@@ -99,8 +107,11 @@ def _int64(_: np.dtype[Any]) -> Any:
     return np.int64
 
 
-SIZE = Fact("size", _int64, lambda _, pieces: pieces.sizes(), _sum)
+COUNT = Fact("count", _int64, lambda _, pieces: pieces.sizes(), _sum)
+SIZE = Fact("size", _int64, Block.sizes, _sum)
 VALUE = Fact("value", np.dtype, _values, _any)
+# For a piece of several values.
+GREATEST = Fact("value", np.dtype, _greatest_values, _most)
 
 # The flat index of a piece's first cell, and that of the slice which it lies in.
 FIRST = Fact("first", _int64, _first_cells, _least)
@@ -131,3 +142,53 @@ def extent(axis: int) -> tuple[Fact, Fact, Fact]:
         Fact(f"stop-{axis}", _int64, stop, _most),
         Fact(f"sum-{axis}", lambda _: np.float64, total, _sum),
     )
+
+
+def statistics(name: str) -> Fact:
+    """The count, the sum, the least and the greatest of a piece's cells in another array."""
+
+    def combine(parts: Array, members: Array, count: int) -> Array:
+        whole = np.empty(count, STATISTICS)
+        for field, join in (("count", _sum), ("sum", _sum), ("min", _least), ("max", _most)):
+            whole[field] = join(parts[field], members, count)
+        return whole
+
+    return Fact(name, lambda _: STATISTICS, lambda b, p: p.statistics(b.arrays[name]), combine)
+
+
+_ARC = np.dtype([(name, np.int64) for name in ("start", "stop", "cells", "beyond")])
+
+
+def arc(axis: int, length: int) -> Fact:
+    """The shortest span of a piece along a wrapped axis, and how many of its cells lie `beyond`
+    the seam, where their indices count on from the axis' length."""
+
+    def measure(block: Block, pieces: Pieces) -> Array:
+        parts, members = pieces.cut_at_seams()
+        arcs, (start, stop, _) = np.zeros(parts.count, _ARC), parts.extent(axis)
+        arcs["start"], arcs["stop"] = start + block.origin[axis], stop + block.origin[axis]
+        arcs["cells"] = parts.sizes()
+        return arcs if parts is pieces else combine(arcs, members, pieces.count)
+
+    def combine(parts: Array, members: Array, count: int) -> Array:
+        """A piece starts after the widest gap between its parts, or at 0 if there is none."""
+        order = np.lexsort((parts["start"], members))
+        parts, members = parts[order], members[order]
+        rounds = members.astype(np.int64) * 4 * length  # so that one running maximum serves all
+        covered = np.maximum.accumulate(parts["stop"] + rounds)
+        past_seam = _most(parts["stop"], members, count)[members] - length
+        gaps = parts["start"] - np.maximum(np.r_[-length, covered[:-1]] - rounds, past_seam)
+        widest = _most(gaps, members, count)
+        whole = np.zeros(count, _ARC)
+        starts = np.where(gaps == widest[members], parts["start"], length)
+        whole["start"] = np.where(widest > 0, _least(starts, members, count), 0)
+        moves = parts["start"] < whole["start"][members]
+        whole["stop"] = np.where(
+            widest > 0, _most(parts["stop"] + length * moves, members, count), length
+        )
+        whole["cells"] = _sum(parts["cells"], members, count)
+        beyond = np.where(moves, parts["cells"], parts["beyond"])
+        whole["beyond"] = _sum(beyond, members, count) * (widest > 0)
+        return whole
+
+    return Fact(f"arc-{axis}", lambda _: _ARC, measure, combine)

@@ -2,15 +2,15 @@
 
 import math
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from floodplane import _engine
 from floodplane._engine.arguments import axis_tuple, normalize_axes, whole_number
 from floodplane._errors import ArgumentError, Keyword
-from floodplane._types import Array, Axes, Connectivity, Layout
+from floodplane._types import Array, Axes, Connectivity, Index, Layout
 
 T = TypeVar("T")
 
@@ -37,6 +37,8 @@ class Border:
     axes : int or sequence of int, optional
         The axes whose two ends are the edge. By default these are all the connected axes that
         do not wrap. Cells still connect along the other axes.
+    ends : {"both", "first", "last"}
+        Which ends of those axes.
 
     Examples
     --------
@@ -49,8 +51,14 @@ class Border:
     """
 
     axes: tuple[int, ...] | None
+    ends: Literal["both", "first", "last"]
 
-    def __init__(self, axes: Axes | None = None) -> None:
+    def __init__(
+        self, axes: Axes | None = None, ends: Literal["both", "first", "last"] = "both"
+    ) -> None:
+        if ends not in ("both", "first", "last"):
+            raise ValueError(f"ends must be 'both', 'first' or 'last', not {ends!r}")
+        object.__setattr__(self, "ends", ends)
         object.__setattr__(self, "axes", None if axes is None else axis_tuple("Border", axes))
 
 
@@ -121,6 +129,10 @@ class Grid:
             self, connectivity=steps, layout=(shape, connected, wrapped, steps, 1, False)
         )
 
+    def unwrapped(self) -> "Grid":
+        shape, connected, _, *rest = self.layout
+        return replace(self, wrap=(), layout=(shape, connected, 0, *rest))  # type: ignore[arg-type]
+
     def position(self, index: Any) -> Any:
         """The place in a bit mask of a cell's bit. Takes an integer, or an int64 array, an axis."""
         return sum(map(operator.mul, index, self.bit_strides))
@@ -139,6 +151,22 @@ class Grid:
         return normalize_axes("Border", border.axes, len(self.shape))
 
 
+def default_axes(shape: Index, candidates: Sequence[int], wrap: Sequence[int]) -> tuple[int, ...]:
+    """Of three or more axes, those of length 1 are left out, from the first on, until two remain."""
+    flat = [axis for axis in candidates if shape[axis] == 1 and axis not in wrap]
+    return tuple(axis for axis in candidates if axis not in flat[: max(len(candidates) - 2, 0)])
+
+
+def check_is_no_batch(shape: Index) -> None:
+    """For cells whose axes are not known."""
+    if len(shape) > 3 and shape[0] > 1 == shape[1]:
+        raise ArgumentError(
+            f"cells of shape {shape} look like a batch of images with one channel; name the "
+            "connected axes, as in ",
+            Keyword("axes", tuple(range(2, len(shape)))),
+        )
+
+
 def grid_of(array: Array, connectivity: int = 1, axes: tuple[int, ...] | None = None) -> Grid:
     return Grid.of(array.shape, array.strides, connectivity, axes, (), None)
 
@@ -155,15 +183,15 @@ def _hashable_connectivity(connectivity: Any) -> int | str:
         return str(connectivity) if isinstance(connectivity, str) else repr(connectivity)
 
 
-def _steps_allowed(connectivity: int | str, connected: int) -> int:
-    aliases = _BY_NEIGHBORS.get(connected, {})
+def _steps_allowed(connectivity: int | str, connected: int, flat: int) -> int:
+    """It may also count the `flat` axes, of length 1, as 26 does for a volume of one slice."""
     if connectivity == "full":
         return connected
-    if isinstance(connectivity, int) and (
-        1 <= connectivity <= connected or connectivity in aliases
-    ):
-        return aliases.get(connectivity, connectivity)
-    choices = ", ".join(map(str, [*range(1, connected + 1), *aliases]))
+    for count in range(connected, connected + flat + 1):
+        aliases = _BY_NEIGHBORS.get(count, {})
+        if isinstance(connectivity, int) and (0 < connectivity <= count or connectivity in aliases):
+            return min(aliases.get(connectivity, connectivity), connected)
+    choices = ", ".join(map(str, [*range(1, connected + 1), *_BY_NEIGHBORS.get(connected, {})]))
     raise ArgumentError(
         Keyword("connectivity", connectivity),
         f" is not possible with {connected} connected {'axis' if connected == 1 else 'axes'}; "
@@ -204,7 +232,9 @@ def _build_grid(
         raise ArgumentError(
             Keyword("wrap", wrap), f" may name only connected axes, which are {axes}"
         )
-    steps = _steps_allowed(connectivity, len(axes))
+    steps = _steps_allowed(
+        connectivity, len(axes), shape.count(1) - [shape[a] for a in axes].count(1)
+    )
     long = sum(shape[axis] > 1 for axis in axes)
     if (count := sum(math.comb(long, k) << k for k in range(1, steps + 1))) > MOST_NEIGHBORS:
         raise ArgumentError(

@@ -9,7 +9,7 @@ from floodplane import _engine
 from floodplane._engine import spread
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
-from floodplane._engine.operation import SliceOperation
+from floodplane._engine.operation import Operation
 from floodplane._engine.paint import new_like
 from floodplane._types import Array, Words
 
@@ -78,7 +78,7 @@ def _unpacked(
     return graph, np.frombuffer(exits, np.int64), np.frombuffer(levels, np.uint64)
 
 
-class LevelOperation(SliceOperation):
+class LevelOperation(Operation):
     """One that makes a terrain of a block, and its result of the terrain's levels."""
 
     @abstractmethod
@@ -101,13 +101,6 @@ class LevelOperation(SliceOperation):
     def cut_off_error(self) -> Exception | None:
         """What to raise, if anything, when some cells are joined to no outlet."""
         return None
-
-    @property
-    def needs_whole_slices(self) -> bool:
-        return False
-
-    def apply(self, block: Block) -> Array:
-        return self.finish(block, self.terrain(block), Inflow())
 
 
 def depths(levels: Array, surface: Array) -> Array:

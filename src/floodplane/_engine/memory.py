@@ -1,14 +1,22 @@
 """Running an operation on one block: a whole array in memory, or a chunk that knows its part."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from floodplane._engine.bitmask import BitMask, union
 from floodplane._engine.block import Block, Found
 from floodplane._engine.facts import Facts
-from floodplane._engine.operation import Operation, SearchOperation, SliceOperation
+from floodplane._engine.levels import Inflow, LevelOperation
+from floodplane._engine.operation import (
+    FloodOperation,
+    Operation,
+    PieceEdit,
+    PieceOperation,
+    PieceTable,
+    SliceOperation,
+)
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.region import Region, check_leak, no_region
 from floodplane._engine.spread import Search, reach
@@ -20,17 +28,27 @@ def run(operation: Operation, block: Block) -> Array:
         if (dtype := operation.result_dtype) is None:
             return block.cells.finish(block.cells.copy_to(block.out), block.out)
         return np.empty(block.grid.shape, dtype) if block.out is None else block.out
-    if not isinstance(operation, SearchOperation):
-        assert isinstance(operation, SliceOperation)
-        return operation.apply(block)
-    operation = operation.with_values(operation.values_in(block))
-    found = find(operation, block, operation.searches(block))
-    if operation.facts:
-        found.shortlist = operation.shortlist(found.facts)
-    return operation.finish(block, found)
+    if isinstance(operation, FloodOperation):
+        flood = operation.with_values(operation.values_in(block))
+        return flood.finish(block, flooded(flood, block, flood.searches(block)))
+    if isinstance(operation, PieceEdit):
+        pieces, facts = measured(operation.with_values(operation.values_in(block)), block)
+        kept = np.zeros(pieces.count, bool) | operation.keeps(facts)
+        kept[operation.choose(facts)] = True
+        return operation.finish(block, pieces, facts, kept)
+    if isinstance(operation, LevelOperation):
+        return operation.finish(block, operation.terrain(block), Inflow())
+    assert isinstance(operation, SliceOperation)
+    return operation.apply(block)
 
 
-def find_region(operation: SearchOperation, block: Block, max_size: int | None) -> Region:
+def tabulate(operation: PieceTable, block: Block) -> Mapping[str, Array]:
+    pieces, facts = measured(operation.with_values(operation.values_in(block)), block)
+    pieces.sort()
+    return facts
+
+
+def cropped_region(operation: FloodOperation, block: Block, max_size: int | None) -> Region:
     """The cells reached, at a cost that follows them."""
     grid, most = block.grid, min(sys.maxsize if max_size is None else max_size, sys.maxsize)
     searches = operation.with_values(operation.values_in(block)).searches(block)
@@ -39,7 +57,12 @@ def find_region(operation: SearchOperation, block: Block, max_size: int | None) 
     return Region(*reached.cropped(), cells) if cells else no_region(len(grid.shape))
 
 
-def find(operation: SearchOperation, block: Block, searches: Iterable[Search]) -> Found:
+def measured(operation: PieceOperation, block: Block) -> tuple[Pieces, Facts]:
+    pieces = Pieces(*operation.foreground.select(block))
+    return pieces, Facts(operation.facts, block, pieces)
+
+
+def flooded(operation: FloodOperation, block: Block, searches: Iterable[Search]) -> Found:
     found = None
     for search in searches:
         reached = reach(block.grid, search, block.out is not None)
@@ -54,5 +77,5 @@ def find(operation: SearchOperation, block: Block, searches: Iterable[Search]) -
     if facts := operation.facts:
         found.pieces = pieces = Pieces(found.unreached(), search.links)
         found.facts = Facts(facts, block, pieces)
-        found.enclosed = np.ones(pieces.count, bool) ^ operation.spares(found.facts)
+        found.enclosed = np.ones(pieces.count, bool) ^ operation.keeps(found.facts)
     return found

@@ -1,15 +1,16 @@
-"""What an operation is. It is defined on one block, and knows nothing of how it is run."""
+"""The kinds of operation. Each is defined on one block, and knows nothing of how it is run."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block, Found
 from floodplane._engine.facts import Fact
+from floodplane._engine.foreground import Foreground
+from floodplane._engine.pieces import Pieces
 from floodplane._engine.spread import Search
 from floodplane._types import Array, Mask, Value
 
@@ -20,9 +21,22 @@ class Operation:
         """The result has one of these a cell. With None it is like the image, channels and all."""
         return None
 
+    @property
+    def needs_whole_slices(self) -> bool:
+        """Whether a block must hold all the cells along the connected axes."""
+        return False
+
+    def for_chunks(self) -> Self:
+        """The same operation, in the form that suits many blocks best."""
+        return self
+
 
 class SliceOperation(Operation):
-    """One that needs whole slices: all the cells along the connected axes at once."""
+    """One that has no way to join blocks."""
+
+    @property
+    def needs_whole_slices(self) -> bool:
+        return True
 
     @abstractmethod
     def apply(self, block: Block) -> Array: ...
@@ -32,8 +46,41 @@ class SliceOperation(Operation):
         """What to call it in a message."""
 
 
-class SearchOperation(Operation):
-    """One that searches a block, learns some facts of each piece not reached, and finishes it."""
+class ConnectedOperation(Operation):
+    """What floods and pieces share: connected sets of cells, which may lie in many blocks."""
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        """What it needs to know of each set. For a flood, those are the sets it does not reach."""
+        return ()
+
+    def keeps(self, facts: Mapping[str, Array]) -> Mask | bool:
+        """Which sets stay as they are, by their facts. If a part of a set does, so must the set."""
+        return False
+
+    def link_tolerance(self, dtype: np.dtype[Any]) -> Value | None:
+        """How far neighbours may differ and still be joined, if it compares them at all."""
+        return None
+
+    def values_in(self, block: Block) -> list[Value]:
+        """The values in a block that it must know of, the most telling first."""
+        return []
+
+    def with_values(self, values: list[Value]) -> Self:
+        """The operation, given the different `values_in` of all the blocks.
+
+        Unless it `starts_from_values`, it is given only two of them, and only before it finishes.
+        """
+        return self
+
+    @property
+    def starts_from_values(self) -> bool:
+        """Whether it must know the values of all its seeds before it can search."""
+        return False
+
+
+class FloodOperation(ConnectedOperation):
+    """One that spreads from some cells, and makes its result of what it reaches or does not."""
 
     masked_is_outside = True
 
@@ -45,73 +92,41 @@ class SearchOperation(Operation):
     def finish(self, block: Block, found: Found) -> Array:
         """A block of the result."""
 
-    @property
-    def facts(self) -> tuple[Fact, ...]:
-        return ()
 
-    def spares(self, facts: Mapping[str, Array]) -> Mask | bool:
-        """Which pieces count as reached for their facts. If a part does, so must its piece."""
-        return False
+@dataclass
+class PieceOperation(ConnectedOperation):
+    """One on all the pieces of a foreground."""
 
-    def shortlist(self, facts: Mapping[str, Array]) -> Array:
-        """The indices of the whole pieces that must be seen side by side with all the others.
+    foreground: Foreground
 
-        It may be asked of some pieces first, and what it leaves out then is not shown again.
-        To finish a block with it, `FIRST` must be among the facts.
+    def choose(self, facts: Mapping[str, Array]) -> Array:
+        """The indices of the whole pieces that it wants, when it has seen them side by side.
+
+        It may be asked of some pieces first, and those that it leaves out are not shown again.
         """
         return np.empty(0, np.int64)
 
     def link_tolerance(self, dtype: np.dtype[Any]) -> Value | None:
-        """How far neighbours may differ and still be joined, if any search compares them."""
-        return None
+        return self.foreground.link_tolerance(dtype)
 
     def values_in(self, block: Block) -> list[Value]:
-        """What it needs to know of the values in a block."""
-        return []
+        return self.foreground.values_in(block)
 
-    def with_values(self, values: list[Value]) -> "SearchOperation":
-        """The operation, given the distinct `values_in` of all blocks: two, if it is to finish."""
+    def with_values(self, values: list[Value]) -> Self:
+        self.foreground.check(values)
         return self
 
-    @property
-    def searches_by_value(self) -> bool:
-        """Whether the values are those of the starts, and all are needed before it can search."""
-        return False
+
+class PieceEdit(PieceOperation):
+    """One whose result is cells. By default it gives the background to the pieces not kept."""
+
+    def finish(self, block: Block, pieces: Pieces, facts: Mapping[str, Array], kept: Mask) -> Array:
+        """`kept` are those that it `keeps` or chose. To choose, it needs the fact `FIRST`."""
+        return self.foreground.erased(block, pieces.cells_of(~kept))
 
 
-@dataclass
-class PieceOperation(SearchOperation):
-    """One on the connected sets of cells of one value. It starts nowhere, so it finds them all."""
+class PieceTable(PieceOperation):
+    """One whose result is the facts of all the pieces, in the order of their numbers."""
 
-    background: Value | None
-
-    masked_is_outside = False
-
-    def searches(self, block: Block) -> Iterable[Search]:
-        solid, links = block.solid(self.background)
-        return [Search(solid, BitMask(block.grid), links)]
-
-    def link_tolerance(self, dtype: np.dtype[Any]) -> Value | None:
-        return None if dtype.kind == "b" and self.background is not None else [0]
-
-    def erased(self, block: Block, cells: BitMask) -> Array:
-        """The result: the block, with the background in some cells."""
-        assert self.background is not None
-        return block.paint(cells, block.cells.encode("background", self.background[0]))
-
-
-class TableOperation(PieceOperation):
-    """One whose result is not cells, but a row for each piece. `NUMBER` is among its facts."""
-
-    @abstractmethod
-    def table(self, facts: Mapping[str, Array]) -> dict[str, Array]:
-        """From the facts of all the pieces, in the order of their numbers. They are used up."""
-
-    def empty_table(self, dtype: np.dtype[Any]) -> dict[str, Array]:
-        return self.table({fact.name: np.empty(0, fact.dtype(dtype)) for fact in self.facts})
-
-    def shortlist(self, facts: Mapping[str, Array]) -> Array:
+    def choose(self, facts: Mapping[str, Array]) -> Array:
         return np.arange(len(facts["number"]))
-
-    def finish(self, block: Block, found: Found) -> Array:
-        raise TypeError("a table has no cells")

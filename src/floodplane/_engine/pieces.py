@@ -8,11 +8,15 @@ import numpy as np
 
 from floodplane import _engine
 from floodplane._engine import spread
+from floodplane._engine.arguments import is_masked
 from floodplane._engine.bitmask import BitMask
 from floodplane._types import Array, LinkRule, Mask
 
 # Fewer pieces than this are ranked faster by sorting them than by a bit for every cell.
 CELLS_PER_SORTED_PIECE = 2000
+
+
+STATISTICS = np.dtype([(name, np.float64) for name in ("count", "sum", "min", "max")])
 
 
 class Extent(NamedTuple):
@@ -28,6 +32,7 @@ class Pieces:
 
     def __init__(self, cells: BitMask, links: LinkRule | None = None) -> None:
         self._grid = grid = cells.grid
+        self._wrapped = (cells, links) if grid.wrap else None
         self._core = _engine.core.Pieces(grid.layout, cells.words, links, spread.MOST_32_BIT)
         self.count = self._core.count
         long = [axis for axis in grid.order if grid.shape[axis] > 1]
@@ -35,7 +40,7 @@ class Pieces:
         self._sizes: Array | None = None
         self._extents: list[Extent] = []
 
-    def _room(self, dtype: Any) -> Array:
+    def _zeros(self, dtype: Any) -> Array:
         """Zeros for the core to add up in. Its threads need a few more than there are pieces."""
         # With `np.zeros`, the first write to a page that was read would stop all the threads.
         return np.full(self._core.parts, 0, dtype)
@@ -48,12 +53,12 @@ class Pieces:
 
     def sizes(self) -> Array:
         if self._sizes is None:
-            self._core.count_cells(sizes := self._room(np.int64))
+            self._core.count_cells(sizes := self._zeros(np.int64))
             self._sizes = sizes[: self.count]
         return self._sizes
 
     def holding(self, cells: BitMask) -> Mask:
-        self._core.find_holding(cells.words, found := self._room(bool))
+        self._core.find_holding(cells.words, found := self._zeros(bool))
         return found[: self.count]
 
     def least(self, strides: Sequence[int]) -> Array:
@@ -82,8 +87,8 @@ class Pieces:
     def extent(self, axis: int) -> Extent:
         """One pass finds those along every axis, and the sizes."""
         if not self._extents:
-            sizes, order = self._room(np.int64), self._grid.order
-            arrays = [tuple(map(self._room, (np.int64, np.int64, np.float64))) for _ in order]
+            sizes, order = self._zeros(np.int64), self._grid.order
+            arrays = [tuple(map(self._zeros, (np.int64, np.int64, np.float64))) for _ in order]
             self._core.measure(sizes, [arrays[axis] for axis in order])
             self._sizes = sizes[: self.count]
             self._extents = [Extent(*(a[: self.count] for a in each)) for each in arrays]
@@ -91,19 +96,38 @@ class Pieces:
 
     def values(self, view: Array) -> Array:
         """The value of one cell of each."""
-        self._core.read_values(view, values := self._room(view.dtype))
+        self._core.read_values(view, values := self._zeros(view.dtype))
         return values[: self.count]
+
+    def statistics(self, array: Array) -> Array:
+        """Of each one's cells in an array of the grid's shape, less those that are NaN or masked."""
+        if is_masked(array) and np.ma.getmask(array).any():
+            array = array.astype(np.result_type(array, np.float32)).filled(np.nan)
+        array = np.asarray(array)
+        if array.dtype.char in "e?" or not array.dtype.isnative:
+            array = array.astype(np.result_type(array, np.float32))
+        found = np.tile([0, 0, np.inf, -np.inf], self._core.parts)
+        self._core.find_statistics(self._grid.arrange(array), found)
+        return found.view(STATISTICS)[: self.count]
+
+    def cut_at_seams(self) -> tuple["Pieces", Array]:
+        """The pieces that there would be if no axis wrapped, and the piece that each is part of."""
+        if self._wrapped is None:
+            return self, np.arange(self.count)
+        cells, links = self._wrapped
+        parts, shape = Pieces(cells.on(self._grid.unwrapped()), links), self._grid.shape
+        return parts, self.at(np.unravel_index(parts.least(c_strides(shape)), shape))
 
     def values_around(self, view: Array) -> tuple[Array, Array]:
         """A value of the other cells next to each, and how many there are: 0, 1, or 2 for more."""
-        values, distinct = self._room(view.dtype), self._room(np.uint8)
+        values, distinct = self._zeros(view.dtype), self._zeros(np.uint8)
         self._core.find_values_around(view, values, distinct)
         return values[: self.count], distinct[: self.count]
 
-    def largest_neighbors(self, max_size: int) -> Array:
+    def largest_neighbors(self, sizes: Array, max_size: int) -> Array:
         """For each of up to a size its largest neighbour, of equals the lowest; or else -1."""
-        small, largest = self.cells_of(self.sizes() <= max_size), self._room(np.int64)
-        self._core.find_largest_neighbors(self.sizes(), small.words, largest)
+        small, largest = self.cells_of(sizes <= max_size), self._zeros(np.int64)
+        self._core.find_largest_neighbors(sizes, small.words, largest)
         return largest[: self.count]
 
     def rooms(self, sizes: Array, labels: Array, max_size: int, largest: bool) -> Array:
@@ -113,7 +137,7 @@ class Pieces:
         `max_size` cells in all, that is bounded by pieces of one label and holds none of them.
         """
         labels = labels.astype(np.int64)
-        self._core.choose_rooms(sizes, labels, max_size, largest)
+        self._core.choose_zeross(sizes, labels, max_size, largest)
         return labels
 
     def cells_of(self, chosen: Mask) -> BitMask:

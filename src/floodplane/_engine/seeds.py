@@ -28,7 +28,13 @@ def starts_of(grid: Grid, seeds: Seeds | BitMask) -> BitMask:
     if isinstance(seeds, BitMask):
         return seeds
     if isinstance(seeds, Border):
-        return BitMask.ends(grid, grid.edge_axes(seeds))
+        axes = grid.edge_axes(seeds)
+        if seeds.ends == "both":
+            return BitMask.ends(grid, axes)
+        widths = (1, 0) if seeds.ends == "first" else (0, 1)
+        return BitMask.margins(
+            grid, [widths if a in axes else (0, 0) for a in range(len(grid.shape))]
+        )
     if isinstance(seeds, tuple):
         return BitMask.at(grid, np.array([grid.position(seeds)]))
     if isinstance(seeds, Listed):

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from floodplane._chunked.lazy import blocks_for
 from floodplane._errors import Keyword, parts_of
+from floodplane._io import sidecars
 from floodplane._io.contract import MAX_BYTES, Reading, Unread
 from floodplane._io.errors import CUT_OFF, STDIO, FileError, FormatError, blaming, check_size
 from floodplane._io.registry import (
@@ -142,6 +143,8 @@ def read(path: Path, reading: Reading, channel_axis: int | str | None = None) ->
                 f"its cells are {dtype}, and only real numbers or symbols can be filled"
             )
         source = raster.source._replace(path=path, format=raster.source.format or form)
+        if source.format.can_hold("colors"):
+            raster = sidecars.applied(raster, file)
         raster = channels.with_channel_axis(replace(raster, source=source), channel_axis)
         return _lazy(raster, found, reading.max_bytes) if isinstance(found, Unread) else raster
 

@@ -74,8 +74,10 @@ def check_output(path: Path, form: Format | None = None) -> None:
             drafts.check_writable(file)
 
 
-def check_apart(outputs: Sequence[Path], source: Path | None, others: Iterable[Path] = ()) -> None:
-    """No output may be, hold or lie in another, or a second input. The first may be the source."""
+def check_apart(
+    outputs: Sequence[Path], source: Path | None, others: Iterable[Path], result: Path | None = None
+) -> None:
+    """No output may be, hold or lie in another, or an input. Only the `result` may be the source."""
     files = [path for path in outputs if not drafts.is_stream(path)]
     for one, other in itertools.combinations(files, 2):
         with blaming(other):
@@ -87,12 +89,12 @@ def check_apart(outputs: Sequence[Path], source: Path | None, others: Iterable[P
             if shared := next((other for other in others if _overlap(path, other)), None):
                 raise FormatError(f"the result is made from {shared}, which this would spoil")
             if source and _overlap(path, source):
-                _check_over_source(path, source, is_first=path is outputs[0])
+                _check_over_source(path, source, is_result=path is result)
 
 
-def _check_over_source(path: Path, source: Path, is_first: bool) -> None:
+def _check_over_source(path: Path, source: Path, is_result: bool) -> None:
     if not source.is_dir() and is_same_file(path, source):
-        if not is_first:
+        if not is_result:
             raise FormatError("it would overwrite the input")
     elif not _lies_in(path, source) or is_same_file(path, source) or ZARR.is_folder(source):
         is_store = format_of(path, TEXT) == ZARR

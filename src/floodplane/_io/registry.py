@@ -77,7 +77,7 @@ _ESRI = rb"(?i)ncols\s+\d+\s+nrows\s+\d+\s+xll"
 _VRT = rb"\s*(<\?xml[^>]*>\s*)?<VRTDataset"
 _HDF5 = rb"\x89HDF\r\n"
 _DICOM = rb".{128}DICM"
-_PAIR_HEADER = rb"\x5c\1\0\0|\0\0\1\x5c|\x1c\2\0\0|\0\0\2\x1c"  # its length: 348 or 540
+_PAIR_HEADER = rb"\x5c\x01\0\0|\0\0\x01\x5c|\x1c\x02\0\0|\0\0\x02\x1c"  # its length: 348 or 540
 
 _picture = partial(Format, holds="colors", has_sidecars=True)
 _unsigned = partial(Format, always_signed=False)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ from floodplane._raster.raster import Raster, in_memory
 
 def save(raster: Raster, given: str | os.PathLike[str]) -> None:
     path = local_path(given)
-    check_apart([path], raster.source.path, raster.source.parts)
+    check_apart([path], raster.source.path, raster.source.parts, path)
     with Drafts() as drafts:
         write(drafts, {path: raster})
 
@@ -89,6 +89,8 @@ class _Writer:
 
 def _stream(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any) -> list[Any]:
     steps: list[Lazy] = [summary] if isinstance(summary, Lazy) else []
+    sources = [step.inputs[0] for step in steps] + [raster.blocks for raster in rasters.values()]
+    only = sources[0].only if len({source.name for source in sources}) == 1 else None  # type: ignore[union-attr]
     with contextlib.ExitStack() as stack:
         for path, raster in rasters.items():
             whole, channel = to_rejoin(raster) or (None, None)
@@ -100,10 +102,10 @@ def _stream(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any) -> lis
             target = stack.enter_context(_creating(like, form, output, path))
             others = [] if whole is None else [whole]
             steps.append(raster.each(_Writer(path, target, channel), *others))
-            if steps[-1].only is not None:
+            if only is not None:
                 with blaming(path):
                     target.write_zeros()
-        return steps[0].then(_first, *steps[1:]).each_block()
+        return replace(steps[0].then(_first, *steps[1:]), only=only).each_block()
 
 
 @contextlib.contextmanager

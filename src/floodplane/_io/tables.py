@@ -1,45 +1,76 @@
-"""Writing a table as CSV. Each different value in a column is spelled once, by NumPy."""
+"""A table as a file: CSV, or a vector file that also has each row's outline."""
 
-import csv
-import io
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from floodplane._io.checked_file import CheckedFile
+from floodplane._io import drafts
+from floodplane._io.errors import blaming
+from floodplane._io.opening import local_path
+from floodplane._io.registry import imported
+from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
-BATCH_ROWS = 1 << 16
-# A spreadsheet runs a cell that starts with one of these.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+def has_outlines(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() in (".gpkg", ".geojson")
 
 
-def write_csv(table: Mapping[str, Array], path: Path) -> None:
-    rows = len(next(iter(table.values())))
-    with CheckedFile(path) as file:
-        file.write(",".join(table).encode() + b"\r\n")
-        for start in range(0, rows, BATCH_ROWS):
-            file.write(_lines([column[start : start + BATCH_ROWS] for column in table.values()]))
+def check_output(path: Path) -> None:
+    with blaming(local_path(path)):
+        drafts.check_writable(path)
+        if has_outlines(path):
+            _outlines()
 
 
-def _lines(columns: list[Array]) -> bytes:
-    """Fields are laid side by side, padded with zero bytes, which are then taken out."""
-    fields = []
-    for column in columns:
-        values, which = np.unique(column, return_inverse=True)
-        texts = (
-            np.array([_as_text(text) for text in values]) if values.dtype.kind == "U" else values
+def _outlines() -> Any:
+    return imported("outlines", "a table with outlines", "geo")
+
+
+class Table(NamedTuple):
+    columns: dict[str, Array]
+    geometries: Any = None
+    system: Any = None
+
+    @staticmethod
+    def of(columns: dict[str, Array], labels: Raster | None) -> "Table":
+        """With outlines, if it is given the `label` of each cell's row."""
+        return Table(
+            columns, *([] if labels is None else _outlines().outlines_of(columns, labels.loaded()))
         )
-        texts = np.strings.add(texts.astype("S"), b"\r\n" if column is columns[-1] else b",")
-        texts = texts.astype(f"S{np.strings.str_len(texts).max()}")
-        fields.append(texts[which].view(np.uint8).reshape(len(column), -1))
-    lines = np.hstack(fields)
-    return lines[lines != 0].tobytes()
 
+    @staticmethod
+    def joined(parts: Mapping[Path, "Table"]) -> "Table":
+        """One below another, with their files. A column that some lack is NaN or empty there."""
+        tables = [
+            {"file": np.full(len(part.columns["label"]), str(path)), **part.columns}
+            for path, part in parts.items()
+        ]
+        columns = {}
+        for name in dict.fromkeys(name for table in tables for name in table):
+            is_text = any(table[name].dtype.kind in "US" for table in tables if name in table)
+            each = [
+                t[name] if name in t else np.full(len(t["file"]), "" if is_text else np.nan)
+                for t in tables
+            ]
+            columns[name] = np.concatenate([part.astype(str) if is_text else part for part in each])
+        first, *rest = parts.values()
+        if first.geometries is None:
+            return Table(columns)
+        if any(part.system != first.system for part in rest):
+            raise ValueError("the inputs lie in several coordinate systems; write a table for each")
+        return Table(
+            columns, np.concatenate([part.geometries for part in parts.values()]), first.system
+        )
 
-def _as_text(text: str) -> bytes:
-    """A symbol is one character, which no spreadsheet runs, and so is left as it is."""
-    is_formula = len(text) > 1 and text.startswith(_FORMULA_STARTS)
-    csv.writer(field := io.StringIO()).writerow(["'" * is_formula + text])
-    return field.getvalue().removesuffix("\r\n").encode(errors="backslashreplace")
+    def write(self, into: drafts.Drafts, path: Path) -> None:
+        from floodplane._io.csv_files import write_csv
+
+        output = into.add(path)
+        with blaming(path):
+            if self.geometries is None:
+                write_csv(self.columns, output.draft)
+            else:
+                _outlines().write_outlines(*self, output)

@@ -27,7 +27,7 @@ def fill_depressions(
     *,
     drain: bool = False,
     max_depth: float | None = None,
-    max_size: int | None = None,
+    max_size: int | str | None = None,
     inner_voids: Literal["outlet", "wall"] = "outlet",
     nodata: Scalar | None = None,
     border: Border | ArrayLike | None = None,
@@ -161,7 +161,7 @@ class FillDepressions(LevelOperation):
         depressions = Pieces(BitMask.of(grid, filled > surface))
         is_real = np.zeros(depressions.count, bool)
         if self.max_size is not None:
-            is_real |= depressions.sizes() > self.max_size
+            is_real |= block.sizes(depressions) > self.max_size
         if self.max_depth is not None and self.max_depth < math.inf:
             most = self.max_depth if surface.dtype.kind == "f" else math.floor(self.max_depth)
             is_real |= depressions.holding(BitMask.of(grid, depths(filled, surface) > most))

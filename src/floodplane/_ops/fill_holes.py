@@ -1,5 +1,6 @@
 """Filling the background that is cut off from the border."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -9,13 +10,11 @@ from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import SIZE, Fact
 from floodplane._engine.grid import Border
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import FloodOperation
 from floodplane._engine.spread import Search
-from floodplane._errors import ArgumentError, Keyword
+from floodplane._errors import THRESHOLD, ArgumentError, Keyword
 from floodplane._run import run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar, Value
-
-NOTHING_TO_FILL_WITH = "the image is all background, so there is nothing to fill with; give "
 
 
 def fill_holes(
@@ -23,7 +22,7 @@ def fill_holes(
     *,
     background: Scalar = 0,
     value: Scalar | None = None,
-    max_size: int | None = None,
+    max_size: int | str | None = None,
     border: Border | ArrayLike | None = None,
     out: Array | None = None,
     connectivity: Connectivity = 1,
@@ -42,8 +41,8 @@ def fill_holes(
         The value of the cells that can be holes.
     value : number, optional
         What to write. By default it is the image's one other value; several are an error.
-    max_size : int, optional
-        Holes of more cells than this stay open.
+    max_size : int or str, optional
+        Holes of more cells than this stay open. As for `remove_small`, it may be a size.
     border : Border or bool array, optional
         What counts as the edge. By default, both ends of every connected axis that does not wrap.
     out : ndarray, optional
@@ -83,7 +82,7 @@ def fill_holes(
 
 
 @dataclass
-class Holes(SearchOperation):
+class Holes(FloodOperation):
     """Holes are the pieces of background, up to a size, that the outside does not reach."""
 
     background: Value
@@ -96,7 +95,7 @@ class Holes(SearchOperation):
     def facts(self) -> tuple[Fact, ...]:
         return () if self.max_size is None else (SIZE,)
 
-    def spares(self, facts: Mapping[str, Array]) -> Mask | bool:
+    def keeps(self, facts: Mapping[str, Array]) -> Mask | bool:
         return self.max_size is not None and facts["size"] > self.max_size
 
 
@@ -106,7 +105,7 @@ class FillHoles(Holes):
 
     def finish(self, block: Block, found: Found) -> Array:
         if self.value is None and found.unreached():
-            raise ArgumentError(NOTHING_TO_FILL_WITH, Keyword("value"))
+            raise nothing_to_fill_with()
         (value,) = self.value or self.background
         return block.paint_unreached(found, block.cells.encode("value", value))
 
@@ -115,8 +114,23 @@ class FillHoles(Holes):
 
     def with_values(self, values: list[Value]) -> "FillHoles":
         if len(values) > 1:
-            raise ValueError(
-                f"the image has several values besides the background, such as {values[0][0]} and "
-                f"{values[1][0]}; give value= to fill every hole with one, or use fill_label_holes"
-            )
+            raise several_values(values[0][0], values[1][0])
         return FillHoles(self.background, self.max_size, values[0]) if values else self
+
+
+def several_values(one: object, other: object) -> ArgumentError:
+    return ArgumentError(
+        f"the image has several values besides the background, such as {one} and {other}; give ",
+        *(
+            Keyword("value"),
+            " to fill every hole with one, use ",
+            Keyword("labels", True, "fill_label_holes"),
+        ),
+        *(", make a mask with ", THRESHOLD, ", or name the right "),
+        Keyword("background", math.nan if "nan" in (str(one), str(other)) else None),
+    )
+
+
+def nothing_to_fill_with() -> ArgumentError:
+    cause = "the image is all background, so there is nothing to fill with; give "
+    return ArgumentError(cause, Keyword("value"))

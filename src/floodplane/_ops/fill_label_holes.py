@@ -1,7 +1,6 @@
 """Giving each hole the label around it."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +10,7 @@ from floodplane._engine.arguments import check_max_size
 from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND, Fact
+from floodplane._engine.foreground import check_only, is_among
 from floodplane._engine.grid import Border
 from floodplane._engine.operation import Operation, SliceOperation
 from floodplane._engine.pieces import Pieces
@@ -24,7 +24,8 @@ def fill_label_holes(
     *,
     islands: Literal["stop", "keep", "cover"] = "stop",
     background: Scalar = 0,
-    max_size: int | None = None,
+    only: Sequence[Scalar] | None = None,
+    max_size: int | str | None = None,
     border: Border | ArrayLike | None = None,
     out: Array | None = None,
     connectivity: Connectivity = 1,
@@ -47,6 +48,8 @@ def fill_label_holes(
         each background cell in a room takes the label of the smallest room that it is in. With
         "cover", every cell in a room takes that of the largest. Of equal rooms the lower label
         wins, and `max_size` leaves out larger rooms. Dask's chunks must then hold whole slices.
+    only : sequence of numbers, optional
+        The labels whose holes to fill.
     background, max_size, border, out, connectivity, axes, wrap, workers
         As for `fill_holes`.
 
@@ -66,7 +69,8 @@ def fill_label_holes(
     cells = Cells.of(labels, None, connectivity, axes, wrap, workers)
     if not isinstance(islands, str) or islands not in ("stop", "keep", "cover"):
         raise ValueError(f"islands must be 'stop', 'keep' or 'cover', not {islands!r}")
-    limits = cells.check_value("background", background), check_max_size(max_size)
+    blank = cells.check_value("background", background)
+    limits = blank, check_max_size(max_size), check_only(cells, only)
     holes: Operation = (
         FillLabelHoles(*limits) if islands == "stop" else FillRooms(*limits, islands == "cover")
     )
@@ -74,18 +78,23 @@ def fill_label_holes(
     return run(holes, cells, cells.check_border(border), out)
 
 
+@dataclass
 class FillLabelHoles(Holes):
+    only: Array | None
+
     @property
     def facts(self) -> tuple[Fact, ...]:
         return (*super().facts, AROUND)
 
-    def spares(self, facts: Mapping[str, Array]) -> Mask:
+    def keeps(self, facts: Mapping[str, Array]) -> Mask:
         between_labels: Mask = facts["around"]["distinct"] > 1
-        return between_labels | super().spares(facts)
+        return between_labels | super().keeps(facts)
 
     def finish(self, block: Block, found: Found) -> Array:
         around = found.facts["around"]
         chosen = found.enclosed & (around["distinct"] == 1)
+        if self.only is not None:
+            chosen &= is_among(around["label"], self.only)
         return block.paint_pieces(found.pieces, chosen, around["label"])
 
 
@@ -93,6 +102,7 @@ class FillLabelHoles(Holes):
 class FillRooms(SliceOperation):
     background: Value
     max_size: int | None
+    only: Array | None
     covers: bool
 
     def __str__(self) -> str:
@@ -103,11 +113,12 @@ class FillRooms(SliceOperation):
         is_empty = pieces.holding(block.empty(self.background))
         labels = np.full(pieces.count, -1)
         values = pieces.values(block.cells.view)
-        names, labels[~is_empty] = np.unique(values[~is_empty], return_inverse=True)
-        cells = math.prod(block.grid.shape)
-        most = cells if self.max_size is None else min(self.max_size, cells)
+        bounds = ~is_empty if self.only is None else ~is_empty & is_among(values, self.only)
+        names, labels[bounds] = np.unique(values[bounds], return_inverse=True)
+        total = int((sizes := block.sizes(pieces)).sum())
+        most = total if self.max_size is None else min(self.max_size, total)
         # A piece on the border makes whatever it is in too large.
-        sizes = np.where(pieces.holding(block.outside()), most + 1, pieces.sizes())
+        sizes = np.where(pieces.holding(block.outside()), most + 1, sizes)
         rooms = pieces.rooms(sizes, labels, most, largest=self.covers)
         changes = (rooms >= 0) & (is_empty | self.covers)
         values[changes] = names[rooms[changes]]

@@ -10,10 +10,10 @@ import numpy as np
 from floodplane._engine import shortcuts
 from floodplane._engine.bitmask import select
 from floodplane._engine.block import Block, Found
-from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.cells import Cells
 from floodplane._engine.facts import Fact
 from floodplane._engine.numbers import key_of
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import FloodOperation
 from floodplane._engine.paint import as_bools
 from floodplane._engine.rules import NearNeighbor, NearSeed, Rule, check_rule
 from floodplane._engine.seeds import Listed, check_seeds, starts_of
@@ -163,15 +163,12 @@ def _run(
 ) -> Array:
     seeds = check_seeds(seeds, cells)
     are_listed = isinstance(seeds, (tuple, Listed))
-    if type(cells) is LazyCells and not are_listed and isinstance(rule, NearSeed):
-        # Without a tolerance this is the same region, and takes no pass to learn the seeds' values.
-        rule = rule if any(rule.tolerance) else NearNeighbor(*rule)
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
     return run(Flood(rule, paint, are_listed), cells, seeds, out, arrays)
 
 
 @dataclass
-class Flood(SearchOperation):
+class Flood(FloodOperation):
     rule: Rule
     paint: bytes | None  # None asks for the mask
     are_listed: bool
@@ -179,6 +176,12 @@ class Flood(SearchOperation):
     facts: tuple[Fact, ...] = ()
 
     masked_is_outside = False
+
+    def for_chunks(self) -> "Flood":
+        if self.are_listed or not isinstance(self.rule, NearSeed) or any(self.rule.tolerance):
+            return self
+        # This is the same region, and takes no pass to learn the seeds' values.
+        return Flood(NearNeighbor(*self.rule), self.paint, self.are_listed)
 
     def searches(self, block: Block) -> Iterable[Search]:
         cells, rule, starts, passable = block.cells, self.rule, block.starts, block.passable
@@ -209,7 +212,7 @@ class Flood(SearchOperation):
         return self.rule.tolerance if isinstance(self.rule, NearNeighbor) else None
 
     @property
-    def searches_by_value(self) -> bool:
+    def starts_from_values(self) -> bool:
         return isinstance(self.rule, NearSeed)
 
     def values_in(self, block: Block) -> list[Value]:

@@ -8,7 +8,7 @@ from floodplane._engine.region import Region
 from floodplane._engine.rules import check_rule
 from floodplane._engine.seeds import Listed, check_seeds
 from floodplane._ops.flood import Flood
-from floodplane._run import find_region
+from floodplane._run import run_for_region
 from floodplane._types import ArrayLike, Axes, Compare, Connectivity, Index, PerChannel
 
 
@@ -64,7 +64,7 @@ def flood_region(
     """
     rule, grid = (tolerance, compare, low, high, boundary), (connectivity, axes, wrap, workers)
     plan = plan_region(image, seeds, where, *rule, channel_axis, *grid)
-    return find_region(*plan, check_max_size(max_size))
+    return run_for_region(*plan, check_max_size(max_size))
 
 
 def plan_region(

@@ -1,15 +1,15 @@
 """Keeping the largest pieces of each value."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from floodplane._engine.arguments import check_count
-from floodplane._engine.block import Block, Found
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import FIRST, SIZE, SLICE, VALUE, Fact
-from floodplane._engine.operation import PieceOperation
+from floodplane._engine.foreground import Foreground
+from floodplane._engine.operation import PieceEdit
 from floodplane._run import NOWHERE, run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
 
@@ -19,6 +19,8 @@ def keep_largest(
     count: int = 1,
     *,
     background: Scalar = 0,
+    binary: bool | None = None,
+    only: Sequence[Scalar] | None = None,
     out: Array | None = None,
     connectivity: Connectivity = 1,
     axes: Axes | None = None,
@@ -35,7 +37,7 @@ def keep_largest(
         As for `remove_small`.
     count : int
         How many pieces of each value to keep.
-    background, out, connectivity, axes, wrap, workers
+    background, binary, only, out, connectivity, axes, wrap, workers
         As for `remove_small`.
 
     Returns
@@ -50,24 +52,25 @@ def keep_largest(
     array([0, 0, 7, 7, 3, 0, 0])
     """
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
-    keep = KeepLargest(cells.check_value("background", background), check_count("count", count))
+    keep = KeepLargest(Foreground.of(cells, background, binary, only), check_count("count", count))
     cells.check_out(out)
     return run(keep, cells, NOWHERE, out)
 
 
 @dataclass
-class KeepLargest(PieceOperation):
+class KeepLargest(PieceEdit):
     count: int
 
     @property
     def facts(self) -> tuple[Fact, ...]:
-        return SIZE, VALUE, SLICE, FIRST
+        return (SIZE, SLICE, FIRST) if self.foreground.binary else (SIZE, VALUE, SLICE, FIRST)
 
-    def shortlist(self, facts: Mapping[str, Array]) -> Array:
+    def choose(self, facts: Mapping[str, Array]) -> Array:
         sizes = facts["size"]
         if not 0 < self.count < len(sizes):
             return np.arange(len(sizes) if self.count else 0)
-        keys = [key for key in (facts["slice"], facts["value"]) if (key != key[0]).any()]
+        names = ["slice"] if self.foreground.binary else ["slice", "value"]
+        keys = [facts[name] for name in names if (facts[name] != facts[name][0]).any()]
         best = self._contenders(sizes, keys)
         groups = _groups([key[best] for key in keys], len(best))
         if np.bincount(groups).max() <= self.count:
@@ -88,11 +91,6 @@ class KeepLargest(PieceOperation):
         groups, largest = _groups(keys, len(sizes)), np.zeros_like(sizes)
         np.maximum.at(largest, groups, sizes)
         return np.flatnonzero(sizes == largest[groups])
-
-    def finish(self, block: Block, found: Found) -> Array:
-        loses = np.ones(found.pieces.count, bool)
-        loses[found.shortlist] = False
-        return self.erased(block, found.pieces.cells_of(loses))
 
 
 def _groups(keys: list[Array], count: int) -> Array:

@@ -1,24 +1,27 @@
 """Numbering the pieces."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from floodplane._engine.arguments import as_out
-from floodplane._engine.block import Block, Found
-from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.block import Block
+from floodplane._engine.cells import Cells
 from floodplane._engine.facts import NUMBER, Fact
-from floodplane._engine.operation import PieceOperation
+from floodplane._engine.foreground import Foreground
+from floodplane._engine.operation import PieceEdit
+from floodplane._engine.pieces import Pieces
 from floodplane._run import NOWHERE, run
-from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar
 
 
 def label(
     image: ArrayLike,
     *,
     background: Scalar | None = 0,
+    binary: bool | None = None,
     out: Array | None = None,
     connectivity: Connectivity = 1,
     axes: Axes | None = None,
@@ -32,10 +35,13 @@ def label(
     Parameters
     ----------
     image : array_like
-        A mask or labels, with any number of axes. Masked cells belong to no piece.
+        A mask or labels, with any number of axes. Masked and NaN cells belong to no piece.
         A Dask array gives a lazy Dask array with the same chunks, on which the order may depend.
     background : number or None
         The value of the cells that belong to no piece. With None, every cell belongs to one.
+    binary : bool, optional
+        True takes all values but the background for one kind, and False tells them apart. By
+        default they are told apart, and several that are not all whole are an error.
     out : ndarray, optional
         Where to write the result, of any integer dtype that holds the count. It may be `image`.
     connectivity, axes, wrap, workers
@@ -58,17 +64,17 @@ def label(
            [0, 3, 0, 2]], dtype=int32)
     """
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
-    blank = None if background is None else cells.check_value("background", background)
-    dtype = np.dtype(np.int32 if math.prod(cells.grid.shape) < 2**31 else np.int64)
-    is_written = out is not None and type(cells) is not LazyCells
-    if is_written and (dtype := as_out(out).dtype).kind not in "iu":
+    foreground = Foreground.of(cells, background, binary)
+    if (dtype := cells.out_dtype(out)) is None:
+        dtype = np.dtype(np.int32 if math.prod(cells.grid.shape) < 2**31 else np.int64)
+    if dtype.kind not in "iu":
         raise ValueError(f"out has dtype {dtype}, but labels are integers; pass one of int32")
     cells.check_out(out, dtype)
-    return run(Label(blank, dtype), cells, NOWHERE, out)
+    return run(Label(foreground, dtype), cells, NOWHERE, out)
 
 
 @dataclass
-class Label(PieceOperation):
+class Label(PieceEdit):
     dtype: np.dtype[Any]
 
     @property
@@ -79,8 +85,8 @@ class Label(PieceOperation):
     def facts(self) -> tuple[Fact, ...]:
         return (NUMBER,)
 
-    def finish(self, block: Block, found: Found) -> Array:
-        pieces, numbers = found.pieces, found.facts["number"]
+    def finish(self, block: Block, pieces: Pieces, facts: Mapping[str, Array], kept: Mask) -> Array:
+        numbers = facts["number"]
         if block.out is None:
             return pieces.write(numbers, block.zeros(self.dtype), is_zeroed=True)
         if pieces.count > np.iinfo(self.dtype).max:

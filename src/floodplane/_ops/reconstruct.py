@@ -6,13 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from floodplane._engine.arguments import as_array, as_dask, is_masked
+from floodplane._engine.arguments import is_masked
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.block import Block
-from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.cells import Cells
 from floodplane._engine.grid import Border
 from floodplane._engine.levels import LevelOperation, Terrain
-from floodplane._engine.numbers import numbers_of
 from floodplane._run import run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity
 
@@ -33,8 +32,9 @@ def reconstruct(
     Parameters
     ----------
     marker : array_like
-        The values to spread, of the mask's shape. They are first clipped to the mask and, if that
-        holds integers, rounded away from it. A NaN or masked cell starts nothing.
+        The values to spread, of the mask's shape. None may lie above the mask or, by erosion,
+        under it. If the mask holds integers they are rounded away from it. A NaN or masked cell
+        starts nothing.
     mask : array_like
         The image that bounds them. Its NaN and masked cells are walls, and keep their values.
         A Dask array gives a lazy Dask array with the same chunks.
@@ -59,7 +59,7 @@ def reconstruct(
     if method not in ("dilation", "erosion"):
         raise ValueError(f"method must be 'dilation' or 'erosion', not {method!r}")
     cells = Cells.of(mask, None, connectivity, axes, wrap, workers)
-    arrays = {"marker": _check_marker(marker, cells)}
+    arrays = {"marker": cells.check_array("the marker", marker)}
     cells.check_out(out)
     return run(Reconstruct(method == "dilation"), cells, Border(()), out, arrays)
 
@@ -77,8 +77,23 @@ class Reconstruct(LevelOperation):
         image, grid = block.cells.array, block.grid
         # The core takes NaN for a wall by itself.
         masked = select(grid, block.passable).invert() if block.passable else BitMask(grid)
-        marker = self._converted(block.arrays["marker"], image.dtype)
+        given = block.arrays["marker"]
+        marker = self._converted(given, image.dtype)
+        self._check(block, marker if image.dtype.kind == "f" else np.asarray(given), given)
         return Terrain(image, BitMask(grid), masked, marker, self.by_dilation)
+
+    def _check(self, block: Block, marker: Array, given: Array) -> None:
+        image = block.cells.array
+        beyond = BitMask.of(block.grid, marker > image if self.by_dilation else marker < image)
+        if beyond and (block.passable or is_masked(given)):
+            beyond &= select(block.grid, block.passable)
+            beyond &= BitMask.of(block.grid, ~np.ma.getmaskarray(given))
+        if (index := beyond.some_cell()) is not None:
+            side, clip = ("above", "minimum") if self.by_dilation else ("under", "maximum")
+            raise ValueError(
+                f"the marker lies {side} the mask, as {marker[index]} does beside {image[index]}; "
+                f"if it has not wrapped around, as image - 3 can, clip it with np.{clip}"
+            )
 
     def _converted(self, marker: Array, dtype: np.dtype[Any]) -> Array:
         low, high = _range_of(dtype)
@@ -103,16 +118,3 @@ def _range_of(dtype: np.dtype[Any]) -> tuple[float, float]:
     if dtype.kind in "iu":
         return np.iinfo(dtype).min, np.iinfo(dtype).max
     return (0, 1) if dtype.kind == "b" else (-math.inf, math.inf)
-
-
-def _check_marker(marker: ArrayLike, cells: Cells) -> Any:
-    lazy = as_dask("the marker", marker)
-    array: Any = lazy
-    if lazy is None:
-        array = marker if is_masked(marker) else as_array("the marker", marker)
-    numbers_of(array.dtype)
-    if array.shape != cells.grid.shape:
-        raise ValueError(
-            f"the marker has shape {array.shape}, but the mask has shape {cells.grid.shape}"
-        )
-    return array if lazy is None or type(cells) is LazyCells else lazy.compute()

@@ -1,6 +1,5 @@
 """Merging the small pieces of a map of classes into their neighbours."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +17,7 @@ from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
 
 def sieve(
     image: ArrayLike,
-    max_size: int,
+    max_size: int | str,
     *,
     nodata: Scalar | None = None,
     out: Array | None = None,
@@ -38,10 +37,10 @@ def sieve(
     image : array_like
         Classes, with any number of axes. There is no background: 0 is a class too.
         A Dask array gives a lazy Dask array, if each chunk holds whole slices.
-    max_size : int
-        Pieces of more cells than this stay.
+    max_size : int or str
+        As for `remove_small`.
     nodata : number, optional
-        The value of cells that, like masked ones, belong to no piece and never change.
+        The value of cells that, like masked and NaN ones, belong to no piece and never change.
     out, connectivity, axes, wrap, workers
         As for `remove_small`.
 
@@ -58,7 +57,7 @@ def sieve(
     """
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
     missing = [] if nodata is None else per_channel("nodata", nodata, None)
-    most = min(check_count("max_size", max_size), math.prod(cells.grid.shape))
+    most = min(check_count("max_size", max_size), 2**62)
     cells.check_out(out)
     return run(Sieve(missing, most), cells, NOWHERE, out)
 
@@ -73,11 +72,13 @@ class Sieve(SliceOperation):
 
     def apply(self, block: Block) -> Array:
         cells = block.cells
+        block.leave_out_nan()
         has_data = [cells.equal_to([value], negated=True) for value in self.nodata]
         pieces = Pieces(select(block.grid, has_data + block.passable), cells.link_rule([0]))
         pieces.sort()
-        neighbors = pieces.largest_neighbors(self.max_size)
+        sizes = block.sizes(pieces)
+        neighbors = pieces.largest_neighbors(sizes, self.max_size)
         points = neighbors >= 0
         ends = followed(np.where(points, neighbors, np.arange(pieces.count)))
-        changes = points & (pieces.sizes()[ends] > self.max_size)
+        changes = points & (sizes[ends] > self.max_size)
         return block.paint_pieces(pieces, changes, pieces.values(cells.view)[ends])

@@ -45,6 +45,15 @@ def with_channel_axis(raster: Raster, axis: int | str | None) -> Raster:
     return replace(plain, axes=raster.axes.with_role(axis % ndim, "c"), place=place, mask=mask)
 
 
+def check_no_bands(raster: Raster) -> None:
+    """For what takes each band or stain for an image of its own."""
+    if "b" in raster.axes.roles and (total := raster.samples.shape[-1]) > 1:
+        raise ArgumentError(
+            f"its {total} bands or stains are separate images; give ",
+            *(Keyword("channel"), " or ", Keyword("each_channel", True)),
+        )
+
+
 def one_channel(raster: Raster, channel: int) -> Raster:
     total, channel = raster.samples.shape[-1], whole_number("channel", channel)
     if not -total <= channel < total:

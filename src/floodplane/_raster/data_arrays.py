@@ -7,14 +7,21 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from floodplane._chunked.lazy import of_array
+from floodplane._engine.arguments import as_dask, normalize_axes, whole_number
+from floodplane._engine.cells import stand_in
+from floodplane._engine.numbers import numbers_of
 from floodplane._raster import geodesy
 from floodplane._raster.place import Place
-from floodplane._raster.records import Axes, Coding
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes, Coding, Source
 from floodplane._raster.units import DEGREE, METRES, UNKNOWN, symbol_of
+from floodplane._types import Box
 
 # The attributes that describe an array's numbers.
 OF_MISSING = ("_FillValue", "missing_value", "nodata", "nodatavals")
@@ -199,3 +206,54 @@ def described(array: Any) -> tuple[Axes, Coding, Place | None]:
     if place and not coding.unit:
         coding = replace(coding, unit=symbol_of(geodesy.height_unit(place.system)))
     return axes, coding, place
+
+
+def as_raster(array: Any, channel_axis: Any = None) -> Raster:
+    """Lazy if it holds a Dask array. The DataArray is the header."""
+    axes, coding, place = described(array)
+    numbers_of(dtype := dtype_of(array))
+    if channel_axis is not None:
+        axis = whole_number("channel_axis", number_of(channel_axis, axes.names))
+        (axis,) = normalize_axes("channel_axis", [axis], array.ndim)
+        place = None if place and axes.roles[axis] in place.axes else place
+        axes = axes.with_role(axis, "c")
+    like = Raster(stand_in(array.shape, dtype), axes, coding, place, source=Source(array))
+    if (data := as_dask("the image", array)) is None:
+        return replace(like, data=np.asarray(array).view(dtype))
+    data = data if axes.channel is None else np.moveaxis(data, axes.channel, -1)
+    block = partial(_block, replace(like.shrunk(), source=Source()))
+    lazy = of_array(data, data.chunks[: len(like.grid_shape)]).with_boxes(block)
+    return replace(like, blocks=lazy)
+
+
+def _block(like: Raster, data: Any, box: Box) -> Raster:
+    data = np.asarray(data).view(like.data.dtype)
+    data = data if like.channel_axis is None else np.moveaxis(data, -1, like.channel_axis)
+    return replace(like, data=data, offset=tuple(span.start for span in box))
+
+
+def number_of(axis: Any, dims: tuple[str, ...]) -> Any:
+    if not isinstance(axis, str):
+        return axis
+    if axis not in dims:
+        raise ValueError(f"there is no dimension {axis!r} among {dims}")
+    return dims.index(axis)
+
+
+def aligned(name: str, other: Any, cells: Any) -> Any:
+    """Another DataArray in the cells' order, and repeated along the dimensions that it lacks."""
+    import xarray as xr
+
+    if not (set(other.dims) & set(cells.dims)) and other.shape == cells.shape:
+        return other  # with no name in common, only position is left to go by
+    extra = [dim for dim in other.dims if dim not in cells.dims]
+    if len(extra) > (name == "intensity"):
+        raise ValueError(f"{name} has dimensions {other.dims}, but the cells have {cells.dims}")
+    try:
+        xr.align(other, cells, join="exact", copy=False)
+    except ValueError as error:
+        raise ValueError(
+            f"{name} has other coordinates than the array ({error}); "
+            f"put it on the same grid first, as in {name}.reindex_like(array, method='nearest')"
+        ) from error
+    return other.broadcast_like(cells).transpose(*cells.dims, *extra).assign_attrs(other.attrs)

@@ -6,11 +6,13 @@ Systems are WKT. Only rasterio understands them, so without it a projected map h
 import importlib.util
 import math
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from floodplane._raster.units import METRES
 from floodplane._types import Array
 
 LONLAT = "EPSG:4326"
@@ -67,6 +69,18 @@ def transformed(points: Array, system: str, target: str) -> Array:
             [transformed(part, system, target) for part in np.array_split(points, 2, 1)]
         )
     return np.where(np.isfinite(moved), moved, np.nan)
+
+
+def from_lonlat(point: Sequence[float], system: str, unit: str) -> list[float]:
+    """A point on a map whose coordinates are in some unit."""
+    if not system:
+        return list(point)
+    if (crs := crs_of(system)) is None:
+        raise ValueError("its system needs rasterio: pip install 'floodplane[geo]'")
+    moved = transformed(np.array(point, float)[:, None], LONLAT, system).ravel()
+    if np.isnan(moved).any():
+        raise ValueError("that is not on its projection; give the longitude first")
+    return list(moved * (crs.units_factor[1] / METRES[unit] if unit in METRES else 1))
 
 
 def zone_areas(latitudes: Array, system: str) -> Array:

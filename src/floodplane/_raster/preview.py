@@ -1,78 +1,140 @@
-"""A picture of the region over the input."""
+"""A picture of a Raster, with a result drawn over it."""
 
+import io
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
-from floodplane._errors import note
 from floodplane._raster.orientation import upright
 from floodplane._raster.raster import Raster
 from floodplane._types import Array, Mask
 
-_TINT = (255, 0, 160)
+_MAGENTA = (255, 0, 160)
 _OPACITY, _TINTED_OPACITY = 0.6, 0.9
 _NODATA = (200, 215, 230)
 _SMALLEST, _LARGEST = 512, 2048
 _GOLDEN = (5**0.5 - 1) / 2
 _SHADES = np.array([(10, 170), (30, 255), (130, 255), (60, 210)])
+_YELLOW_TO_BLUE = np.array([(250, 240, 170), (120, 205, 175), (40, 140, 200), (25, 35, 120)])
 
 
-def draw(
-    raster: Raster, region: Mask, tint: tuple[Array, Callable[[Array], Array]] | None
-) -> Raster:
-    values, color_of = tint or (region, lambda _: np.array(_TINT))
-    index = _choose_slice(raster, region)
+class Tint(NamedTuple):
+    """What to colour a region by: "labels", "levels", "depths", "distances", or a "path"."""
+
+    name: str
+    values: Array
+
+
+class Preview(NamedTuple):
+    png: bytes
+    legend: list[str]
+    """What it shows that cannot be seen in it."""
+
+
+def as_png(raster: Raster) -> bytes:
+    """Of a lazy Raster, only the middle of the middle slice is read."""
+    if raster.blocks:
+        shown = _shown_axes(raster)
+        sides = [min(n, _LARGEST) if a in shown else 1 for a, n in enumerate(raster.grid_shape)]
+        starts = np.subtract(raster.grid_shape, sides) // 2
+        raster = raster.cropped(tuple(map(slice, starts.tolist(), (starts + sides).tolist())))
+    is_labels = (
+        raster.source.is_new and raster.data.dtype.kind == "i" and raster.affected is not None
+    )
+    if is_labels:
+        return draw(raster, raster.data != 0, Tint("labels", raster.data)).png
+    return draw(raster, np.zeros(raster.grid_shape, bool)).png
+
+
+def draw(raster: Raster, region: Mask, tint: Tint | None = None) -> Preview:
+    from PIL import Image
+
+    index, legend = _choose_slice(raster, region), []
+    if region.ndim > 2:
+        legend.append(
+            f"the slice [{', '.join(str(i) if isinstance(i, int) else ':' for i in index)}]"
+        )
     missing = np.broadcast_to(False if raster.missing is None else raster.missing, region.shape)
-    orientation = 8 if raster.x_first else raster.orientation
     samples, region, missing, values = (
-        upright(cells[index] if region.ndim > 1 else cells[None], orientation)
-        for cells in (raster.samples, region, missing, values)
+        upright(cells[index] if region.ndim > 1 else cells[None], _orientation(raster))
+        for cells in (raster.samples, region, missing, tint.values if tint else region)
     )
     step = -(-max(region.shape) // _LARGEST)
     values = np.where(region, values, values[region].min(initial=values.flat[region.argmax()]))
     for axis in (0, 1):  # any cell of the region marks its pixel, so that small holes still show
         starts = range(0, region.shape[axis], step)
         region, values = (np.maximum.reduceat(cells, starts, axis) for cells in (region, values))
+    if tint and tint.name == "path":
+        for _ in range(max(region.shape) // _SMALLEST):  # a line of one pixel is hard to see
+            region = _widened(region)
     missing = missing[::step, ::step]
     picture = _to_rgb(raster, samples[::step, ::step], missing)
     picture[missing] = _NODATA
-    picture[region] += (_TINTED_OPACITY if tint else _OPACITY) * (
-        color_of(values[region]) - picture[region]
-    )
+    colors = _colors(tint.name if tint else "", values[region], legend.append)
+    picture[region] += (_TINTED_OPACITY if tint else _OPACITY) * (colors - picture[region])
     zoom = max(1, _SMALLEST // max(region.shape))
     data = picture.round().astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
-    return Raster(data, channel_axis=-1, colors=Colors("rgb", 8))
+    Image.fromarray(data).save(file := io.BytesIO(), "PNG", compress_level=3)
+    return Preview(file.getvalue(), legend)
 
 
-def distinct_colors(labels: Array) -> Array:
-    """Steps of the golden angle round the hues keep labels that are close in number apart."""
-    hues = labels[:, None] * _GOLDEN % 1
-    pure = np.clip(abs((6 * hues + (0, 4, 2)) % 6 - 3) - 1, 0, 1)
-    darkest, brightest = _SHADES[labels % len(_SHADES)].T[..., None]
-    return np.asarray(darkest + (brightest - darkest) * pure)
+def _widened(region: Mask) -> Mask:
+    padded = np.pad(region, 1)
+    return np.asarray(region | padded[2:, 1:-1] | padded[1:-1, 2:] | padded[2:, 2:])
+
+
+def _colors(name: str, values: Array, explain: Callable[[str], None]) -> Array:
+    if name in ("", "path"):
+        return np.array(_MAGENTA)
+    if name == "labels":  # steps of the golden angle keep labels that are close in number apart
+        hues = values[:, None] * _GOLDEN % 1
+        pure = np.clip(abs((6 * hues + (0, 4, 2)) % 6 - 3) - 1, 0, 1)
+        darkest, brightest = _SHADES[values % len(_SHADES)].T[..., None]
+        return np.asarray(darkest + (brightest - darkest) * pure)
+    # The scale leaves out the most extreme values, which would flatten it.
+    finite = values[np.isfinite(values)]
+    low, high = np.percentile(finite, [1, 99]) if finite.size else (0, 0)
+    order = -1 if name == "levels" else 1  # low ground floods first, and is the deepest blue
+    first, last = ("yellow", "dark blue")[::order]
+    if low < high:
+        explain(f"{name} from {low:.4g} ({first}) to {high:.4g} ({last})")
+    stops = np.linspace(low, high, len(_YELLOW_TO_BLUE))
+    return np.stack([np.interp(values, stops, ramp) for ramp in _YELLOW_TO_BLUE[::order].T], -1)
+
+
+def _shown_axes(raster: Raster) -> list[int]:
+    roles = raster.grid_roles
+    if "x" in roles and "y" in roles:
+        return sorted(map(roles.index, "xy"))
+    return list(range(len(roles)))[-2:]
+
+
+def _orientation(raster: Raster) -> int:
+    """A scan, with x first, has y upwards. So has a map whose rows run from the south."""
+    roles, place = raster.grid_roles, raster.place
+    if 0 <= roles.find("x") < roles.find("y"):
+        return 8
+    is_south_up = place and place.is_map and place.transform[4] > 0
+    return 4 if is_south_up else raster.look.orientation
 
 
 def _choose_slice(raster: Raster, region: Mask) -> tuple[int | slice, ...]:
     """The middle slice, or the nearest to it that shows any of the region."""
     index: list[int | slice] = [slice(None)] * region.ndim
-    for _ in range(region.ndim - 2):
-        axis = region.ndim - 1 if raster.x_first else len(index) - region.ndim
-        slabs = np.moveaxis(region, -1 if raster.x_first else 0, 0)
+    for axis in sorted(set(range(region.ndim)) - set(_shown_axes(raster)), reverse=True):
+        slabs = np.moveaxis(region, axis, 0)
         middle = len(slabs) // 2
         nearest_first = sorted(range(len(slabs)), key=lambda i: abs(i - middle))
         index[axis] = chosen = next((i for i in nearest_first if slabs[i].any()), middle)
         region = slabs[chosen]
-    if len(index) > 2:
-        shown = ", ".join(str(i) if isinstance(i, int) else ":" for i in index)
-        note(f"the preview shows the slice [{shown}]")
     return tuple(index)
 
 
 def _to_rgb(raster: Raster, samples: Array, missing: Mask) -> Array:
     """Floats from 0 to 255: a picture as it looks, and measurements stretched over the greys."""
-    colors = raster.likely_colors
+    colors = raster.likely_colors if "b" not in raster.axes.roles else None
     if colors is None or (colors.model == "gray" and (colors.bits > 8 or not raster.colors)):
         return _stretch(samples[..., 0], missing)[..., None].repeat(3, axis=-1)
     plain = Picture(samples, colors).plain()

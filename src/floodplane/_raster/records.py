@@ -1,7 +1,8 @@
 """What a source declares of its axes, its numbers and its look, and where it came from."""
 
 import operator
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,6 +81,8 @@ class Coding:
     """Compression has left noise in the cells."""
     is_text: bool = False
     """The numbers were written out, so the dtype is ours and any other would do."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """For a letter that no cell holds, the one in the other case that it stands for."""
 
     @property
     def marker(self) -> float | None:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from floodplane import fill, fill_holes, flood
+from floodplane._ops.fill_holes import fill_holes
+from floodplane._ops.flood import fill, flood
 from floodplane.boards import _kinds as kinds
 from floodplane.boards import _minefield as minefield
 

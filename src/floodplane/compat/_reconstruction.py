@@ -64,7 +64,11 @@ def reconstruction(
     if seed.dtype != mask.dtype or mask.itemsize > 8:
         seed, mask = seed.astype(dtype, copy=False), mask.astype(dtype, copy=False)
     result = reconstruct(
-        seed, mask, method=method, connectivity=steps.connectivity, axes=steps.axes
+        seed,
+        mask,
+        method=method,
+        connectivity=steps.connectivity,
+        axes=steps.axes or range(mask.ndim),
     )
     return result.astype(dtype, copy=False)
 

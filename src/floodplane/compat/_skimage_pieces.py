@@ -49,7 +49,9 @@ def label(
         raise ValueError(f"connectivity is {steps}, but must be from 1 to the {array.ndim} axes")
     if array.dtype == bool:
         mask = np.ascontiguousarray(array)
-        labels = label_pieces(mask, background=background == 1, connectivity=steps)
+        labels = label_pieces(
+            mask, background=background == 1, connectivity=steps, axes=range(mask.ndim)
+        )
     else:
         array = np.ascontiguousarray(array, None if array.dtype.kind in "iu" else np.intp)
         blank, held = int(background or 0), np.iinfo(array.dtype)
@@ -60,6 +62,7 @@ def label(
             background=blank if held.min <= blank <= held.max else None,
             out=labels.T if by_columns else labels,
             connectivity=steps,
+            axes=range(array.ndim),
         )
     return (labels, int(labels.max(initial=0))) if return_num else labels
 
@@ -80,7 +83,7 @@ def remove_small_objects(
         A bool mask, whose objects are its connected sets, or integer labels. All the cells of one
         label are one object, even if they do not touch.
     min_size : int, optional
-        The old name of `max_size`, which scikit-image 0.26 takes in just the same way.
+        The size of the smallest object that stays. It is deprecated, in favour of `max_size`.
     connectivity : int
         For a mask, how many axes one step may move along.
     max_size : int
@@ -151,16 +154,19 @@ def _integers(ar: Any) -> Array:
 
 
 def _limit(old_name: str, old: float | None, max_size: float) -> float:
+    """The most cells that are small. By its old name, the limit is the fewest that are not."""
     if old is None:
         return max_size
-    warn(FutureWarning(f"{old_name} is deprecated; it acts as max_size, so {old} cells are small"))
+    warn(FutureWarning(f"{old_name} is deprecated; give max_size={max(math.ceil(old) - 1, 0)}"))
     if max_size != _MAX_SIZE:
         raise ValueError(f"give {old_name} or max_size, not both")
-    return old
+    return max(math.ceil(old) - 1, 0)
 
 
 def _without_specks(mask: Mask, most: float, blank: bool, connectivity: int, out: Any) -> Mask:
     cells = math.floor(min(max(most, 0), mask.size))
     steps = max(1, min(connectivity, mask.ndim))
-    result = remove_small(mask, cells, background=blank, out=out, connectivity=steps)
+    result = remove_small(
+        mask, cells, background=blank, out=out, connectivity=steps, axes=range(mask.ndim)
+    )
     return np.ascontiguousarray(result) if out is None else result

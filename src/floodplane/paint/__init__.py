@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar, cast, overload
 
+from floodplane._dispatch import is_raster
 from floodplane._engine.arguments import check_count
 from floodplane._engine.numbers import plain_number
 from floodplane._engine.seeds import check_seeds, starts_of
@@ -10,16 +11,19 @@ from floodplane._engine.spread import spread
 from floodplane._types import Array, Connectivity, PerChannel
 from floodplane.paint import _pictures as pictures
 from floodplane.paint._backdrop import Backdrop
-from floodplane.paint._brush import Brush, Paper
+from floodplane.paint._brush import Brush
+from floodplane.paint._bucket import Bucket
 from floodplane.paint._canvas import Canvas
-from floodplane.paint._sheet import Sheet
+from floodplane.paint._destination import Destination
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from floodplane._raster.raster import Raster
+
 __all__ = ["bucket", "remove_background"]
 
-_Picture = TypeVar("_Picture", bound="Array | Image")
+_Picture = TypeVar("_Picture", bound="Array | Image | Raster")
 
 
 @overload
@@ -38,7 +42,7 @@ def bucket(
 ) -> _Picture: ...
 @overload
 def bucket(
-    image: "Array | Image",
+    image: "Array | Image | Raster",
     seed: Sequence[SupportsIndex] | Array,
     color: PerChannel | str,
     *,
@@ -67,9 +71,9 @@ def bucket(
 
     Parameters
     ----------
-    image : ndarray or PIL.Image.Image
-        An (H, W) or (H, W, C) array of 8 or 16 bits, or a Pillow image. Alpha is the last of 2 or
-        4 channels. It is not changed.
+    image : ndarray, PIL.Image.Image or Raster
+        An (H, W) or (H, W, C) array of 8 or 16 bits, a Pillow image or a Raster. Alpha is the last
+        of 2 or 4 channels. It is not changed.
     seed : (row, column)
         Where to start.
     color : number, tuple or str
@@ -118,37 +122,45 @@ def bucket(
            [7, 7, 7, 7, 7, 0, 0, 0, 0, 0, 0],
            [7, 7, 7, 7, 7, 1, 0, 0, 0, 0, 0]], dtype=uint8)
     """
-    sheet = Sheet(image if onto is None else onto, color, "the image" if onto is None else "onto")
-    samples = sheet.samples if onto is None else pictures.picture_of(image).samples
-    if samples.shape[:2] != sheet.samples.shape[:2]:
-        raise ValueError(
-            f"onto has (height, width) {sheet.samples.shape[:2]}, but the image has "
-            f"{samples.shape[:2]}; give a layer of the same size"
-        )
     gap, specks = check_count("gap", gap), check_count("specks", specks)
     brush = Brush(gap, specks, check_count("grow", grow), antialias, on_layer=onto is not None)
+    tolerance = _check_tolerance(tolerance)
+    if is_raster(image) and (onto is None or is_raster(onto)):
+        from floodplane.paint import _rasters as rasters
+
+        reach = tolerance * rasters.peak_of(image) / 255
+        return rasters.fill(
+            image, seed, color, brush, onto, tolerance=reach, connectivity=connectivity
+        )
+    if is_raster(onto):
+        raise TypeError("onto is a Raster, so the image must be one too")
+    destination = Destination(
+        image if onto is None else onto, color, "the image" if onto is None else "onto"
+    )
+    samples = destination.samples if onto is None else pictures.picture_of(image).samples
+    if samples.shape[:2] != destination.samples.shape[:2]:
+        raise ValueError(
+            f"onto has (height, width) {destination.samples.shape[:2]}, but the image has "
+            f"{samples.shape[:2]}; give a layer of the same size"
+        )
     canvas = Canvas(samples, connectivity)
     index = check_seeds(seed, canvas.cells)
     if not isinstance(index, tuple):
         raise ValueError("seed must be one (row, column); for several seeds use floodplane.fill")
 
-    paper = Paper(canvas, canvas.samples[index])
-    like = canvas.like(paper.color, _check_tolerance(tolerance))
+    like = canvas.like(canvas.samples[index], tolerance)
     flooded = spread(like, starts_of(canvas.grid, index))
-    stroke = brush.stroke(flooded, starts_of(canvas.grid, index), paper)
-    covered = brush.covered(stroke, paper, like)
-    if not antialias or onto is not None or sheet.is_one_bit:
-        return sheet.painted(covered)
-    result = canvas.painted(covered, sheet.paint)
-    brush.soften(result, stroke, paper, sheet.paint, covered)
-    return sheet.with_samples(result)
+    poured = Bucket(brush, canvas, [(index, flooded)], lambda _: like)
+    if not antialias or onto is not None or destination.is_one_bit:
+        return destination.painted(poured.covered)
+    return destination.with_samples(poured.softened(canvas, destination.paint))
 
 
 def remove_background(
     image: _Picture,
     *,
     color: PerChannel | str | None = None,
-    tolerance: float | Literal["auto"] = 10,
+    tolerance: float | Literal["auto"] = "auto",
     antialias: bool = True,
     enclosed: bool = False,
     specks: int = 0,
@@ -163,7 +175,8 @@ def remove_background(
         The backdrop's colour, as for `bucket`. By default it is the commonest along the border.
     tolerance : number or "auto"
         How far a pixel may differ from it in each channel, from 0 to 255 at any depth. "auto"
-        takes that from the backdrop's own noise, and may improve between releases.
+        takes that from the backdrop's own noise, clears the specks of noise that are left, and may
+        improve between releases.
     antialias : bool
         Give edge pixels partial alpha and take the backdrop's colour out of them, so that there
         is no fringe on a new backdrop. The exact values may improve between releases.
@@ -175,7 +188,7 @@ def remove_background(
     Returns
     -------
     ndarray or PIL.Image.Image
-        An (H, W, 4) array of the same depth, or an RGBA image.
+        An (H, W, 4) array of the same depth, an RGBA image, or a Raster.
 
     Examples
     --------
@@ -188,20 +201,23 @@ def remove_background(
     >>> paint.remove_background(logo)[2, :, 3]
     array([  0, 255, 255, 255, 255, 255,  64,   0], dtype=uint8)
     """
+    if isinstance(tolerance, str) and tolerance != "auto":
+        raise ValueError(f"tolerance must be a number or 'auto', not {tolerance!r}")
+    reach = tolerance if isinstance(tolerance, str) else _check_tolerance(tolerance)
+    options = reach, antialias, enclosed, check_count("specks", specks)
+    if is_raster(image):
+        from floodplane.paint import _rasters as rasters
+
+        return cast("_Picture", rasters.cut_out(cast("Raster", image), color, *options).raster)
     source = pictures.without_cmyk(image)
     picture = pictures.picture_of(source).widened(rgb=True, alpha=True)
-    specks = check_count("specks", specks)
     rgba = None if color is None else pictures.rgba_of(color, picture)
-    backdrop = Backdrop(Canvas(picture.samples), rgba)
-    if not isinstance(tolerance, str):
-        tolerance = _check_tolerance(tolerance)
-    elif tolerance == "auto":
-        tolerance = backdrop.noise()
-    else:
-        raise ValueError(f"tolerance must be a number or 'auto', not {tolerance!r}")
-    result: Any = backdrop.cleared(tolerance, antialias, enclosed, specks)
+    result: Any = Backdrop(Canvas(picture.samples), rgba).cleared(*options)[0]
     return cast(
-        "_Picture", pictures.to_pillow(result, source) if pictures.is_pillow(source) else result
+        "_Picture",
+        pictures.to_pillow(result, source, is_cut_out=True)
+        if pictures.is_pillow(source)
+        else result,
     )
 
 

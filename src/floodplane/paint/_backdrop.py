@@ -8,7 +8,7 @@ from floodplane._engine.seeds import starts_of
 from floodplane._engine.spread import spread
 from floodplane._types import Array
 from floodplane.paint._bits import pieces_around
-from floodplane.paint._brush import Brush, Paper
+from floodplane.paint._brush import Brush, OldColor
 from floodplane.paint._canvas import Canvas
 
 # The tolerances that noise may call for. A JPEG of middling quality needs the last.
@@ -20,6 +20,8 @@ LARGEST_DUST = 64
 # Each level of tolerance gains less noise than the one before. To gain this many times more than
 # any of them is to have broken into the subject.
 LEAK = 3
+# Noise that is left over at the chosen tolerance is no more than this many times as strong.
+DUST_FAINTNESS = 2
 
 
 def border_of(samples: Array) -> Array:
@@ -50,20 +52,26 @@ class Backdrop:
         # A picture that was cut out before must not lose more of its soft edge.
         self.is_gone = color is None and not self.color[-1]
 
-    def cleared(self, tolerance: float, antialias: bool, enclosed: bool, specks: int) -> Array:
-        """The samples, with the backdrop made transparent."""
+    def cleared(
+        self, tolerance: float | str, antialias: bool, enclosed: bool, specks: int
+    ) -> tuple[Array, float]:
+        """The samples with the backdrop made transparent, and the tolerance, which may be "auto"."""
+        reach = self._noise() if isinstance(tolerance, str) else tolerance
+        extent = self._extent(reach, enclosed)
+        if isinstance(tolerance, str) and not self.is_gone:
+            extent |= self._dust(extent, DUST_FAINTNESS * reach + 4).on(extent.grid)
         canvas, clear, nothing = self._canvas, self._clear, np.zeros_like(self.color)
         brush = Brush(specks=specks, antialias=antialias and bool(self.color[-1]))
-        paper = Paper(canvas, self.color)
-        stroke = brush.stroke(self._extent(tolerance, enclosed), BitMask(canvas.grid), paper)
+        paper = OldColor(canvas, self.color)
+        stroke = brush.stroke(extent, BitMask(canvas.grid), paper)
         stroke = stroke._replace(region=stroke.region - clear, barred=stroke.barred | clear)
         result = canvas.painted(stroke.region, nothing)
         if brush.antialias:
             brush.soften(result, stroke, paper, nothing, stroke.region)
-        return result
+        return result, reach
 
-    def noise(self) -> int:
-        """The least tolerance that leaves no dust, or else the last that spares the subject.
+    def _noise(self) -> int:
+        """The least tolerance that leaves no dust, or else the last that leaves the subject whole.
 
         The border alone cannot tell, since a JPEG's noise is next to the subject.
         """
@@ -74,7 +82,7 @@ class Backdrop:
         # A level also moves the edge a little, by about this many pixels.
         creep = sum(self._canvas.grid.shape) / 4
         for tolerance in (higher for higher in TOLERANCES if higher > chosen):
-            if not self._has_dust(extent, 2 * chosen + 4):
+            if not self._dust(extent, 2 * chosen + 4):
                 break
             wider = self._extent(tolerance)
             gain = (wider.count() - extent.count()) / (tolerance - chosen)
@@ -83,10 +91,11 @@ class Backdrop:
             chosen, extent, least_gain = tolerance, wider, min(least_gain, gain)
         return chosen
 
-    def _has_dust(self, extent: BitMask, faintness: int) -> bool:
+    def _dust(self, extent: BitMask, faintness: float) -> BitMask:
+        """The small, faint pieces that are left in an extent."""
         left = pieces_around(extent)
         is_faint = ~left.holding(self._canvas.like(self.color, faintness).invert())
-        return bool((is_faint & (left.sizes() <= LARGEST_DUST)).any())
+        return left.cells_of(is_faint & (left.sizes() <= LARGEST_DUST))
 
     def _extent(self, tolerance: float, enclosed: bool = False) -> BitMask:
         """Its pixels, and the transparent ones that are joined to them."""

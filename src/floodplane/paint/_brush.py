@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floodplane._engine.bitmask import BitMask
+from floodplane._errors import Keyword
 from floodplane._types import Array
 from floodplane.paint._bits import with_specks, within
 from floodplane.paint._canvas import Canvas
@@ -14,7 +15,7 @@ from floodplane.paint._gaps import hold_back
 from floodplane.paint._ripples import with_ripples
 
 
-class Paper(NamedTuple):
+class OldColor(NamedTuple):
     """A picture, and the colour in it that is painted over."""
 
     canvas: Canvas
@@ -39,15 +40,25 @@ class Brush:
     on_layer: bool = False
     """The paint goes on another picture, which is to lie under the lines."""
 
-    def stroke(self, flooded: BitMask, seeds: BitMask, paper: Paper | None) -> Stroke:
-        """Only `antialias` needs the paper."""
-        plain = with_ripples(*paper, flooded) if paper and self.antialias else flooded
+    @property
+    def keyword(self) -> Keyword | None:
+        """One of the options that are in use, to name in a message."""
+        used = (name for name in ("antialias", "grow", "specks", "gap") if getattr(self, name))
+        return next(map(Keyword, used), None)
+
+    @property
+    def sees_lines(self) -> bool:
+        """Whether it looks at the pixels. Gaps and specks need only a grid."""
+        return bool(self.grow or self.antialias)
+
+    def stroke(self, flooded: BitMask, seeds: BitMask, paper: OldColor) -> Stroke:
+        plain = with_ripples(*paper, flooded) if self.antialias else flooded
         # Before the gaps are closed, or there would be a door between every two grains of a scan.
         plain = with_specks(plain, self.specks)
         region = hold_back(plain, seeds, self.gap, self.on_layer) if self.gap else plain
         return Stroke(flooded, region, plain)
 
-    def covered(self, stroke: Stroke, paper: Paper, open_cells: BitMask) -> BitMask:
+    def covered(self, stroke: Stroke, paper: OldColor, open_cells: BitMask) -> BitMask:
         """The pixels that take the paint whole. On a layer, the lines above do the blending."""
         covered, canvas = stroke.region, paper.canvas
         if self.grow:
@@ -61,7 +72,7 @@ class Brush:
         return covered
 
     def soften(
-        self, result: Array, stroke: Stroke, paper: Paper, color: Array, covered: BitMask
+        self, result: Array, stroke: Stroke, paper: OldColor, color: Array, covered: BitMask
     ) -> None:
         """Blend `color` into the soft edge around a painted stroke."""
         pixels, samples = _soft_edge(stroke, paper, color)
@@ -71,7 +82,7 @@ class Brush:
         result[np.divmod(pixels, result.shape[1])] = samples
 
 
-def _soft_edge(stroke: Stroke, paper: Paper, color: Array) -> tuple[Array, Array]:
+def _soft_edge(stroke: Stroke, paper: OldColor, color: Array) -> tuple[Array, Array]:
     """The pixels of the edge that hold some paper, and their samples with `color` in its place."""
     canvas, grid = paper.canvas, paper.canvas.grid
     region = stroke.region.on(grid.with_connectivity(1))

@@ -17,6 +17,7 @@ from floodplane._types import Array
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_ORIENTATION = 274  # the EXIF tag
 _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I;16", "I;16L", "I;16B", "I;16N")
 
 
@@ -104,14 +105,18 @@ def rgba_of(color: Any, picture: Picture) -> Array:
     return picture_of(np.array([[levels]], dtype)).widened(rgb=True, alpha=True).samples.ravel()
 
 
-def to_pillow(samples: Array, source: "Image") -> "Image":
-    """An image with these samples and the source's metadata."""
+def to_pillow(samples: Array, source: "Image", is_cut_out: bool = False) -> "Image":
+    """An image with these samples and the source's metadata. A cut-out takes only its look."""
     from PIL import Image
 
     if samples.shape[-1] > 1 and samples.itemsize > 1:  # Pillow has 16 bits only in plain grey
         samples = ((samples.astype(np.uint32) + 128) // 257).astype(np.uint8)
     image = Image.fromarray(samples[..., 0] if samples.shape[-1] == 1 else samples).copy()
-    image.info = {name: value for name, value in source.info.items() if name != "transparency"}
+    kept = ("icc_profile", "dpi") if is_cut_out else source.info.keys() - {"transparency"}
+    image.info = {name: value for name, value in source.info.items() if name in kept}
+    if is_cut_out and (orientation := source.getexif().get(_ORIENTATION, 1)) != 1:
+        (exif := Image.Exif())[_ORIENTATION] = orientation
+        image.info["exif"] = exif.tobytes()
     if samples.shape[-1] > 2 and Image.getmodebase(source.mode) == "L" and source.mode != "PA":
         image.info.pop("icc_profile", None)  # a profile for grey is invalid on RGB
     return image

@@ -44,7 +44,7 @@ class LevelMethod(Method):
         self, place: Place, summaries: Mapping[Place, Summary]
     ) -> tuple[Pending, tuple[Array, int]]:
         own = summaries[place]
-        return faces.link(self.frame.tiling, place, summaries), (own.anchors, own.checksum)
+        return faces.link(self.frame.tiling, place, summaries), (own.entries, own.checksum)
 
     def merge(self, children: Sequence[Pending]) -> tuple[Pending, Record]:
         return merging.merge(children)
@@ -58,8 +58,8 @@ class LevelMethod(Method):
         return [np.maximum(levels, decision[exits]) for exits, levels in record]
 
     def outcome(self, kept: tuple[Array, int], decision: Array) -> Outcome:
-        anchors, checksum = kept
-        return Outcome(Inflow(anchors, decision[1:]), checksum)
+        entries, checksum = kept
+        return Outcome(Inflow(entries, decision[1:]), checksum)
 
     def finish(self, chunk: Chunk, outcome: Outcome) -> Array:
         block, terrain = self._read(chunk)

@@ -17,7 +17,7 @@ class Summary(NamedTuple):
     graph: SpillGraph
     nodes: dict[Side, Packed]
     heights: dict[Side, Packed]
-    anchors: Array  # the bit position of a cell in each node but the outside
+    entries: Array  # the bit position of a cell in each node but the outside
     checksum: int
 
 
@@ -30,8 +30,8 @@ def summarize(terrain: Terrain, sides: list[Side]) -> Summary:
         faces.append(np.asarray(grid.position(np.ix_(*spans)), np.int64))
     positions = np.concatenate([face.reshape(-1) for face in faces])
     graph, nodes, heights = terrain.spill_graph(positions)
-    anchors = np.empty(graph.nodes, np.int64)
-    anchors[nodes] = positions
+    entries = np.empty(graph.nodes, np.int64)
+    entries[nodes] = positions
 
     def by_side(values: Array) -> dict[Side, Packed]:
         parts = np.split(values, np.cumsum([face.size for face in faces[:-1]], dtype=int))
@@ -39,7 +39,7 @@ def summarize(terrain: Terrain, sides: list[Side]) -> Summary:
         return {side: Packed.of(part.reshape(face.shape)) for side, part, face in each}
 
     on_faces = by_side(narrowed(nodes)), by_side(heights.astype(dtype))
-    return Summary(compact(graph), *on_faces, narrowed(anchors[1:]), checksum(terrain))
+    return Summary(compact(graph), *on_faces, narrowed(entries[1:]), checksum(terrain))
 
 
 def checksum(terrain: Terrain) -> int:

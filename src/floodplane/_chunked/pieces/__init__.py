@@ -1,30 +1,36 @@
-"""The method for operations that search.
+"""The methods for floods and for pieces.
 
 Each chunk is labelled, and keeps what its faces show (`faces`). Neighbouring faces give the links
-between parts of pieces (`seams`), and the tree unites those (`merging`). Then each chunk is
-searched again, also from the parts that are reached through other chunks. On the way, the pieces
-are counted and compared (`census`).
+between parts of pieces (`seams`), and the tree unites those (`merging`). On the way, the pieces
+are counted and compared (`whole`). Then each chunk is worked on again, with what has been learned
+of its parts.
 """
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from floodplane._chunked.method import CHANGED_CHUNK, Chunk, Method
-from floodplane._chunked.pieces import census, faces, merging, seams
+from floodplane._chunked.pieces import faces, merging, seams, whole
 from floodplane._chunked.pieces.faces import Summary
 from floodplane._chunked.pieces.merging import Deflated, Pending, Record
 from floodplane._chunked.tiling import Place
 from floodplane._engine import memory
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
-from floodplane._engine.facts import FIRST, NUMBER
+from floodplane._engine.facts import FIRST, NUMBER, Facts
 from floodplane._engine.numbers import distinct
-from floodplane._engine.operation import SearchOperation, TableOperation
+from floodplane._engine.operation import (
+    ConnectedOperation,
+    FloodOperation,
+    PieceEdit,
+    PieceOperation,
+)
+from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import starts_of
 from floodplane._engine.spread import Search
 from floodplane._types import Array, Value
@@ -33,7 +39,7 @@ from floodplane._types import Array, Value
 class Kept(NamedTuple):
     """What is needed of a chunk's summary once its seams are joined."""
 
-    anchors: Deflated
+    entries: Deflated
     open_count: int
 
 
@@ -43,7 +49,7 @@ class Decision(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What the rest of the array means for a chunk. Parts are given by their anchors."""
+    """What the rest of the array means for a chunk. Each part is given by one of its cells."""
 
     reached: Array
     others: Array
@@ -53,18 +59,17 @@ class Outcome(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PieceMethod(Method):
-    operation: SearchOperation
-    shortlist: Array | None = None  # of the whole array, once it is decided
+class PartMethod(Method):
+    operation: ConnectedOperation
 
     @property
     def reads_starts_first(self) -> bool:
-        return self.operation.searches_by_value
+        return self.operation.starts_from_values
 
     def values_in(self, chunk: Chunk) -> list[Value]:
         return self.operation.values_in(self.frame.block(chunk))
 
-    def with_values(self, *values: list[Value]) -> "PieceMethod":
+    def with_values(self, *values: list[Value]) -> Self:
         return replace(self, operation=self.operation.with_values(distinct(values)))
 
     def summarize(self, chunk: Chunk) -> Summary:
@@ -74,14 +79,13 @@ class PieceMethod(Method):
     def join(self, place: Place, summaries: Mapping[Place, Summary]) -> tuple[Pending, Kept]:
         pending = seams.link(self.frame, self.operation, place, summaries)
         own = summaries[place]
-        return pending, Kept(Deflated.of(own.anchors), own.open_count)
+        return pending, Kept(Deflated.of(own.entries), own.open_count)
 
     def merge(self, children: Sequence[Pending]) -> tuple[Pending, Record]:
         return merging.merge(self.operation, children)
 
-    def decide(self, pending: Pending) -> tuple["PieceMethod", Decision]:
-        method = replace(self.with_values(pending.values), shortlist=pending.census.shortlist)
-        return method, Decision(pending.sets, 0)
+    def decide(self, pending: Pending) -> tuple[Self, Decision]:
+        return self.with_values(pending.values), Decision(pending.sets, 0)
 
     def descend(self, record: Record, decision: Decision) -> list[Decision]:
         sets = np.concatenate([decision.sets, record.settled], dtype=decision.sets.dtype)
@@ -92,29 +96,63 @@ class PieceMethod(Method):
         return [Decision(sets[members.inflate()], before) for members, before in children]
 
     def outcome(self, kept: Kept, decision: Decision) -> Outcome:
-        anchors, open_count, (sets, before) = kept.anchors.inflate(), kept.open_count, decision
+        entries, open_count, (sets, before) = kept.entries.inflate(), kept.open_count, decision
         others = ~sets["reached"] & bool(self.operation.facts)
-        return Outcome(anchors[sets["reached"]], anchors[others], sets[others], open_count, before)
+        return Outcome(entries[sets["reached"]], entries[others], sets[others], open_count, before)
+
+    def _learn(
+        self, block: Block, pieces: Pieces, facts: dict[str, Array], outcome: Outcome
+    ) -> None:
+        """Give the pieces that go on in other chunks the facts of their whole."""
+        crossing = pieces.at(np.unravel_index(outcome.others, block.grid.shape))
+        if NUMBER in self.operation.facts:
+            facts["number"] = whole.inner_numbers(facts["number"], crossing, outcome.before)
+        for fact in self.operation.facts:
+            facts[fact.name][crossing] = outcome.facts[fact.name]
+
+
+@dataclass(frozen=True)
+class PieceMethod(PartMethod):
+    operation: PieceOperation
+    chosen: Array | None = None  # the pieces of the whole array, once they are decided
+
+    def decide(self, pending: Pending) -> tuple[Self, Decision]:
+        method, decision = super().decide(pending)
+        chosen = pending.whole.chosen
+        if FIRST in self.operation.facts:  # each chunk looks its own up by that
+            chosen = np.sort(chosen["first"])
+        return replace(method, chosen=chosen), decision
 
     def finish(self, chunk: Chunk, outcome: Outcome) -> Array:
-        block, operation = self.frame.block(chunk), self.operation
-        found = memory.find(operation, block, self._searches(block, outcome))
-        if operation.facts:
-            facts = found.facts
-            crossing = found.pieces.at(np.unravel_index(outcome.others, block.grid.shape))
-            if NUMBER in operation.facts:
-                facts["number"] = census.inner_numbers(facts["number"], crossing, outcome.before)
-            for fact in operation.facts:
-                facts[fact.name][crossing] = outcome.facts[fact.name]
-            if FIRST in operation.facts and self.shortlist is not None:
-                found.shortlist = np.flatnonzero(np.isin(facts["first"], self.shortlist["first"]))
-        return operation.finish(block, found)
+        block, operation, chosen = self.frame.block(chunk), self.operation, self.chosen
+        assert isinstance(operation, PieceEdit)
+        assert chosen is not None
+        solid, links = operation.foreground.select(block)
+        if solid.count() != outcome.open_count:
+            raise ValueError(CHANGED_CHUNK)
+        pieces = Pieces(solid, links)
+        self._learn(block, pieces, facts := Facts(operation.facts, block, pieces), outcome)
+        kept = np.zeros(pieces.count, bool) | operation.keeps(facts)
+        kept[pieces.at(np.unravel_index(outcome.reached, block.grid.shape))] = True
+        if FIRST in operation.facts and len(chosen):
+            kept |= chosen.take(chosen.searchsorted(facts["first"]), mode="clip") == facts["first"]
+        return operation.finish(block, pieces, facts, kept)
 
-    def table(self) -> dict[str, Array]:
-        assert isinstance(self.operation, TableOperation)
-        assert self.shortlist is not None
-        columns = census.columns(self.shortlist)
-        return self.operation.table({name: column.copy() for name, column in columns.items()})
+    def chosen_facts(self) -> dict[str, Array]:
+        assert self.chosen is not None
+        return {name: column.copy() for name, column in whole.columns(self.chosen).items()}
+
+
+@dataclass(frozen=True)
+class FloodMethod(PartMethod):
+    operation: FloodOperation
+
+    def finish(self, chunk: Chunk, outcome: Outcome) -> Array:
+        block = self.frame.block(chunk)
+        found = memory.flooded(self.operation, block, self._searches(block, outcome))
+        if self.operation.facts:
+            self._learn(block, found.pieces, found.facts, outcome)
+        return self.operation.finish(block, found)
 
     def _searches(self, block: Block, outcome: Outcome) -> Iterator[Search]:
         grid = block.grid

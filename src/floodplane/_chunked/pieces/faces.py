@@ -1,20 +1,22 @@
 """The first pass: label a chunk, and keep only what its faces show of it."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from floodplane._chunked.pieces import census
-from floodplane._chunked.pieces.census import Census
+from floodplane._chunked.pieces import whole
+from floodplane._chunked.pieces.whole import WholePieces
 from floodplane._chunked.tiling import Side
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND
-from floodplane._engine.operation import PieceOperation, SearchOperation
+from floodplane._engine.operation import ConnectedOperation, FloodOperation, PieceOperation
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import starts_of
+from floodplane._engine.spread import Search
 from floodplane._types import Array, Value
 
 # What a cell of a face is. A part is a piece of the chunk that lies on a face and is not
@@ -51,44 +53,52 @@ class Summary(NamedTuple):
     codes: list[dict[Side, Packed]]  # for each search
     values: dict[Side, Packed]  # with the channels first, if seams need them
     parts: Array  # of `part_dtype`
-    anchors: Array  # a cell of each part, as a flat index into (search, *chunk)
+    entries: Array  # a cell of each part, as a flat index into (search, *chunk)
     open_count: int
     values_in: list[Value]
-    census: Census
+    whole: WholePieces
 
 
-def part_dtype(operation: SearchOperation, dtype: np.dtype[Any]) -> np.dtype[Any]:
+def part_dtype(operation: ConnectedOperation, dtype: np.dtype[Any]) -> np.dtype[Any]:
     """What has to be known of a set of parts to decide on it."""
     facts = [(fact.name, fact.dtype(dtype)) for fact in operation.facts]
     return np.dtype([("reached", bool), *facts])
 
 
-def summarize(operation: SearchOperation, block: Block, sides: list[Side]) -> Summary:
+def summarize(operation: ConnectedOperation, block: Block, sides: list[Side]) -> Summary:
     cells, dtype = block.cells, block.cells.array.dtype
-    values_in = [] if operation.searches_by_value else operation.values_in(block)
-    codes, parts, anchors = [], [np.empty(0, part_dtype(operation, dtype))], [np.empty(0, np.int64)]
+    values_in = [] if operation.starts_from_values else operation.values_in(block)
+    codes, parts, entries = [], [np.empty(0, part_dtype(operation, dtype))], [np.empty(0, np.int64)]
     open_count, inner = 0, parts[0]
-    for number, search in enumerate(operation.searches(block)):
+    for number, search in enumerate(_searches(operation, block)):
         open_cells = search.selected(block.grid)
         open_count += open_cells.count()
         if sides or isinstance(operation, PieceOperation):
             pieces = Pieces(open_cells, search.links)
             described = _describe(operation, block, pieces, starts_of(block.grid, search.starts))
-            masked = cells.masked if operation.masked_is_outside else None
+            masked = isinstance(operation, FloodOperation) and operation.masked_is_outside
             first_code = FIRST_PART + sum(map(len, parts))
             faces, chosen, first_cells = _code(cells, pieces, described, sides, first_code, masked)
             codes.append(faces)
             parts.append(described[chosen])
             if isinstance(operation, PieceOperation):
                 inner = np.delete(described, chosen)
-            anchors.append(first_cells + number * math.prod(block.grid.shape))
+            entries.append(first_cells + number * math.prod(block.grid.shape))
     values = {}
     if AROUND in operation.facts or operation.link_tolerance(dtype) is not None:
         data = cells.data[None] if cells.channels is None else np.moveaxis(cells.data, -1, 0)
         values = {side: Packed.of(data[:, *_face(cells, side)]) for side in sides}
     all_parts = np.concatenate(parts, dtype=parts[0].dtype)
-    all_anchors, whole = narrowed(np.concatenate(anchors)), census.of_chunk(operation, inner)
-    return Summary(codes, values, all_parts, all_anchors, open_count, values_in, whole)
+    all_entries, known = narrowed(np.concatenate(entries)), whole.of_chunk(operation, inner)
+    return Summary(codes, values, all_parts, all_entries, open_count, values_in, known)
+
+
+def _searches(operation: ConnectedOperation, block: Block) -> Iterable[Search]:
+    if isinstance(operation, FloodOperation):
+        return operation.searches(block)
+    assert isinstance(operation, PieceOperation)
+    solid, links = operation.foreground.select(block)
+    return [Search(solid, BitMask(block.grid), links)]
 
 
 def narrowed(counts: Array) -> Array:
@@ -98,7 +108,7 @@ def narrowed(counts: Array) -> Array:
 
 
 def _code(
-    cells: Cells, pieces: Pieces, described: Array, sides: list[Side], first_code: int, masked: Any
+    cells: Cells, pieces: Pieces, described: Array, sides: list[Side], first_code: int, masked: bool
 ) -> tuple[dict[Side, Packed], Array, Array]:
     """The codes on each face, the pieces that are parts, and a cell of each."""
     shape = cells.grid.shape
@@ -125,24 +135,26 @@ def _code(
     faces = {}
     for side in sides:
         codes = table[numbers[side]]
-        if masked is not None:
-            codes[np.ma.getmaskarray(masked[_face(cells, side)])] = MASKED
+        if masked:
+            codes[cells.masked_in(_face(cells, side))] = MASKED
         faces[side] = Packed.of(codes)
     return faces, chosen, first_cell[chosen]
 
 
-def _describe(operation: SearchOperation, block: Block, pieces: Pieces, starts: BitMask) -> Array:
+def _describe(
+    operation: ConnectedOperation, block: Block, pieces: Pieces, starts: BitMask
+) -> Array:
     parts = np.zeros(pieces.count, part_dtype(operation, block.cells.array.dtype))
     if starts:
         parts["reached"] = pieces.holding(starts)
     for fact in operation.facts:
         parts[fact.name] = fact.measure(block, pieces)
-    return spare(operation, parts)
+    return mark_kept(operation, parts)
 
 
-def spare(operation: SearchOperation, parts: Array) -> Array:
-    """Mark as reached the parts that the operation spares, so that no more is asked of them."""
-    parts["reached"] |= operation.spares(census.columns(parts))
+def mark_kept(operation: ConnectedOperation, parts: Array) -> Array:
+    """Mark as reached the parts that the operation keeps, so that no more is asked of them."""
+    parts["reached"] |= operation.keeps(whole.columns(parts))
     return parts
 
 

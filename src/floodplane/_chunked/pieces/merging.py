@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from floodplane._chunked.pieces import census
-from floodplane._chunked.pieces.census import Census
-from floodplane._chunked.pieces.faces import narrowed, spare
+from floodplane._chunked.pieces import whole
+from floodplane._chunked.pieces.faces import mark_kept, narrowed
+from floodplane._chunked.pieces.whole import WholePieces
+from floodplane._engine.foreground import is_whole
 from floodplane._engine.numbers import distinct
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import ConnectedOperation
 from floodplane._engine.pieces import roots_of
 from floodplane._types import Array, Value
 
@@ -26,7 +27,7 @@ class Pending(NamedTuple):
     names: Array
     owners: Array  # the set of each link
     values: list[Value]
-    census: Census
+    whole: WholePieces
 
 
 class Deflated(NamedTuple):
@@ -55,7 +56,7 @@ class Record(NamedTuple):
     counts: list[int]  # of each child's whole pieces
 
 
-def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pending, Record]:
+def merge(operation: ConnectedOperation, children: Sequence[Pending]) -> tuple[Pending, Record]:
     offsets = np.cumsum([0, *(len(child.sets) for child in children)])
     names = np.concatenate([child.names for child in children])
     owners = np.concatenate([c.owners + at for c, at in zip(children, offsets, strict=False)])
@@ -76,23 +77,23 @@ def merge(operation: SearchOperation, children: Sequence[Pending]) -> tuple[Pend
 
     parts = np.concatenate([child.sets for child in children], dtype=children[0].sets.dtype)
     sets = fold(operation, parts, members, len(kept))
-    values = distinct(child.values for child in children)[:2]
-    settled, below = sets[len(pending) :], [child.census for child in children]
-    whole = census.of_node(operation, below, settled)
+    values = sorted(distinct(child.values for child in children), key=is_whole)[:2]
+    settled, below = sets[len(pending) :], [child.whole for child in children]
+    known = whole.of_node(operation, below, settled)
     if not operation.facts:  # then a set is only reached or not, and two can stand for them all
         numbers = np.concatenate([np.arange(len(pending)), len(pending) + settled["reached"]])
         members, settled = narrowed(numbers[members]), np.array([(False,), (True,)], sets.dtype)
     by_child = list(map(Deflated.of, np.split(members, offsets[1:-1])))
     return (
-        Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], values, whole),
+        Pending(sets[: len(pending)], names[unmet], members[owners[unmet]], values, known),
         Record(settled, by_child, [each.pieces for each in below]),
     )
 
 
-def fold(operation: SearchOperation, parts: Array, members: Array, count: int) -> Array:
+def fold(operation: ConnectedOperation, parts: Array, members: Array, count: int) -> Array:
     """What is known of `count` sets, given the set that each part belongs to."""
     sets = np.zeros(count, parts.dtype)
     sets["reached"][members[parts["reached"]]] = True
     for fact in operation.facts:
         sets[fact.name] = fact.combine(parts[fact.name], members, count)
-    return spare(operation, sets)
+    return mark_kept(operation, sets)

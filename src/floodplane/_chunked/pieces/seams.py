@@ -12,7 +12,7 @@ from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
 from floodplane._engine.facts import AROUND
 from floodplane._engine.numbers import sorted_set
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import ConnectedOperation
 from floodplane._engine.paint import as_bools
 from floodplane._engine.spread import spread
 from floodplane._types import Array, Mask, Value
@@ -22,7 +22,7 @@ RANK_BITS = 34
 
 
 def link(
-    frame: Frame, operation: SearchOperation, place: Place, summaries: Mapping[Place, Summary]
+    frame: Frame, operation: ConnectedOperation, place: Place, summaries: Mapping[Place, Summary]
 ) -> Pending:
     """A chunk's parts, with what they meet beyond its faces.
 
@@ -46,7 +46,7 @@ def link(
         links = sorted_set(np.concatenate(pairs))
         names.append((number << RANK_BITS) + np.arange(len(links)))
         owners.append((links >> 32 if is_first else links & 0xFFFFFFFF) - FIRST_PART)
-    return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in, own.census)
+    return Pending(parts, np.concatenate(names), np.concatenate(owners), own.values_in, own.whole)
 
 
 class Seam:
@@ -101,7 +101,9 @@ def _alike(ones: Array, others: Array, tolerance: list[float]) -> Mask:
     return np.asarray(as_bools(pairs, region)[1])
 
 
-def _with_labels(operation: SearchOperation, parts: Array, touching: Array, labels: Array) -> Array:
+def _with_labels(
+    operation: ConnectedOperation, parts: Array, touching: Array, labels: Array
+) -> Array:
     """The parts, once some of them have been seen to touch these labels."""
     seen = np.zeros(len(labels), parts.dtype)
     seen["around"]["distinct"], seen["around"]["label"] = 1, labels

@@ -1,1 +1,1 @@
-"""A file for each command. It prepares blocks, runs an operation, and finishes blocks."""
+"""A file for each command. It calls an array function on a Raster, and words the result."""

@@ -1,12 +1,11 @@
 """`capture`: the surrounded regions of a board."""
 
-from typing import Any
-
 from floodplane import boards
 from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.runner import running
-from floodplane._cli.source import replaced
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
+from floodplane._raster.samples import replaced
 from floodplane.boards._kinds import CAPTURE_SYMBOLS
 
 EXAMPLES = """\b
@@ -16,12 +15,11 @@ Examples:
   echo '["XXX", "XOX", "XXX"]' | floodplane capture -"""
 
 
-@command(EXAMPLES)
+@command(EXAMPLES, alphabet=CAPTURE_SYMBOLS)
 @flags.board
-def capture(**given: Any) -> None:
+def capture(board: Raster) -> Result:
     """Turn each O that is cut off from the border into X.
 
     BOARD is a text grid of X and O, or - for standard input.
     """
-    with running(given, in_blocks=False, alphabet=CAPTURE_SYMBOLS) as job:
-        job.deliver(job.source, boards.capture(job.source.raster.data), replaced, "captured")
+    return Result("captured", replaced(board, boards.capture(board.data)))

@@ -5,9 +5,8 @@ from typing import Any
 import floodplane as fp
 from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.messages import hint
-from floodplane._cli.objects import Objects
-from floodplane._cli.runner import running
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
 
 EXAMPLES = """\b
 Examples:
@@ -18,12 +17,11 @@ Examples:
 @command(EXAMPLES, "clear-border")
 @flags.files
 @flags.background
+@flags.binary
+@flags.only
+@flags.border
 @flags.common()
-def clear_border(background: str | None, **given: Any) -> None:
+def clear_border(image: Raster, **given: Any) -> Result:
     """Remove each object that touches the border."""
-    with running(given) as job:
-        objects = Objects.on(job.source, background)
-        options = {"background": objects.background, **job.grid.keywords}
-        cleared = fp.clear_border(objects.cells(), **options)
-        if not job.deliver(objects.source, cleared, objects.erased, "cleared").cells:
-            hint("nothing changed: only background touches the border")
+    none = "nothing changed: only background touches the border"
+    return Result("cleared", fp.clear_border(image, **given), none)

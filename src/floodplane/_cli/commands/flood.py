@@ -1,24 +1,20 @@
 """`flood`: write a mask of the region that some seeds reach."""
 
-import math
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from floodplane._cli import flags, water
+import floodplane as fp
+from floodplane._cli import flags, options
 from floodplane._cli.command import command
-from floodplane._cli.flag_types import PATH
-from floodplane._cli.job import Job
-from floodplane._cli.rules import Rule, advise_on_region, find_region
-from floodplane._cli.runner import running
-from floodplane._cli.seeds import Seeds
-from floodplane._cli.source import Finished, Source
+from floodplane._cli.flag_types import SECOND_FILE
+from floodplane._cli.flags import RULE, flag
+from floodplane._cli.hints import on_reach
+from floodplane._cli.report import Result
 from floodplane._raster.raster import Raster
-from floodplane._types import Array, Mask
+from floodplane._raster_ops.water import Water
 
 EXAMPLES = """\b
 Examples:
@@ -27,54 +23,24 @@ Examples:
   floodplane flood ct.nii.gz -o lung.nii.gz --at 150,250,60 --high -400"""
 
 
-@command(EXAMPLES)
+@command(EXAMPLES, is_edit=False)
 @flags.files
 @flags.seeds
 @flags.rule
-@flags.flag(flags.RULE, "--water water_file FILE", "A --high for each cell.", PATH)
+@flags.compare
+@flag(RULE, "--water FILE", "A --high for each cell.", SECOND_FILE)
 @flags.depth
 @flags.common()
-def flood(water_file: Path | None, **given: Any) -> None:
+def flood(
+    image: Raster, seeds: list[Any], depth: Path | None, water: Raster | None = None, **given: Any
+) -> Result:
     """Write a mask of the region that the seeds reach."""
-    seeds, rule = flags.take(Seeds, given), flags.take(Rule, given)
-    if water_file and (rule.high or rule.tolerance or rule.boundary is not None):
+    if water is not None and given.keys() & {"high", "tolerance", "boundary"}:
         raise click.UsageError("--water takes the place of --high, --tolerance and --boundary")
-    if given["depth"] and not (water_file or rule.high):
+    if depth and water is None and "high" not in given:
         raise click.UsageError("--depth needs the level of the water: give --high or --water")
-    with running(given) as job:
-        source, within = job.source, None
-        level: Any = rule.high and rule.high[0]
-        if water_file:
-            level = job.read_beside(water_file, "--water", water.heights)
-            ground = source.each(water.heights)
-            # Whether nodata may be crossed is for the seed flags to say.
-            within, rule = (ground <= level) | np.isnan(ground), replace(rule, high=(math.inf,))
-        if water_file or job.flags.depth:
-            region = find_region(job, seeds, rule, within)
-            finish = partial(_with_depths, bool(job.flags.depth or job.flags.preview))
-            report = job.deliver(source, np.where(region, level, math.nan), finish, "selected")
-            water.report_water(report)
-        else:
-            found = _nearby(job, seeds, rule) or (source, find_region(job, seeds, rule))
-            report = job.deliver(*found, _as_mask, "selected")
-        advise_on_region(job, seeds, report.tally)
-
-
-def _nearby(job: Job, seeds: Seeds, rule: Rule) -> tuple[Source, Any] | None:
-    raster = job.source.raster
-    if not (raster.blocks and raster.origin and raster.origin.folder_marks):
-        return None
-    from floodplane._cli.nearby import follow_region  # it needs Dask
-
-    return follow_region(job, seeds, rule)
-
-
-def _as_mask(block: Raster, region: Mask) -> Finished:
-    return Finished(block.as_mask(region), region)
-
-
-def _with_depths(as_grid: bool, block: Raster, levels: Array) -> Finished:
-    """`levels` is NaN where the land stays dry."""
-    region = ~np.isnan(levels)
-    pools = water.Pools(region, levels, water.heights(block))
-    return water.with_water(_as_mask(block, region), block, pools, as_grid)
+    given |= {} if water is None else {"high": water}
+    wet = fp.flood(image, options.required(seeds), **given)
+    level = water if water is not None else given["high"][0] if depth else None
+    pools = None if level is None else Water.of(image, wet, level)
+    return Result("selected", wet, water=pools, advise=partial(on_reach, image, seeds))

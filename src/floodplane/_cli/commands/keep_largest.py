@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 import floodplane as fp
-from floodplane._cli import flags, messages
+from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.objects import Objects
-from floodplane._cli.runner import running
+from floodplane._cli.flags import OWN, flag
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
 
 EXAMPLES = """\b
 Examples:
@@ -18,20 +19,17 @@ Examples:
 
 @command(EXAMPLES, "keep-largest")
 @flags.files
-@flags.flag(
-    flags.OWN,
+@flag(
+    OWN,
     "--count N",
     "How many pieces of each value to keep. Default: 1.",
     click.IntRange(min=1),
     default=1,
 )
 @flags.background
+@flags.binary
+@flags.only
 @flags.common()
-def keep_largest(count: int, background: str | None, **given: Any) -> None:
+def keep_largest(image: Raster, count: int, **given: Any) -> Result:
     """Keep the largest connected piece of each value."""
-    with running(given) as job:
-        objects = Objects.on(job.source, background)
-        options = {"background": objects.background, **job.grid.keywords}
-        kept = fp.keep_largest(objects.cells(), count, **options)
-        if not job.deliver(objects.source, kept, objects.erased, "removed").cells:
-            messages.hint(f"nothing changed: no value has over {messages.count(count, 'piece')}")
+    return Result("removed", fp.keep_largest(image, count, **given))

@@ -5,10 +5,8 @@ from typing import Any
 import floodplane as fp
 from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.flag_types import Size
-from floodplane._cli.messages import count, hint
-from floodplane._cli.objects import Objects
-from floodplane._cli.runner import running
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
 
 EXAMPLES = """\b
 Examples:
@@ -20,13 +18,10 @@ Examples:
 @flags.files
 @flags.max_size("Remove pieces of up to N cells.", required=True)
 @flags.background
+@flags.binary
+@flags.only
 @flags.common()
-def remove_small(max_size: Size, background: str | None, **given: Any) -> None:
+def remove_small(image: Raster, **given: Any) -> Result:
     """Remove each small connected piece of one value."""
-    with running(given) as job:
-        most = max_size.in_cells(job.source.raster.scale)
-        objects = Objects.on(job.source, background)
-        options = {"background": objects.background, **job.grid.keywords}
-        left = fp.remove_small(objects.cells(), most, **options)
-        if not job.deliver(objects.source, left, objects.erased, "removed").cells:
-            hint(f"nothing changed: there is no piece of up to {count(most, 'cell')}")
+    none = "nothing changed: no piece is within --max-size"
+    return Result("removed", fp.remove_small(image, **given), none)

@@ -1,15 +1,16 @@
 """`reveal`: a click on a Minesweeper board."""
 
-from typing import Any
+from functools import reduce
 
 import click
 
 from floodplane import boards
 from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.flag_types import Numbers
-from floodplane._cli.runner import running
-from floodplane._cli.source import replaced
+from floodplane._cli.flags import OWN, flag
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
+from floodplane._raster.samples import replaced
 from floodplane.boards._kinds import REVEAL_SYMBOLS
 
 EXAMPLES = """\b
@@ -19,30 +20,27 @@ Cells:
 
 \b
 Examples:
+  floodplane reveal puzzle.txt
   floodplane reveal mines.txt --at 5,0
   floodplane reveal mines.txt --at 0,7 -o mines.txt
   echo '["EEEE", "EEEM"]' | floodplane reveal - --at 0,0"""
 
 
-@command(EXAMPLES)
+@command(EXAMPLES, alphabet=REVEAL_SYMBOLS)
 @flags.board
-@click.option(
-    "--at",
-    type=Numbers("3,0", whole=True),
-    required=True,
+@flag(
+    OWN,
+    "--at ROW,COL",
+    "The cell to click, counted from 0. Repeatable. Default: the puzzle's own click.",
+    flags.INDEX,
     multiple=True,
-    metavar="ROW,COL",
-    help="The cell to click, counted from 0. Repeatable.",
 )
-def reveal(at: tuple[tuple[int, int], ...], **given: Any) -> None:
+def reveal(board: Raster, at: tuple[tuple[int, int], ...]) -> Result:
     """Click a cell of a Minesweeper board.
 
     BOARD is a text grid, or - for standard input.
     """
-    if any(len(cell) != 2 for cell in at):
-        raise click.UsageError("--at takes a row and a column, as in --at 3,0")
-    with running(given, in_blocks=False, alphabet=REVEAL_SYMBOLS) as job:
-        board = job.source.raster.data
-        for cell in at:
-            board = boards.reveal(board, cell)
-        job.deliver(job.source, board, replaced, "opened")
+    clicks = at or [getattr(board.source.header, "seed", None) or ()]
+    if any(len(cell) != 2 for cell in clicks):
+        raise click.UsageError("give a row and a column to click, as in --at 3,0")
+    return Result("opened", replaced(board, reduce(boards.reveal, clicks, board.data)))

@@ -3,13 +3,10 @@
 from typing import Any
 
 import floodplane as fp
-from floodplane._cli import flags, masks
+from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.flag_types import Size
-from floodplane._cli.messages import count, hint
-from floodplane._cli.objects import labels_of, relabelled
-from floodplane._cli.runner import running
-from floodplane._cli.samples import by_index
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
 
 EXAMPLES = """\b
 Examples:
@@ -17,17 +14,12 @@ Examples:
   floodplane sieve landcover.tif -o clean.tif --max-size 5000m^2 --connectivity 8"""
 
 
-@command(EXAMPLES)
+@command(EXAMPLES, loads=bool)
 @flags.files
 @flags.max_size("Merge pieces of up to N cells.", required=True)
 @flags.threshold
 @flags.common(in_blocks=False)
-def sieve(max_size: Size, **given: Any) -> None:
+def sieve(image: Raster, **given: Any) -> Result:
     """Give each small piece the class of a large neighbour."""
-    with running(given, in_blocks=False) as job:
-        source = job.source.viewed(by_index)
-        most = max_size.in_cells(source.raster.scale)
-        classes = source.each(lambda block: masks.with_nodata(block, labels_of(block)))
-        sieved = fp.sieve(classes, most, **job.grid.keywords)
-        if not job.deliver(source, sieved, relabelled, "changed").cells:
-            hint(f"nothing changed: no piece of up to {count(most, 'cell')} lies by a larger one")
+    none = "nothing changed: no piece within --max-size lies by a larger one"
+    return Result("changed", fp.sieve(image, **given), none)

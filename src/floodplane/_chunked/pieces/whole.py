@@ -1,4 +1,4 @@
-"""The pieces that are known in full: how many there are, and the operation's shortlist of them.
+"""The pieces that are known in full: how many there are, and those that the operation chooses.
 
 A piece is whole either within its chunk or from some node of the tree on. A node counts its
 children's in turn and then its own, and that is also the order of their numbers.
@@ -10,26 +10,28 @@ from typing import NamedTuple
 import numpy as np
 
 from floodplane._engine.facts import NUMBER
-from floodplane._engine.operation import SearchOperation
+from floodplane._engine.operation import ConnectedOperation, PieceOperation
 from floodplane._types import Array
 
 
-class Census(NamedTuple):
+class WholePieces(NamedTuple):
     pieces: int
-    shortlist: Array
+    chosen: Array
 
 
-def of_chunk(operation: SearchOperation, inner: Array) -> Census:
+def of_chunk(operation: ConnectedOperation, inner: Array) -> WholePieces:
     """From the pieces that lie on no face, in any order."""
-    listed = _shortlist(operation, inner)
+    listed = _chosen(operation, inner)
     if NUMBER in operation.facts:
         listed = listed[np.argsort(listed["number"], kind="stable")]
-    return Census(len(inner), listed)
+    return WholePieces(len(inner), listed)
 
 
-def of_node(operation: SearchOperation, children: Sequence[Census], settled: Array) -> Census:
-    listed = np.concatenate([*(c.shortlist for c in children), settled], dtype=settled.dtype)
-    return Census(sum(c.pieces for c in children) + len(settled), _shortlist(operation, listed))
+def of_node(
+    operation: ConnectedOperation, children: Sequence[WholePieces], settled: Array
+) -> WholePieces:
+    listed = np.concatenate([*(c.chosen for c in children), settled], dtype=settled.dtype)
+    return WholePieces(sum(c.pieces for c in children) + len(settled), _chosen(operation, listed))
 
 
 def inner_numbers(numbers: Array, crossing: Array, before: int) -> Array:
@@ -43,5 +45,7 @@ def columns(pieces: Array) -> dict[str, Array]:
     return {name: pieces[name] for name in pieces.dtype.names or ()}
 
 
-def _shortlist(operation: SearchOperation, pieces: Array) -> Array:
-    return np.asarray(pieces[operation.shortlist(columns(pieces))])
+def _chosen(operation: ConnectedOperation, pieces: Array) -> Array:
+    if not isinstance(operation, PieceOperation):
+        return pieces[:0]
+    return np.asarray(pieces[operation.choose(columns(pieces))])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
-class Sheet:
+class Destination:
     """An array or a Pillow image as `samples` that can hold a colour, and that colour's `paint`."""
 
     def __init__(self, source: Any, color: Any, name: str) -> None:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from floodplane._cli.messages import hint
+from floodplane._errors import Keyword
 from floodplane._types import Array
 from floodplane.paint._backdrop import border_of, commonest, distances
+
+Parts = tuple[str | Keyword, ...]
 
 # So much of the border should not stay opaque, unless the subject runs off the picture.
 MUCH_OF_BORDER = 1 / 4
@@ -20,58 +22,63 @@ SAME_COLOR = 12
 THIN_FRAME = 1 / 25
 
 
-def advise(before: Array, after: Array, color: Array, tolerance: int, is_named: bool) -> None:
+def advice_on(before: Array, after: Array, color: Array, tolerance: float, is_named: bool) -> Parts:
     """`before` and `after` are RGBA. `color` was taken for the backdrop."""
     if not color[-1]:
-        if not is_named and np.array_equal(before, after):
-            hint("nothing changed: most of the border is transparent already")
-    elif not after[..., -1].any():
-        hint("the whole picture was cleared; try a lower --tolerance")
-    elif problem := _on_border(before, after, color, tolerance, is_named) or _frame(before, after):
-        hint(f"the backdrop was taken to be {_hex(color)}, {problem}")
+        is_idle = not is_named and np.array_equal(before, after)
+        return ("nothing changed: most of the border is transparent already",) * is_idle
+    if not after[..., -1].any():
+        return "the whole picture was cleared; try a lower ", Keyword("tolerance")
+    problem = _on_border(before, after, color, tolerance, is_named) or _frame(before, after)
+    return problem and (f"the backdrop was taken to be {_hex(color)}, ", *problem)
 
 
-def _on_border(before: Array, after: Array, color: Array, tolerance: int, is_named: bool) -> str:
+def _on_border(
+    before: Array, after: Array, color: Array, tolerance: float, is_named: bool
+) -> Parts:
     border = border_of(before)
     left = border[border_of(after)[:, -1] != 0]
     if len(left) < MUCH_OF_BORDER * len(border):
-        return ""
+        return ()
     stayed = f"{len(left) / len(border):.0%} of the border stayed opaque"
     apart = distances(left, color)
     shades = apart[apart <= ANOTHER_SHADE]
     if len(shades) >= MUCH_OF_BORDER * len(border):
         return (
-            f"but {stayed}; if that is a gradient or a checkerboard, and no pale subject, "
-            f"try --tolerance {max(int(np.percentile(shades, 99)), tolerance) + 5}"
+            f"but {stayed}; if that is a gradient or a checkerboard, and no pale subject, try ",
+            Keyword("tolerance", int(max(np.percentile(shades, 99), tolerance)) + 5),
         )
     other = commonest(left)
     gone = np.count_nonzero(border[:, -1]) - len(left)
     if np.count_nonzero(distances(left, other) <= SAME_COLOR) > gone * (4 if is_named else 1 / 2):
-        return f"but {stayed}; if the backdrop is the other colour there, give {_flag(other)}"
+        return f"but {stayed}; if the backdrop is the other colour there, give ", Keyword(
+            "color", _hex(other)
+        )
     if len(left) > len(border) / 2 and not (is_named and gone):
-        return f"but {stayed}; name the backdrop with --color, if it is one plain colour"
-    return ""
+        return (
+            f"but {stayed}; name the backdrop with ",
+            Keyword("color"),
+            ", if it is one plain colour",
+        )
+    return ()
 
 
-def _frame(before: Array, after: Array) -> str:
+def _frame(before: Array, after: Array) -> Parts:
     width = max(1, int(THIN_FRAME * min(before.shape[:2]))) + 2  # with its soft edge
     inside = slice(width, -width), slice(width, -width)
     was, now = before[inside], after[inside]
     if not was.size or not np.array_equal(was[..., -1], now[..., -1]):
-        return ""
+        return ()
     if border_of(after)[:, -1].any() or not border_of(before)[:, -1].any():
-        return ""
+        return ()
     other = commonest(border_of(was))
     return (
         "but only a thin frame of it went; if the backdrop is inside that, run this again on the "
-        f"result with {_flag(other)}"
+        "result with ",
+        Keyword("color", _hex(other)),
     )
 
 
 def _hex(color: Array) -> str:
     levels = (color >> (8 * color.itemsize - 8)).astype(np.uint8)
     return "#" + levels.tobytes().hex().removesuffix("ff")
-
-
-def _flag(color: Array) -> str:
-    return f"--color '{_hex(color)}'"

@@ -1,0 +1,32 @@
+"""`distance`: write how far the flood has to go."""
+
+from functools import partial
+from typing import Any
+
+import floodplane as fp
+from floodplane._cli import flags, options
+from floodplane._cli.command import command
+from floodplane._cli.flag_types import parse_amount
+from floodplane._cli.flags import OWN, flag
+from floodplane._cli.hints import on_reach
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
+
+EXAMPLES = """\b
+Examples:
+  floodplane distance pores.tif -o far.tif --from border --border-axes 0 --border-ends first --high 0
+  floodplane distance dem.tif -o hours.tif --seeds towns.gpkg --low 0 --cost slowness.tif"""
+
+
+@command(EXAMPLES, is_edit=False, loads=bool)
+@flags.files
+@flags.seeds
+@flags.rule
+@flags.cost
+@flag(OWN, "--max-distance D", "Go no further than this.", parse_amount)
+@flags.spacing
+@flags.common(in_blocks=False)
+def distance(image: Raster, seeds: list[Any], **given: Any) -> Result:
+    """Write how far the flood has to go to each cell."""
+    distances = fp.distance(image, options.required(seeds), **given)
+    return Result("reached", distances, shows="distances", advise=partial(on_reach, image, seeds))

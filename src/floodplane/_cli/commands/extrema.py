@@ -1,0 +1,33 @@
+"""`extrema`: number the peaks or the pits."""
+
+from functools import partial
+from typing import Any
+
+import floodplane as fp
+from floodplane._cli import flags
+from floodplane._cli.command import command
+from floodplane._cli.flag_types import parse_amount
+from floodplane._cli.flags import OWN, choice, flag
+from floodplane._cli.report import Result
+from floodplane._raster.raster import Raster
+from floodplane._raster_ops.tables import measure_labels
+
+EXAMPLES = """\b
+Examples:
+  floodplane extrema spots.tif -o peaks.tif --height 40 --table peaks.csv
+  floodplane extrema dem.tif -o pits.tif --kind min"""
+
+
+@command(EXAMPLES, is_edit=False)
+@flags.files
+@choice(OWN, "--kind", "Find the peaks (default) or the pits.", "max min")
+@flag(OWN, "--height H", "Leave out those that stand out by no more than H.", parse_amount)
+@flags.walls
+@flags.table
+@flags.intensity
+@flags.common()
+def extrema(image: Raster, intensity: Raster | None = None, **given: Any) -> Result:
+    """Number the peaks or the pits of a surface."""
+    peaks = fp.extrema(image, **given)
+    table = partial(measure_labels, peaks, image if intensity is None else intensity, given)
+    return Result("labelled", peaks, shows="labels", table=table)

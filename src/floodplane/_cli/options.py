@@ -1,0 +1,155 @@
+"""From the flags that were given to the arguments of the array functions."""
+
+import inspect
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import click
+import numpy as np
+
+import floodplane as fp
+from floodplane._errors import shape_text
+from floodplane._raster import geodesy, masks
+from floodplane._raster.grids import GridOptions, on_grid_of
+from floodplane._raster.orientation import upright
+from floodplane._raster.raster import Raster
+from floodplane._raster_ops.arguments import axes_of_seed, in_every_slice
+from floodplane._types import Index
+
+POINTS = {"at": "--at", "xy": "--xy", "on_map": "--map", "lonlat": "--lonlat"}
+
+
+def wanted(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that a function names as parameters."""
+    return {name: values[name] for name in values.keys() & inspect.signature(function).parameters}
+
+
+def settled(image: Raster, given: Mapping[str, Any]) -> tuple[Raster, dict[str, Any]]:
+    """The image to work on, and a command's keywords.
+
+    The seed flags become `seeds`, which may be empty, and `--to` becomes `end`. Those on the
+    border become a `border`, unless there are seeds, and `--walls` joins `where`.
+    """
+    options = dict(given)
+    _check_rule(options)
+    if image.apart and image.apart.channel is None:  # axis numbers leave the channels out
+        for name in options.keys() & {"axes", "wrap", "border_axes"}:
+            options[name] = tuple(axis + (axis >= 0) for axis in options[name])
+    border = fp.Border(options.pop("border_axes", None), options.pop("border_ends", "both"))
+    if "xy" in options:
+        options["seeds"] = _seeds(image, options, border)
+    elif border != fp.Border():
+        options["border"] = border
+    if (walls := options.pop("walls", None)) is not None:
+        is_open = masks.opposite(on_grid_of(image, walls, "walls"))
+        where = options.get("where")
+        options["where"] = is_open if where is None else masks.both(image, where, is_open)
+    return _thresholded(image, options), options
+
+
+def _check_rule(options: Mapping[str, Any]) -> None:
+    bounds = "low" in options or "high" in options
+    if isinstance(options.get("tolerance"), tuple) + bounds + ("boundary" in options) > 1:
+        raise click.UsageError("give only one of --tolerance, --low/--high and --boundary")
+    if options.get("compare") == "neighbor" and "tolerance" not in options:
+        raise click.UsageError("--compare neighbor needs --tolerance")
+    if isinstance(options.get("tolerance"), tuple) and min(options["tolerance"]) < 0:
+        raise click.UsageError("--tolerance cannot be negative")
+
+
+def _thresholded(image: Raster, options: dict[str, Any]) -> Raster:
+    tests = {"above": np.greater, "below": np.less}
+    each = [
+        masks.compared(image, tests[name], options.pop(name), name)
+        for name in tests
+        if name in options
+    ]
+    return reduce(operator.and_, each) if each else image
+
+
+def _seeds(image: Raster, options: dict[str, Any], border: fp.Border) -> list[Any]:
+    grid = GridOptions.of(image, axes=options.get("axes"), wrap=options.get("wrap"))
+    typed = [(name, point) for name in POINTS for point in options.pop(name)]
+    points = [index for name, point in typed for index in _cells_at(image, grid, name, point)]
+    if "end" in options and typed:
+        options["end"] = np.array(list(_cells_at(image, grid, typed[0][0], options["end"], "--to")))
+    named = [border if name == "border" else name for name in options.pop("start", ())]
+    files = [options.pop("seeds_file")] if "seeds_file" in options else []
+    return [*([np.array(points)] if points else []), *named, *files]
+
+
+def required(seeds: list[Any]) -> Any:
+    """As the array functions take them."""
+    if not seeds:
+        raise click.UsageError("give a seed: --at, --xy, --map, --lonlat, --seeds or --from")
+    return seeds[0] if len(seeds) == 1 else seeds
+
+
+def _cells_at(
+    image: Raster, grid: GridOptions, name: str, point: Sequence[Any], flag: str = ""
+) -> Iterator[Index]:
+    shape, typed = image.grid_shape, f"{flag or POINTS[name]} {','.join(map(str, point))}"
+    if name in ("at", "xy") and not all(isinstance(number, int) for number in point):
+        raise ValueError(f"{typed} needs whole numbers")
+    if name == "xy":
+        return _from_viewer(image, grid, point, typed)
+    if name != "at":
+        return in_every_slice(
+            _on_map(image, name == "lonlat", point, typed), image.placed_axes, shape
+        )
+    if not (axes := axes_of_seed(image, len(point), grid)):
+        colours = "; if one axis is colour, give --channel-axis" * (len(point) == len(shape) - 1)
+        raise ValueError(
+            f"{typed} needs one number for each axis of its {shape_text(shape)} cells{colours}"
+        )
+    sizes = [shape[axis] for axis in axes]
+    if not all(-size <= i < size for i, size in zip(point, sizes, strict=True)):
+        last = ",".join(str(size - 1) for size in sizes)
+        raise ValueError(f"{typed} is outside its cells, the last of which is --at {last}")
+    return in_every_slice([i % size for i, size in zip(point, sizes, strict=True)], axes, shape)
+
+
+def _from_viewer(
+    image: Raster, grid: GridOptions, point: Sequence[int], typed: str
+) -> Iterator[Index]:
+    shape = image.grid_shape
+    picture_axes = (len(shape) - 2, len(shape) - 1)
+    if (
+        image.grid_roles[-1] not in "x?"
+        or len(shape) < 2
+        or not set(grid.axes) <= set(picture_axes)
+    ):
+        raise ValueError(f"--xy is for flat pictures; give --at, in the order {shape_text(shape)}")
+    if len(point) != 2:
+        raise ValueError(f"{typed} needs two numbers")
+    rows, columns = (
+        upright(np.broadcast_to(indices, shape[-2:]), image.look.orientation)
+        for indices in np.indices(shape[-2:], sparse=True)
+    )
+    (x, y), (height, width) = point, rows.shape
+    if not (0 <= x < width and 0 <= y < height):
+        raise ValueError(f"{typed} is outside the picture, which is {width} wide and {height} high")
+    return in_every_slice((int(rows[y, x]), int(columns[y, x])), picture_axes, shape)
+
+
+def _on_map(image: Raster, in_degrees: bool, point: Sequence[float], typed: str) -> Index:
+    place = image.place
+    if (
+        place is None
+        or (in_degrees and not place.is_map)
+        or not (place.is_placed or place.axes[0] == "x")
+    ):
+        raise ValueError(f"it has no coordinate system for {typed}; give --at or --xy")
+    if len(point) != len(place.affine):
+        example = ",".join("XYZ"[: len(place.affine)])
+        raise ValueError(
+            f"{typed}: a point in its space has {len(place.affine)} numbers, as in --map {example}"
+        )
+    try:
+        return image.index(
+            *(geodesy.from_lonlat(point, place.system, place.unit) if in_degrees else point)
+        )
+    except (IndexError, ValueError) as error:
+        raise ValueError(f"{typed}: {error}") from error

@@ -1,0 +1,104 @@
+"""Which cells belong to objects, and which neighbours to the same one."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.block import Block
+from floodplane._engine.cells import Cells
+from floodplane._errors import THRESHOLD, ArgumentError, Keyword
+from floodplane._types import Array, LinkRule, Value
+
+# Whole numbers are told from others in batches of this many cells, to keep the copies small.
+BATCH_CELLS = 1 << 18
+
+
+class Foreground(NamedTuple):
+    background: Value | None
+    binary: bool | None = False
+    """Whether all values are one kind. With None they are not, and must look like classes."""
+    only: Array | None = None
+    """The values to work on, if not all."""
+
+    @staticmethod
+    def of(cells: Cells, background: Any, binary: Any, only: Any = None) -> "Foreground":
+        if not (binary is None or isinstance(binary, bool | np.bool)):
+            raise TypeError(f"binary must be True, False or None, not {binary!r}")
+        blank = None if background is None else cells.check_value("background", background)
+        return Foreground(
+            blank, binary if binary is None else bool(binary), check_only(cells, only)
+        )
+
+    def select(self, block: Block) -> tuple[BitMask, LinkRule | None]:
+        """Its cells, and what keeps those of different values apart."""
+        self._leave_out_nan(block)
+        solid, links = block.solid(self.background)
+        if self.only is not None:
+            solid &= BitMask.of(block.grid, is_among(block.cells.array, self.only))
+        return solid, None if self.binary else links
+
+    def _leave_out_nan(self, block: Block) -> None:
+        if self.background is None or not math.isnan(self.background[0]):
+            block.leave_out_nan()
+
+    def link_tolerance(self, dtype: np.dtype[Any]) -> Value | None:
+        return None if self.binary or (dtype.kind == "b" and self.background is not None) else [0]
+
+    def values_in(self, block: Block) -> list[Value]:
+        """Enough of a block's values to `check` them: two, of which one is not whole if any is."""
+        cells = block.cells
+        if self.binary is not None or cells.array.dtype.kind != "f":
+            return []
+        self._leave_out_nan(block)
+        background = self.background or [math.nan]
+        values = cells.other_values(background, 2)
+        if len(values) < 2 or not all(map(is_whole, values)):
+            return values
+        view = cells.view if cells.masked is None else cells.arrange(cells.masked)
+        for batch in np.array_split(view, min(len(view), view.size // BATCH_CELLS + 1)):
+            odd = np.ma.compressed(batch[np.asarray(abs(batch - np.rint(batch)) > 0)])
+            if len(odd := odd[odd != odd.dtype.type(background[0])]):
+                return [[odd[0].item()], values[0]]
+        return values
+
+    def check(self, values: list[Value]) -> None:
+        if len(values) > 1 and not all(map(is_whole, values)):
+            raise not_classes(values[0][0], values[1][0])
+
+    def erased(self, block: Block, cells: BitMask) -> Array:
+        """The result: the block, with the background in some cells."""
+        assert self.background is not None
+        return block.paint(cells, block.cells.encode("background", self.background[0]))
+
+
+def not_classes(one: float, other: float) -> ArgumentError:
+    return ArgumentError(
+        f"values such as {one:.6g} and {other:.6g} are measurements, not classes; make a mask with ",
+        *(THRESHOLD, ", or give "),
+        *(Keyword("binary", True), " to take all but the background for one kind, or "),
+        *(Keyword("binary", False), " to tell every value apart"),
+    )
+
+
+def is_whole(value: Value) -> bool:
+    return not value[0] % 1 > 0
+
+
+def check_only(cells: Cells, only: Any) -> Array | None:
+    if only is None:
+        return None
+    listed = (
+        only if isinstance(only, Iterable) and np.ndim(only) or isinstance(only, set) else [only]
+    )
+    return np.array([cells.check_value("only", value)[0] for value in listed], cells.array.dtype)
+
+
+def is_among(values: Array, chosen: Array) -> Array:
+    return (
+        np.isin(values, chosen) | (values != values)
+        if np.isnan(chosen).any()
+        else np.isin(values, chosen)
+    )

@@ -1,0 +1,184 @@
+"""From a number, a colour or a symbol, as a user gives it, to the samples that a Raster stores."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from floodplane._color.model import Color, Colors
+from floodplane._engine import numbers as exact
+from floodplane._engine.bitmask import BitMask
+from floodplane._engine.paint import as_bools, painted
+from floodplane._errors import ArgumentError, Keyword, count, note, parts_of
+from floodplane._raster.missing import fits, limits, with_free_marker
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Coding
+from floodplane._raster.samples import cells_of, holding
+from floodplane._symbols import codes_of
+from floodplane._types import Array, Mask
+
+
+class Stored(NamedTuple):
+    """A value as a Raster stores it: one number a channel."""
+
+    sample: Array
+
+    def held_by(self, block: Raster) -> Mask:
+        cells = cells_of(block)
+        return as_bools(cells, holding(block, self.sample, cells))
+
+    def as_cell(self, like: Raster) -> Raster:
+        cell = like.shrunk().stretched((1,) * len(like.grid_shape))
+        return replace(cell, data=self.sample.reshape(cell.shape), mask=None)
+
+    def painted(self, block: Raster, region: Mask) -> Raster:
+        """An edit, with the value in a region. Only the cells that lacked it are `affected`."""
+        cells, sample = cells_of(block), self.sample
+        changed = BitMask.of(cells.grid, np.asarray(region)) - holding(block, sample, cells)
+        value = (codes_of(sample) if block.has_symbols else sample).astype(cells.array.dtype)
+        data = painted(cells, changed, value.tobytes(), None).view(block.data.dtype)
+        coding = replace(block.coding, is_mask=block.coding.is_mask and sample[0] in (0, 1))
+        return replace(block, data=data, coding=coding, affected=as_bools(cells, changed))
+
+
+def parse_numbers(text: str) -> tuple[float, ...]:
+    """Numbers split by commas. Whole ones stay `int`, so that 64-bit values are exact."""
+    parts = text.strip("()[] ").split(",")
+    return tuple(
+        int(part) if re.fullmatch(r"\s*[-+]?\d+\s*", part) else float(part) for part in parts
+    )
+
+
+def as_numbers(name: str, given: Any) -> tuple[float, ...]:
+    is_sequence = isinstance(given, Sequence) or np.ndim(given) == 1
+    return tuple(exact.per_channel(name, given, len(given) if is_sequence else None))
+
+
+def store(raster: Raster, given: Any, name: str) -> tuple[Raster, Stored]:
+    """The Raster, widened if it must be to hold a value, and that value as it then stores it."""
+    try:
+        raster, sample = _store(raster, given, name)
+    except ValueError as error:
+        raise ArgumentError(Keyword(name, given), ": ", *parts_of(error)) from error
+    return raster, Stored(sample)
+
+
+def store_paint(raster: Raster, given: Any) -> tuple[Raster, Stored]:
+    """As `store`. Unless it is "nodata", the value is a valid one, so a marker must give way."""
+    coding, channels = raster.coding, range(raster.samples.shape[-1])
+    if isinstance(given, str) and given == "nodata":
+        markers = [coding.of_channel(channel).marker for channel in channels]
+        if None in markers:
+            raise ArgumentError("it has no nodata value; name one with ", Keyword("nodata"))
+        return raster, Stored(np.array(markers, raster.data.dtype))
+    raster, paint = store(raster, given, "value")
+    sample, markers_alone = paint.sample, replace(coding, clear_is_missing=False)
+    if (
+        markers_alone.declares_missing
+        and markers_alone.missing(sample[None])[0]
+        and sample[0] == sample[0]
+    ):
+        raster = with_free_marker(raster, [sample])
+    return raster, Stored(sample.astype(raster.data.dtype))
+
+
+def per_channel(raster: Raster, numbers: Sequence[float], name: str, alpha: float) -> list[float]:
+    """One number for each channel. Unless it is given its own, an alpha channel gets `alpha`."""
+    total, colors = raster.samples.shape[-1], raster.colors
+    visible = total - bool(colors and colors.alpha)
+    if len(numbers) not in (1, visible, total):
+        raise ArgumentError(
+            Keyword(name) if name else "it",
+            f" has {len(numbers)} numbers for {count(total, 'channel')}; "
+            "give one, or one a channel, and write decimals with a point",
+        )
+    if colors and colors.bits < 8 and name and colors.peak < max(numbers) < math.inf:
+        note(Keyword(name), f" is past this {colors} picture's range, 0 to {colors.peak}")
+    return [*(list(numbers) * visible if len(numbers) == 1 else numbers), alpha][:total]
+
+
+def _store(raster: Raster, given: Any, name: str) -> tuple[Raster, Array]:
+    dtype, colors = raster.data.dtype, raster.colors
+    if raster.has_symbols:
+        if len(text := str(given)) != 1 or not text.isprintable():
+            raise ValueError("the cells are symbols, so give one character")
+        # A new letter is written as it is typed.
+        symbol = text if name == "value" else raster.coding.aliases.get(text, text)
+        return raster, np.array([symbol]).astype(dtype)
+    if not isinstance(given, str):
+        numbers = as_numbers(name, given)
+    else:
+        try:
+            numbers = parse_numbers({"true": "1", "false": "0"}.get(given.lower(), given))
+        except ValueError:
+            return _store_color(raster, _parse_color(raster, given))
+    if colors and _is_color(colors, numbers):
+        if not all(number in range(256) for number in numbers):
+            raise ValueError("a colour's numbers are whole, from 0 to 255")
+        levels = list(map(int, numbers))
+        return _store_color(raster, Color(*(levels * 3 if len(levels) == 1 else levels)))
+    numbers = tuple(per_channel(raster, numbers, "", colors.peak if colors else 0))
+    if raster.coding.is_text and not fits(numbers[0], dtype):
+        wider = np.int64 if isinstance(numbers[0], int) else np.float64
+        raster = replace(raster, data=raster.data.astype(wider))
+    codings = map(raster.coding.of_channel, range(len(numbers)))
+    samples = [_to_sample(raster, c, n, name) for c, n in zip(codings, numbers, strict=True)]
+    return raster, np.array(samples, raster.data.dtype)
+
+
+def _is_color(colors: Colors, numbers: Sequence[float]) -> bool:
+    """Whether numbers name a colour that the samples cannot take as they are."""
+    if colors.palette is not None:
+        return len(numbers) in (3, 4) or (len(numbers) == 1 and not colors.labels)
+    return colors.bits <= 8 and len(numbers) in (3, 4) and len(numbers) > colors.channels
+
+
+def _parse_color(raster: Raster, text: str) -> Color:
+    if raster.likely_colors is None:
+        raise ValueError(f"the cells are {raster.data.dtype.name} numbers, so give a number")
+    try:
+        color = Color.named(text)
+    except ValueError:
+        raise ValueError("give a number, a CSS colour name, or hex such as '#ff8800'") from None
+    if max(color) > 255:
+        raise ValueError("a colour's numbers run from 0 to 255")
+    return color
+
+
+def _store_color(raster: Raster, color: Color) -> tuple[Raster, Array]:
+    if raster.look.may_widen and raster.colors:
+        roomy = raster.picture.with_room_for(color)
+        raster = raster if roomy.colors is raster.colors else raster.with_picture(roomy)
+    colors = raster.likely_colors
+    assert colors is not None
+    samples = colors.samples_for(color)
+    if samples is None:
+        raise ValueError(f"the cells ({colors}) cannot hold it; give a number")
+    return raster, np.array(samples, raster.data.dtype)
+
+
+def _to_sample(raster: Raster, coding: Coding, number: float, name: str) -> float:
+    dtype, colors = raster.data.dtype, raster.colors
+    low, high = limits(dtype)
+    if colors:
+        high = colors.peak if colors.palette is None else len(colors.palette) - 1
+    if not coding.is_scaled:
+        if not fits(number, dtype) or (colors and number > high):
+            whole = "" if dtype.kind == "f" else "whole numbers "
+            raise ValueError(
+                f"the cells are {colors or dtype.name}, and hold {whole}from {low} to {high}"
+            )
+        return number
+    coding = replace(coding, nodata=None, valid=None)
+    between = coding.stored(np.array([number])).item()
+    sample = round(between) if dtype.kind != "f" and math.isfinite(between) else between
+    if not fits(sample, dtype):
+        ends = sorted(coding.real(np.array([low, high], dtype)).tolist())
+        raise ValueError(f"with the file's scaling, cells run from {ends[0]:g} to {ends[1]:g}")
+    nearest = coding.real(np.array([sample], dtype)).item()
+    if name == "value" and not math.isclose(nearest, number, rel_tol=1e-5, abs_tol=1e-9):
+        note(f"the file's nearest step to {number} is {nearest:.7g}")
+    return float(sample) if dtype.kind == "f" else int(sample)

@@ -1,0 +1,112 @@
+"""Masks: making one by comparing, joining them, and taking any Raster for one."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from floodplane._errors import ArgumentError, Keyword
+from floodplane._raster.channels import check_no_bands
+from floodplane._raster.grids import on_grid_of
+from floodplane._raster.literals import Stored, as_numbers, per_channel, store
+from floodplane._raster.missing import fits, voids
+from floodplane._raster.raster import Raster
+from floodplane._raster.samples import as_seen
+from floodplane._types import Mask
+
+# The level that lets any alpha pass each test.
+_ANY_ALPHA = {np.less: math.inf, np.less_equal: math.inf}
+
+
+def compared(raster: Raster, test: np.ufunc, other: Any, name: str = "") -> Raster:
+    """The cells that pass a test in every channel. Missing cells pass none, and stay missing."""
+    if isinstance(other, Raster) or np.ndim(other) > (raster.channel_axis is not None):
+        return raster.map(partial(_cell_by_cell, test), on_grid_of(raster, other, "the other"))
+    is_equality = test in (np.equal, np.not_equal)
+    if is_equality and (isinstance(other, str) or raster.channel_axis is not None):
+        wide, value = store(raster, other, name or "the other")
+        return wide.map(partial(_holding, value, test is np.equal))
+    if raster.has_symbols:
+        raise ArgumentError(
+            "its cells are symbols, which have no order; give ", Keyword("background")
+        )
+    numbers, like = as_numbers(name or "the level", other), as_seen(raster.shrunk().real())
+    if len(numbers) == 1:
+        check_no_bands(raster)
+    levels = per_channel(like, numbers, name, _ANY_ALPHA.get(test, -math.inf))  # type: ignore[call-overload]
+    # NumPy refuses an integer that the cells cannot hold.
+    levels = [
+        n if isinstance(n, float) or fits(n, like.data.dtype) else np.float64(n) for n in levels
+    ]
+    return raster.map(partial(_at_levels, test, levels))
+
+
+def _mask_of(block: Raster, passes: Mask, *others: Raster) -> Raster:
+    each = [voids(b) for b in (block, *others) if b.may_be_missing]
+    missing = np.logical_or.reduce(np.broadcast_arrays(passes & False, *each)) if each else None
+    return block.as_mask(passes if missing is None else passes & ~missing, missing)
+
+
+def _at_levels(test: np.ufunc, levels: list[float], block: Raster) -> Raster:
+    samples = as_seen(block.real()).samples
+    with np.errstate(over="ignore"):
+        passes = test(samples[..., 0], levels[0])
+        for channel, level in enumerate(levels[1:], 1):
+            passes &= test(samples[..., channel], level)
+    return _mask_of(block, passes)
+
+
+def _holding(value: Stored, wanted: bool, block: Raster) -> Raster:
+    return _mask_of(block, value.held_by(block) == wanted)
+
+
+def _cell_by_cell(test: np.ufunc, block: Raster, other: Any) -> Raster:
+    other = other if isinstance(other, Raster) else block.with_values(other)
+    each = (as_seen(side.real()).samples for side in (block, other))
+    passes = test(*each)
+    return _mask_of(block, passes.any(-1) if test is np.not_equal else passes.all(-1), other)
+
+
+def combined(raster: Raster, join: np.ufunc, *others: Any) -> Raster:
+    """Cells stay missing unless the result holds them. The opposite of a mask holds none of those."""
+    return raster.map(partial(_joined, join), *(on_grid_of(raster, o, "the other") for o in others))
+
+
+def _joined(join: np.ufunc, block: Raster, *others: Any) -> Raster:
+    rest = [other if isinstance(other, Raster) else block.with_values(other) for other in others]
+    either = _mask_of(block, np.broadcast_to(False, block.grid_shape), *rest).mask
+    cells = join(*map(as_bools, (block, *rest)))
+    if either is None:
+        return block.as_mask(cells)
+    return block.as_mask(cells, either & ~cells) if rest else block.as_mask(cells & ~either, either)
+
+
+def opposite(raster: Raster) -> Raster:
+    """All the cells that are not in it as a mask, the missing ones too."""
+    return raster.map(_opposite)
+
+
+def _opposite(block: Raster) -> Raster:
+    return block.as_mask(~as_bools(block))
+
+
+def both(image: Raster, one: Raster, other: Raster) -> Raster:
+    """The cells of an image that two masks hold."""
+    return image.map(_in_both, on_grid_of(image, one, "where"), other)
+
+
+def _in_both(block: Raster, one: Raster, other: Raster) -> Raster:
+    return block.as_mask(np.broadcast_to(as_bools(one) & as_bools(other), block.grid_shape))
+
+
+def as_bools(raster: Raster) -> Mask:
+    """The cells that are not zero, black, transparent, NaN or missing."""
+    if raster.has_symbols:
+        raise ValueError("its cells are symbols; a mask has numbers, with 0 for no")
+    if raster.coding.is_mask and raster.mask is None:
+        return raster.data.view(bool)
+    seen = as_seen(raster.real())
+    samples = seen.samples[..., :-1] if seen.colors and seen.colors.alpha else seen.samples
+    mask = np.asarray(((samples != 0) & (samples == samples)).any(axis=-1))
+    return mask if raster.missing is None else mask & ~raster.missing
