@@ -314,8 +314,11 @@ def test_an_edit_keeps_the_tags_but_no_preview(name):
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.webp"])
-def test_damaged_exif_is_named(name):
-    picture("RGB").save(name, exif=camera_tags()[:30] + b"SECRET")
+@pytest.mark.parametrize(
+    "exif", [camera_tags()[:30], struct.pack("<4sIH2H3I", b"II*\0", 8, 1, 0x8769, 4, 1, 8, 0)]
+)
+def test_exif_that_is_cut_off_or_runs_in_a_circle_is_named(name, exif):
+    picture("RGB").save(name, exif=exif)
     with pytest.raises(FileError, match="damaged EXIF tags would be lost"):
         write(read(name), name)
 

@@ -98,11 +98,11 @@ def _as_rows(raster: Raster, name: str) -> Raster:
     spare = [axis for axis, length in enumerate(samples.shape[:-1]) if length == 1]
     samples = samples.squeeze(tuple(spare[: max(samples.ndim - 3, 0)]))
     if samples.ndim != 3 or samples.shape[-1] > 4:
-        could_be_colors = raster.channel_axis is None and samples.ndim == 4
+        advice = ", or name the colour axis with ", Keyword("channel_axis")
         raise FormatError(
             f"{name} holds one picture of up to 4 channels, not {shape_text(raster.shape)} "
             "values; write .tif or .npy",
-            *[", or name the colour axis with ", Keyword("channel_axis")] * could_be_colors,
+            *(advice if raster.channel_axis is None and samples.ndim == 4 else ()),
         )
     if "b" in raster.axes.roles and raster.colors is None and samples.shape[-1] in (2, 4):
         note(f"{name} takes the last of two or four channels for alpha")

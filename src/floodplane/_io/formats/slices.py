@@ -1,7 +1,7 @@
 """A folder of 2-D pictures or TIFFs, read as one volume."""
 
 import re
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ def read(path: Path, reading: Reading) -> Raster:
         raise FormatError(f"{files[0].name} is a stack of {shape_text(first.shape)}, not one slice")
     shape, coding, mask = (len(files), *first.shape), first.coding, None
     check_size(shape, first.data.itemsize, reading.max_bytes)
-    data, extras, parts = np.empty(shape, first.data.dtype), set(), list(files)
+    data, extras, parts = np.empty(shape, first.data.dtype), set[str](), list(files)
     for z, file in enumerate(files):
         each = opening.read(file, reading) if z else first
         if difference := _difference(first, each):
@@ -62,14 +62,13 @@ def _difference(one: Raster, other: Raster) -> str | None:
         ("shape", shape_text(one.shape), shape_text(other.shape)),
         ("dtype", one.data.dtype.name, other.data.dtype.name),
         ("colours", str(one.colors), str(other.colors)),
-        ("transparent colour", one.colors and one.colors.key, other.colors and other.colors.key),
         ("orientation", one.look.orientation, other.look.orientation),
         ("cell size", (one.spacing, one.unit), (other.spacing, other.unit)),
     ):
         if own != others:
             return f"{what}: {own} and {others}"
-    a, b = one.colors, other.colors
-    if a and b and not (np.array_equal(a.palette, b.palette) and a.inverted == b.inverted):
+    colors = (astuple(each.colors) if each.colors else () for each in (one, other))
+    if not all(map(np.array_equal, *colors)):
         return "the colours that their numbers stand for"
     if one.place and other.place and one.place.is_map and not one.place.matches(other.place):
         return "their place on the map"
