@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("reveal b.txt --at 3,0", "EEEEE\nEEMEE\nEEEEE\nEEEEE\n", "B1E1B\nB1M1B\nB111B\nBBBBB\n"),
         ("reveal b.csv --at 0,0 --at 0,-1", "Game 1\r\ne;e;m\r\n", "Game 1\r\nb;1;x\r\n"),
         ("reveal b.txt --at 0,0", "11\n11\n", "11\n11\n"),
-        ("fill b.txt --at 0,0 --value X", "o o x\nx o x\n", "x x x\nx x x\n"),
+        ("fill b.txt --at 0,0 --value X", "o o x\nx o x\n", "X X x\nx X x\n"),
         ("fill b.txt --at 1,1 --value 2", "111\n110\n101\n", "222\n220\n201\n"),
         ("fill b.csv --at 0,0 --value 0.5", "1;1\n2,5;1\n", "0,5;0,5\n2,5;0,5\n"),
         ("holes b.txt --background o", "XXX\nXOX\nXXX\n", "XXX\nXXX\nXXX\n"),
@@ -42,6 +42,13 @@ def run(tmp_path, monkeypatch, capsys):
         ("fill b.txt --at 0,0 --value o --match-case", "XX\nxX\n", "oo\nxo\n"),
         ("fill b.csv --at 0,0 --value 9 --title-lines 1", "0,1\n0,2\n", "0,1\n9,2\n"),
         ("reveal b.txt --at 0,0", "b = ['EM'], click = [0,0]", "b = ['1M'], click = [0,0]"),
+        ("reveal b.txt", "b = ['EM'], click = [0,0]", "b = ['1M'], click = [0,0]"),
+        ("reveal b.txt --at 0,1", "b = ['EM'], click = [0,0]", "b = ['EX'], click = [0,0]"),
+        ("fill b.txt", "10\nsr = 0, sc = 1, color = 2", "12\nsr = 0, sc = 1, color = 2"),
+        ("fill b.txt --value 5", "10\nsr = 0, sc = 1, color = 2", "15\nsr = 0, sc = 1, color = 2"),
+        ("fill b.txt --at 0,0 --value c --ignore-case", "aAb\n", "ccb\n"),
+        ("flood b.txt --at 0,0 --boundary b --ignore-case", "abB\n", "100\n"),
+        ("label b.txt --background none", "QQR\nSQR\n", "112\n312\n"),
         ("depressions b.csv", "sep=|\n5|5|5\n5|1|5\n5|5|5\n", "sep=|\n" + "5|5|5\n" * 3),
         ("flood b.txt --at 0,0", "aab\nbab\n", "110\n010\n"),
     ],
@@ -55,6 +62,8 @@ def test_the_result_is_printed_in_the_boards_style(run, command, board, expected
     [
         ("capture examples/board.txt", 6),
         ("reveal examples/mines.txt --at 5,0", 37),
+        ("reveal examples/reveal-puzzle.txt", 17),
+        ("fill examples/fill-puzzle.txt", 7),
         ("depressions examples/heights.csv", 4),
     ],
 )
@@ -62,13 +71,13 @@ def test_the_shipped_examples(run, command, cells):
     assert json.loads(run(f"{command} --json")[1])["cells"] == cells
 
 
-@pytest.mark.parametrize(
-    ("board", "value", "written"),
-    [("X.", "o", "O."), ("x.", "O", "o."), ("x.", "o", "o."), ("X.", "O", "O."), ("#.", "o", "o.")],
-)
-def test_a_value_written_in_another_case_gets_a_note(run, board, value, written):
-    _, out, err = run(f"fill b.txt --at 0,0 --value {value}", board)
-    assert (out, "--match-case" in err) == (written, value not in written)
+def test_a_pasted_puzzle_gets_one_line_of_report(run):
+    puzzle = (
+        "Example\nInput: image = [[1,1],[1,0]], sr = 0, sc = 0, color = 7\nOutput: [[7,7],[7,0]]"
+    )
+    assert run("fill b.txt", puzzle)[2] == "filled 3 cells\n"
+    assert run("fill examples/fill-puzzle.txt")[2] == "filled 7 cells\n"
+    assert run("reveal examples/reveal-puzzle.txt")[2] == "opened 17 cells\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and a POSIX shell")
@@ -119,6 +128,11 @@ def test_a_board_in_an_npy_file(run):
         ("capture b.txt", '[[["X"]]]', "3-D"),
         ("capture b.txt -o b.png", "XO\n", "PNG holds numbers"),
         ("reveal b.txt --at 2,0", "EE\nEE\n", "b.txt: cell (2, 0) is outside the 2x2 board"),
+        ("reveal b.txt", "EE\nEE\n", "give one, as in --at"),
+        ("fill b.txt --at 0,0", "EE\nEE\n", "give --value"),
+        ("fill b.txt --at 0,0 --value c", "aA\n", "--match-case or --ignore-case"),
+        ("fill b.txt --at 0,0 --value 7", "0,1,2\n5,5,5\n", "--title-lines 1 or --title-lines 0"),
+        ("label b.txt", "QQR\nSQR\n", "--background none"),
         ("reveal b.txt --at 1", "EE\nEE\n", "a row and a column"),
     ],
 )

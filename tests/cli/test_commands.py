@@ -17,7 +17,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 import floodplane as fp
 from floodplane import _cli
 from floodplane._cli.report import Tally
-from floodplane._raster.raster import Raster
+from floodplane._io.raster import Raster
 
 NOISE = np.random.default_rng(3).integers(4, size=(9, 10, 11), dtype=np.uint8)
 GRIDS = [
@@ -150,12 +150,18 @@ def test_text_is_printed_in_its_own_style(cli, name, text, command, expected):
     [
         ("..#\n.##\n", "o", "oo#\no##\n"),
         ("..#\n.##\n", "O", "OO#\nO##\n"),
-        ("..x\n.xx\n", "O", "oox\noxx\n"),
+        ("..x\n.xx\n", "O", "OOx\nOxx\n"),
     ],
 )
-def test_a_letter_takes_the_grids_case_or_else_its_own(cli, text, value, expected):
+def test_a_new_letter_is_written_as_it_is_typed(cli, text, value, expected):
     Path("a.txt").write_text(text)
     assert cli("fill a.txt --at 0,0 --value", value).out == expected
+
+
+def test_a_leak_gets_a_hint_unless_the_grid_is_text(cli):
+    np.save("a.npy", [[1, 1, 1], [1, 0, 0], [1, 1, 1]])
+    assert "reaches the border" in cli("fill a.npy -o b.txt --at 1,1 --value 7").err
+    assert "reaches the border" not in cli("fill b.txt --at 1,1 --value 8").err
 
 
 def test_standard_input(cli, monkeypatch):
@@ -168,7 +174,6 @@ def test_standard_input(cli, monkeypatch):
     ("command", "line"),
     [
         ("fill --at 1,1 --value 0", "hint: nothing changed: the region is 0 already"),
-        ("fill --at 1,1 --value 7", "hint: the region reaches the border"),
         ("flood --at 1,1 --low 1", "hint: nothing was reached: the seed's cell is 0,"),
         ("holes", "hint: nothing changed: there is no hole"),
         ("holes --background 5 --value 1", "hint: nothing changed: no cell holds the background"),

@@ -9,12 +9,10 @@ from hypothesis import strategies as st
 
 from floodplane._io.errors import FormatError
 from floodplane._io.formats import text
-from floodplane._io.formats.text import limits
+from floodplane._io.formats.text.errors import LIMITS
 from floodplane._io.formats.text.grid import parse
-from floodplane._io.formats.text.writing import rewrite
+from floodplane._io.formats.text.writing import to_bytes
 from floodplane._raster.raster import Raster
-
-pytestmark = pytest.mark.filterwarnings("ignore::floodplane._io.errors.Note")
 
 PIECES = [
     *"XXOOxo#.,,;\t  \n\n\n\r[]()\"'\\019-_e={}█\u00a0\u2028\ufeff\x0c",
@@ -40,15 +38,15 @@ DAMAGED = st.builds(
 )
 def test_any_bytes_give_a_grid_or_a_clear_error(data, suffix, alphabet):
     try:
-        grid = parse(data, suffix, alphabet)
+        grid = parse(data, suffix, alphabet=alphabet)
     except FormatError as error:
         message = str(error)
     else:
         assert grid.cells.ndim >= 2
         assert grid.cells.size
-        assert rewrite(grid, grid.cells.copy()) == data
+        assert to_bytes(grid.cells, suffix, grid) == data
         return
-    assert re.match(r"line \d+, column \d+: |byte \d+ |there is no grid", message)
+    assert re.match(r"line \d+|it is cut off|there is no grid", message)
     assert message.isprintable()
 
 
@@ -61,35 +59,45 @@ def test_any_bytes_give_a_grid_or_a_clear_error(data, suffix, alphabet):
         ("1,2\r\n\r\n3,4\r\n5,6,7\r\n", "line 4, column 5: this row has 3 cells"),
         ("1;2;3\n4,5,6\n7,8,9\n", "line 1, column 6: this row has 1 cell "),
         ("111\n11\n101\n", "line 2, column 3"),
-        ("1,2\n3,4\nTotal: 10\n", "line 3"),
-        ("MAZE\n####\n#..#\n", "line 1, column 1: this line may be a title or a row"),
+        ("1,2\n3,4\nTotal,3,4\n", "line 3"),
+        ("MAZE\n####\n#..#\n", "line 1, column 1: this may be a title or a row"),
         ("10,oops,30\n40,50,60\n", "line 1, column 4: 'oops' is not a number"),
         ("10, 20\n30, #DIV/0!\n", "line 2, column 5: '#DIV/0!' is not a number"),
         ("x 2\n30 40\n", "line 1, column 1: 'x' is not a number"),
-        ("red red\nred tan\n", "'red' is no cell"),
+        ("red red\nred tan\n", "'red' is not a number"),
         ("10,2_0\n", "'2_0' is not a number"),
         ("X,O\nX,OO\n", "line 2, column 3: 'OO' is not one symbol"),
         ("X,O,X\nX,,X\n", "line 2, column 3: an empty cell"),
-        ("sea,sea\nsea,ice\n", "'sea' is no cell"),
+        ("sea,sea\nsea,ice\n", "'sea' is not a number"),
         ("999;1,234\n", "line 1, column 5: '1,234' may have a decimal mark or a thousands mark"),
         ("999;1.234\n", "thousands"),
         ('999,"1,234"\n', "thousands"),
         ("1.5;2\n3;4,5\n", "line 2, column 3: '4,5' has a comma where others have a point"),
-        (",0,1\n0,5,6\n1,7,8\n", "look like labels"),
+        ("1,250;2,500\n", "thousands"),
+        ("0,1,2\n5,5,5\n", "give title_lines=1 or title_lines=0"),
+        ("Heights\n\n1 2 3\n5 5 5\n", "give title_lines=3 or title_lines=2"),
+        ("3 2\n1 1\n1 0\n0 0\n", "a title or a row"),
+        ("3 4\n110\n110\n001\n", "a title or a row"),
+        ("Input: ###\n#.#\n###\n", "a title or a row"),
+        ("ABC\nDEFG\nHIJK\n", "line 1, column 4: this row has 3 cells"),
+        ("XX\r\nXO\r\n\r\nXX\r\nOX\r\n", "line 3 is blank"),
+        ("Ab\naB\n", "'b' is also there as a capital; give match_case=True or match_case=False"),
+        ("Жж\nЖЖ\n", "also there as a capital"),
+        ("Heights\nNCOLS 2\nNROWS 1\nXLLCORNER 0\n5 5\n", "floodplane[geo]"),
+        ("XO\nO\0\nXO\n", "line 2, column 2: a zero byte"),
         (f"1,{2**64}\n", "line 1, column 3: '18446744073709551616' does not fit"),
-        ("XO\nO\x1b[2J\n", r"line 2, column 2: control character '\x1b'"),
+        ("XO\nO\x1b\n", r"line 2, column 2: '\x1b' cannot be seen"),
         ("XO\nO\u200b\n", r"line 2, column 2: '\u200b' cannot be seen"),
         ("[[1, 2],\n [3, 4]", "line 1, column 1: this list is never closed"),
         ("[[1, 2], 3]", "line 1, column 10: found '3'"),
         ("[[1, 2], [[3, 4]]]", "not nested as deep"),
-        ("[[[1], [2]], [[3]]]", "length is 1 where the first one's is 2"),
+        ("[[[1], [2]], [[3]]]", "this list is not as long as the first"),
         ("[[1, 2]]\n[[3, 4]]", "a second grid"),
-        ("[[1, 2]]\n3, 4", "line 2, column 1: more text after the grid"),
-        ("[[1, 2]], [3, 4, 5]]", "line 1, column 11: more text after the grid"),
-        ("[1, 2]\n[3, 4]\n5, 6, 7", "line 3, column 1: more text after the grid"),
+        ("[[1, 2]]\n3, 4", "line 2, column 1: this may be one more row"),
+        ("[[1, 2]], [3, 4, 5]]", "line 1, column 11: this may be one more row"),
+        ("[1, 2]\n[3, 4]\n5, 6, 7", "line 3"),
         ('{"a": [[1, 2]], "b": [[3, 4]]}', "column 22: a second grid"),
-        ("3\n1 1 1\n1 0 1\n", "--title-lines 1"),
-        ("[[\u201cX\u201d]]", "curly quotes"),
+        ("7\n1 1 1\n1 0 1\n", "title_lines=1"),
         ("[[1, , 2]]", "an empty cell is not a number"),
         ("[]", "no cells"),
     ],
@@ -115,7 +123,7 @@ def test_a_faulty_row_of_a_board_is_never_a_title(source, message):
 
 
 def test_title_lines_past_the_end():
-    with pytest.raises(FormatError, match="no grid in it below --title-lines 9"):
+    with pytest.raises(FormatError, match="no grid in it"):
         parse(b"1 2\n3 4", title_lines=9)
 
 
@@ -124,22 +132,38 @@ def test_cut_off_utf_16():
         parse("XO\n".encode("utf-16")[:-1])
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "big5", "euc_kr"])
+@pytest.mark.parametrize(
+    "source", ["■■■■\n■□□■\n", "■■■■\n#..#\n", "1\uff0c1\n1\uff0c0\n", "[[1]\uff0c[0]]", '[["■"]]']
+)
+def test_cells_in_another_encoding_need_its_name(source, encoding):
+    with pytest.raises(FormatError, match="name its encoding"):
+        parse(source.encode(encoding))
+    grid = parse(source.encode(encoding), encoding=encoding)
+    assert grid.cells.tolist() == parse(source.encode()).cells.tolist()
+
+
+def test_an_unknown_encoding():
+    with pytest.raises(FormatError, match="encoding='rot13' names no known encoding"):
+        parse(b"XO", encoding="rot13")
+
+
 def test_nesting_limit():
-    depth = limits.MAX_NESTING
+    depth = LIMITS["nested lists"]
     assert parse(b"[" * depth + b"1" + b"]" * depth).cells.ndim == depth
-    with pytest.raises(FormatError, match=f"column {depth + 1}: lists nest over the limit"):
+    with pytest.raises(FormatError, match="limit of 32 nested lists"):
         parse(b"[" * 1_000_000)
 
 
 def test_size_limits(tmp_path):
     with (tmp_path / "sparse.txt").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
-    with pytest.raises(FormatError, match="limit of 1 GiB"):
+        file.truncate(LIMITS["bytes"] + 1)
+    with pytest.raises(FormatError, match="limit of 1,073,741,824 bytes"):
         text.read(tmp_path / "sparse.txt")
-    with pytest.raises(FormatError, match="limit of 2,000,000 lines"):
-        parse(b"X\n" * (limits.MAX_ROWS + 1))
+    with pytest.raises(FormatError, match="limit of 2,000,000 rows"):
+        parse(b"X\n" * (LIMITS["rows"] + 1))
     with pytest.raises(FormatError, match="limit of 32,000,000 characters"):
-        parse(b"X" * (limits.MAX_ROW_LENGTH + 1))
+        parse(b"X" * (LIMITS["characters a row"] + 1))
     with pytest.raises(FormatError, match="limit of 10 bytes"):
         parse(b"1,2\n3,4\n", max_bytes=10)
 
@@ -147,15 +171,15 @@ def test_size_limits(tmp_path):
 @pytest.mark.parametrize(
     ("data", "cells", "message"),
     [
-        (b"12\n", [[1, 10]], "10 does not fit a grid of packed digits"),
+        (b"12\n", [[1, 10]], "10 does not fit a packed grid"),
         (b"XO\n", [["X", "red"]], "'red' cannot be a cell"),
         (b"XO\n", [["X", "\n"]], "cannot be a cell"),
-        (b"X\xe9\n", [["X", "█"]], "save the input as UTF-8"),
+        (b"Caf\xe9\nXO\n", [["X", "█"]], "give encoding="),
     ],
 )
 def test_a_value_that_the_style_cannot_hold(data, cells, message):
     with pytest.raises(FormatError, match=message):
-        rewrite(parse(data), np.array(cells))
+        to_bytes(np.array(cells), "", parse(data))
 
 
 @pytest.mark.parametrize("channel_axis", [None, 2])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,14 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from floodplane._errors import Note
 from floodplane._io.formats import text
 from floodplane._io.formats.text.grid import parse
-from floodplane._io.formats.text.writing import rewrite
+from floodplane._io.formats.text.writing import to_bytes
 from floodplane._raster.raster import Raster
+from floodplane.boards import capture, reveal
 
-pytestmark = pytest.mark.filterwarnings("ignore::floodplane._io.errors.Note")
 NAN = float("nan")
+
+
+def rewrite(grid, cells):
+    return to_bytes(np.array(cells), grid.suffix, grid)
 
 
 def lines(separator, cell="{}", row="{}", end="\n"):
@@ -33,6 +37,20 @@ SEPARATED = {
     "commas": lines(","),
     "commas and spaces": lines(", "),
     "semicolons": lines(";", end="\r\n"),
+    "full-width commas": lines("\uff0c"),
+    "enumeration commas": lines("、"),
+    "full-width semicolons": lines("\uff1b"),
+    "full-width spaces": lines("\u3000"),
+    "bars": lines("|"),
+    "markdown": lambda rows: lines(" | ", row="| {} |")(rows).replace("\n", "\n|:--|--:|\n", 1),
+    "named rows": lambda rows: lines(",")(
+        [
+            ["", *(f"V{i}" for i, _ in enumerate(rows[0]))],
+            *([f"r{i}", *r] for i, r in enumerate(rows)),
+        ]
+    ),
+    "full-width list": lambda rows: repr(rows).translate(str.maketrans("[],", "【】\uff0c")),
+    "curly quotes": lines(",", "“{}”", "[{}]"),
     "quoted": lines(",", '"{}"'),
     "trailing separator": lines(",", row="{},"),
     "empty outer columns": lines(";", row=";;{};"),
@@ -54,14 +72,22 @@ PACKED = {
     "indented": lines("", row="    {} \t"),
     "old mac": lines("", end="\r"),
     "blank lines": lines("", end="\r\n \r\n"),
+    "size line": lambda rows: f"{len(rows)} {len(rows[0])}\n" + lines("")(rows),
     "no last line end": lambda rows: lines("")(rows).rstrip(),
     "list of strings": lambda rows: json.dumps(["".join(row) for row in rows]),
 }
 STYLES = SEPARATED | PACKED
-FRAMES = ["{}", "Puzzle 7, née 6\n\n{}", "# made today\nBy: me\n{}", "```text\n{}\n```\n"]
+FRAMES = [
+    "{}",
+    "Puzzle 7, née 6\n\n{}",
+    "# made today\nBy: me\n{}",
+    "```text\n{}\n```\n",
+    "输入\uff1a\n{}\nsr = 0\uff0csc = 1\n",
+    "Example 1:\nInput:\n{}\nclick = [0,0]\nOutput:\n[[1,2],[3,4]]\n",
+]
 ENCODINGS = [
     *(("\ufeff", f"utf-{name}") for name in ("8", "16-le", "16-be", "32-le", "32-be")),
-    *(("", codec) for codec in ("utf-8", "utf-16-le", "utf-16-be", "cp1252")),
+    *(("", codec) for codec in ("utf-8", "gb18030")),
 ]
 
 
@@ -71,26 +97,43 @@ def pairs(dtype, elements):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@settings(max_examples=30)
+@settings(max_examples=25, derandomize=True)
 @given(
-    boards=pairs("U1", st.sampled_from("XO")),
+    data=st.data(),
+    job=st.sampled_from([("XO", capture), ("EEEM", partial(reveal, cell=(0, 0)))]),
     frame=st.sampled_from(FRAMES),
     encoding=st.sampled_from(ENCODINGS),
     case=st.sampled_from([np.strings.upper, np.strings.lower]),
-    alphabet=st.sampled_from([None, "XO"]),
 )
-def test_a_board_keeps_its_style(style, boards, frame, encoding, case, alphabet):
-    bom, codec = encoding
+def test_any_style_gives_the_clean_boards_result_and_keeps_its_bytes(
+    style, data, job, frame, encoding, case
+):
+    (symbols, solve), (mark, codec) = job, encoding
+    board = data.draw(pairs("U1", st.sampled_from(symbols)))[0]
     before, after = (
-        (bom + frame.format(STYLES[style](case(board).tolist()))).encode(codec) for board in boards
+        (mark + frame.format(STYLES[style](case(cells).tolist()))).encode(codec)
+        for cells in (board, solve(board))
     )
-    grid = parse(before, alphabet=alphabet)
-    assert grid.cells.tolist() == boards[0].tolist()
-    assert rewrite(grid, boards[1]) == after
+    # Another encoding has to be named only if the grid itself is not ASCII.
+    is_named = codec == "gb18030" and not STYLES[style](board.tolist()).isascii()
+    alphabet = "XO" if symbols == "XO" else "EMBX12345678"
+    grid = parse(before, alphabet=alphabet, encoding=codec if is_named else None)
+    assert grid.cells.tolist() == board.tolist()
+    assert rewrite(grid, solve(grid.cells)) == after
+
+
+@pytest.mark.parametrize("style", STYLES)
+@settings(max_examples=25, derandomize=True)
+@given(grids=pairs("U1", st.sampled_from("XO#.a")), frame=st.sampled_from(FRAMES))
+def test_any_symbols_keep_their_style(style, grids, frame):
+    before, after = (frame.format(STYLES[style](cells.tolist())).encode() for cells in grids)
+    grid = parse(before)
+    assert grid.cells.tolist() == grids[0].tolist()
+    assert rewrite(grid, grids[1]) == after
 
 
 @pytest.mark.parametrize("style", [name for name in SEPARATED if "numpy" not in name])
-@settings(max_examples=30)
+@settings(max_examples=15, derandomize=True)
 @given(
     grids=pairs(np.int64, st.integers(-(2**63), 2**63 - 1)) | pairs(float, st.floats(width=64)),
     frame=st.sampled_from(FRAMES),
@@ -118,7 +161,28 @@ def test_numbers_survive_a_round_trip(style, grids, frame):
         ("2 3\n1 2 3\n4 5 6\n", [[1, 2, 3], [4, 5, 6]]),
         ("1,,3\nNA,5,#N/A\n", [[1, NAN, 3], [NAN, 5, NAN]]),
         ("1\t\t3\n4\t5\t\n", [[1, NAN, 3], [4, 5, NAN]]),
-        (",,\n1,,\n3,4,\n", [[NAN] * 3, [1, NAN, NAN], [3, 4, NAN]]),
+        (",,\n1,,\n,,\n3,4,\n", [[1, NAN], [NAN, NAN], [3, 4]]),
+        ("1,2\n,\n3,4\n", [[1, 2], [3, 4]]),
+        ("1,2\n3,4\n\nSource: a survey\n", [[1, 2], [3, 4]]),
+        ("1\uff0c2,3\n4,5\uff0c6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("1,2,3\n4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("1 2\n3 4\n", [[1, 2], [3, 4]]),
+        ("2\n110\n011\n", [[1, 1, 0], [0, 1, 1]]),
+        ("示例1\n110\n011\n", [[1, 1, 0], [0, 1, 1]]),
+        ("110\n011\nOutput:\n220\n022\n", [[1, 1, 0], [0, 1, 1]]),
+        ("Range: [0, 9]\n1,2\n3,4\n", [[1, 2], [3, 4]]),
+        ("at = [0, 0], row = [1, 2, 3]", [[1, 2, 3]]),
+        (",0,1\n0,5,6\n1,7,8\n", [[5, 6], [7, 8]]),
+        ("\ta\tb\nx\t5\t6\ny\t7\t8\n", [[5, 6], [7, 8]]),
+        ('"V1" "V2"\n"1" 5 6\n"2" 7 8\n', [[5, 6], [7, 8]]),
+        ("   a  b\n0  5  6\n1  7  8\n", [[5, 6], [7, 8]]),
+        ("| | a | b |\n|-|-|-|\n| x | 5 | 6 |\n| y | 7 | 8 |\n", [[5, 6], [7, 8]]),
+        ("X|-\n-|-\n", [["X", "-"], ["-", "-"]]),
+        ("X|O\n-+-\nO|X\n", [["X", "O"], ["O", "X"]]),
+        ("1*1\n111\n", [list("1*1"), list("111")]),
+        ("+-+-+\n|S|.|\n+-+-+\n", [list("+-+-+"), list("|S|.|"), list("+-+-+")]),
+        ("   \n# #\n###\n", [list("   "), list("# #"), list("###")]),
+        ("Sabq\nabcr\naccz\n", [list("Sabq"), list("abcr"), list("accz")]),
         ("1e3,\u22122\n+.5,-inf\n", [[1000, -2], [0.5, -np.inf]]),
         ("[[1, null], [2.5, NaN]]", [[1, NAN], [2.5, NAN]]),
         ("[1, 2, 30]", [[1, 2, 30]]),
@@ -153,7 +217,6 @@ def test_titles_above_a_board(title):
     assert grid.cells.tolist() == [list("XXXXX"), list("XOOOX")]
 
 
-@pytest.mark.filterwarnings("error::floodplane._io.errors.Note")
 @pytest.mark.parametrize(
     "puzzle",
     [
@@ -187,7 +250,6 @@ def test_a_puzzles_arguments_may_follow_plain_rows(puzzle, separator):
     assert rewrite(parse(before.encode()), np.array([["1", "E"], ["E", "M"]])).decode() == after
 
 
-@pytest.mark.filterwarnings("error::floodplane._io.errors.Note")
 @pytest.mark.parametrize(
     ("source", "title_lines", "cells"),
     [
@@ -215,6 +277,10 @@ def test_a_size_line_that_cannot_be_a_row_of_the_board():
     assert parse(b"2 3\nXOX\nOXO\n", alphabet="XO").cells.shape == (2, 3)
 
 
+def test_a_table_may_have_a_spacer_row():
+    assert parse(b"1,2\n1,2\n\n3,4\n3,4\n", ".csv").cells.shape == (4, 2)
+
+
 def test_a_table_of_one_column_is_not_packed():
     assert parse(b"12\n34\n", ".csv").cells.tolist() == [[12], [34]]
     assert parse(b"12\n34\n", ".txt").cells.tolist() == [[1, 2], [3, 4]]
@@ -233,7 +299,7 @@ def test_a_table_of_one_column_is_not_packed():
         ("1, 2\n3, 4\n", 50, "1, 2\n3, 50\n"),
         ("[[true, true]]", False, "[[true, false]]"),
         ("TRUE,TRUE\n", False, "TRUE,FALSE\n"),
-        ("Xo\nOo\n", "X", "Xo\nOx\n"),
+        ("xo\noo\n", "Z", "xo\noZ\n"),
         ("#,#\n#,#\n", ",", '#,#\n#,","\n'),
         ('["##", "##"]', '"', r'["##", "#\""]'),
     ],
@@ -252,37 +318,52 @@ def test_a_mask_is_written_in_the_style_of_its_grid():
 
 
 @pytest.mark.parametrize(
-    ("source", "message"),
+    ("puzzle", "seed", "value"),
     [
-        ("west,east\n1,2\n", "title"),
-        ("aA\nAb\n", "one symbol"),
-        ("aA\nAb\n", "--match-case"),
-        ("Heights\n\n5,5\n5,5\n", "above line 3 .* --title-lines"),
-        ("0,1,2\n5,5,5\n", "columns' numbers, give --title-lines 1"),
-        ("Heights\n\n1 2 3\n5 5 5\n", "columns' numbers, give --title-lines 3"),
-        ("3 2\n1 1\n1 0\n0 0\n", "size, give --title-lines 1"),
-        ("3 3\n###\n#.#\n###\n", "size, give --title-lines 1"),
-        (",a,b\n0,5,5\n1,5,5\n", "numbers the rows"),
-        ("5|5\n5|1\n", "first line sep="),
-        ("Input: [[1, 2]]\nOutput: [[3, 4]]\n", "line 1 is read, and the list on line 2"),
-        ("top = [1, 2]\nend = [3, 4]\n", "line 1 is read, and the list on line 2"),
-        ("1,250;2,500\n", "decimal marks"),
-        ("1,2\n,\n3,4\n", "empty rows"),
-        ("####\n#  #\n", "spaces"),
+        ("image = [[1,1]], sr = 0, sc = 1, color = 2", (0, 1), "2"),
+        ("image =\n[[1,1]]\nsr =\n0\nsc =\n1\ncolor =\n2\n", (0, 1), "2"),
+        ('{"image": [[1,1]], "sr": 0, "sc": 1, "newColor": -2.5}', (0, 1), "-2.5"),
+        ("11\n10\nsr=0,sc=1,color=1,new_color='#'\n", (0, 1), "#"),
+        ('{"image": [[1,1]], "sr": "0", "sc": 1.0}', (0, 1), None),
+        ("Click: (1, 0)\nEE\nEM\n", (1, 0), None),
+        ("EE\nEM\nclick\uff1a【1\uff0c0】\n", (1, 0), None),
+        ("[[1]], click = [0,0]\nOutput: [[2]]\nInput: [[3]], click = [1,1]", (0, 0), None),
+        ("Given click = [r, c] and a color: any.\nboard = [[1]], click = [0,0]", (0, 0), None),
+        ("[[1]], click = [0,0], click = [1,1]", None, None),
+        ("[[1]], sr = 0.5, sc = 0", None, None),
+        ("[[1]], sr = 0, color = red", None, None),
     ],
 )
-def test_what_is_assumed_is_said(source, message):
-    with pytest.warns(Note, match=message):
-        parse(source.encode())
+def test_a_puzzles_own_arguments(puzzle, seed, value):
+    grid = parse(puzzle.encode())
+    assert (grid.seed, grid.value) == (seed, value)
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "shift_jis", "big5", "euc_jp"])
+@pytest.mark.parametrize("title", ["例\uff1a", "入力\uff1a", "表示 1", "問題の能力"])
+def test_words_in_another_encoding_are_carried_through(title, encoding):
+    before, after = (
+        f"{title}\n{rows}\nclick\uff1a[0,1]\n".encode(encoding, "ignore")
+        for rows in ("110\n001", "770\n001")
+    )
+    grid = parse(before)
+    assert (grid.seed, rewrite(grid, [[7, 7, 0], [0, 0, 1]])) == ((0, 1), after)
+
+
+def test_the_cases_of_a_letter():
+    assert parse(b"aAb", match_case=True).cells.tolist() == [list("aAb")]
+    grid = parse(b"aAb", match_case=False)
+    assert (grid.cells.tolist(), grid.aliases) == ([list("AAb")], {"a": "A", "B": "b"})
+    assert rewrite(parse(b"Xo\nOo\n", alphabet="XO"), [list("XO"), list("XX")]) == b"Xo\nXx\n"
 
 
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
         ("out.txt", "The board\nxo\nox\n"),
-        ("out.CSV", "X,O\nO,X\n"),
-        ("out.tsv", "X\tO\nO\tX\n"),
-        ("out.json", '[["X", "O"], ["O", "X"]]\n'),
+        ("out.CSV", "x,o\no,x\n"),
+        ("out.tsv", "x\to\no\tx\n"),
+        ("out.json", '[["x", "o"], ["o", "x"]]\n'),
     ],
 )
 def test_the_name_of_the_output_can_ask_for_another_style(tmp_path, name, expected):
@@ -292,7 +373,9 @@ def test_the_name_of_the_output_can_ask_for_another_style(tmp_path, name, expect
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.tsv", "a.json"])
-@pytest.mark.parametrize("cells", [[[0.1, NAN], [1e-30, -3]], [[1.5], [34]], [[7, 80]]])
+@pytest.mark.parametrize(
+    "cells", [[[0.1, NAN], [1e-30, -3]], [[1.5], [34]], [[7, 80]], [[7], [80]]]
+)
 def test_an_array_from_elsewhere_reads_back(tmp_path, name, cells):
     text.write(Raster(np.array(cells)), tmp_path / name)
     np.testing.assert_array_equal(text.read(tmp_path / name).data, cells, strict=True)

@@ -1,41 +1,33 @@
-"""Bytes to text and back, in the encoding that the file came in."""
+"""Bytes to text and back. Bytes that do not decode are carried through as they are."""
 
+import codecs
 import json
-import re
-from typing import NamedTuple
 
-from bs4.dammit import UnicodeDammit
-
-from floodplane._io.errors import FormatError
-from floodplane._io.formats.text.layout import error_at
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]")
+from floodplane._errors import Keyword
+from floodplane._io.formats.text.errors import TextError, error_at
 
 
-class Encoding(NamedTuple):
-    codec: str
-    byte_order_mark: bytes
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text, and the codec that turns it into the same bytes again."""
+    encoding = encoding or json.detect_encoding(data)
+    try:
+        text = data.decode(encoding, "surrogateescape")
+    except LookupError:
+        raise TextError(Keyword("encoding", encoding), " names no known encoding") from None
+    except UnicodeError:
+        raise TextError(f"it is cut off, or is not {encoding} text") from None
+    if "\0" in text:
+        raise error_at(text, text.index("\0"), "a zero byte; this is not a text grid")
+    codec = codecs.lookup(encoding).name
+    is_big_endian = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
+    if is_big_endian and codec in ("utf-16", "utf-32"):  # these write in the machine's own order
+        return "\ufeff" + text, f"{codec}-be"
+    return text, codec
 
-    def encode(self, text: str) -> bytes:
-        try:
-            return self.byte_order_mark + text.encode(self.codec)
-        except UnicodeEncodeError as error:
-            raise FormatError(
-                f"{error.object[error.start]!r} cannot be written in the input's encoding, "
-                f"{self.codec}; save the input as UTF-8"
-            ) from None
 
-
-def decode(data: bytes) -> tuple[str, Encoding]:
-    """Return the text, free of control characters, and what encodes it to the same bytes."""
-    codecs = [json.detect_encoding(data), "windows-1252"]
-    found = UnicodeDammit(data, user_encodings=codecs)
-    text, codec = found.unicode_markup or "", found.original_encoding or codecs[0]
-    mark = data[: len(data) - len(found.markup)]
-    # The library always finds some reading, and only a faithful one may be written back.
-    if mark + text.encode(codec, "replace") != data or (mark and codec == codecs[1]):
-        raise FormatError("byte 1 starts no valid text; the file is cut off or is not a text grid")
-    if control := _CONTROL.search(text):
-        cause = f"control character {control[0]!r}; this is not a text grid"
-        raise error_at(text, control.start(), cause)
-    return text, Encoding(codec, mark)
+def encode(text: str, codec: str) -> bytes:
+    try:
+        return text.encode(codec, "surrogateescape")
+    except UnicodeEncodeError as error:
+        symbol = error.object[error.start]
+        raise TextError(f"{codec} has no {symbol!r}; save the input as UTF-8") from None

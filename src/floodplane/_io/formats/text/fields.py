@@ -1,63 +1,99 @@
 """A row as fields: each is one cell with the padding and quotes that it was written with."""
 
+import json
 import re
+from collections.abc import Sequence
 
 PACKED = ""
 SPACES = " "
+STRING = "\\"  # packed, inside a string that may hold escapes
 
 QUOTED = r"""(?:"(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+')"""
-ESCAPE = r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u[0-9a-fA-F]{4}|[\\/"'])"""
-
 BOOLEANS = {"false": False, "true": True}
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none"})
 
 # Loose on purpose: it tells rows from titles, and a bad number gets its error later.
 _NUMBER = re.compile(r"[-+\u2212]?(?:[.,]?\d[\d.,]*+(?:e[-+]?\d++)?|inf(?:inity)?)", re.I)
+_ESCAPE = r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u[0-9a-fA-F]{4}|[\\/"'])"""
+_ASCII_FOR = {chr(ord(mark) + 0xFEE0): mark for mark in ",;:=|()[]{}.-"}  # the full-width forms
+_ASCII_FOR |= zip("、【】\u3000\xa0\u2212“”\u2018\u2019", ",[]  -\"\"''", strict=True)
+
+
+def plain(text: str) -> str:
+    """The text with ASCII punctuation. Every character keeps its place."""
+    if not text.isascii():
+        for mark, ascii_mark in _ASCII_FOR.items():  # many times quicker than `translate`
+            text = text.replace(mark, ascii_mark)
+    return text
 
 
 def split(row: str, separator: str) -> list[str]:
-    """Cut a row so that `join` gives it back. A row split by `SPACES` must not end in one."""
-    if separator == PACKED:
-        return list(row)
+    """Cut a row into fields. `SPACES` stay with the field that follows them."""
+    if separator in (PACKED, STRING):
+        return re.findall(rf"{_ESCAPE}|.", row) if separator and "\\" in row else list(row)
     if separator == SPACES:
         return re.findall(r"""\s*+(?:"\s"|'\s'|\S++)""", row)
     fields = row.split(separator)
-    if ('"' in row or "'" in row) and any(map(_is_cut_short, set(fields))):
-        field = rf" *+{QUOTED} *+(?=[{separator}])|[^{separator}]*+"
-        return re.findall(f"({field})[{separator}]", row + separator)
-    return fields
+    is_cut_in_quotes = has_quotes(row) and any(map(_is_cut_short, set(fields)))
+    if not is_cut_in_quotes and (row.isascii() or plain(row) == row):
+        return fields
+    return [row[slice(*field.span(1))] for field in _find_fields(row, separator)]
 
 
-def join(fields: list[str], separator: str) -> str:
-    return ("" if separator == SPACES else separator).join(fields)
+def quick_split(row: str, separator: str) -> Sequence[str]:
+    """As `split`, but the fields may lose their padding, and a packed row is its own fields."""
+    if separator == PACKED or (separator == STRING and "\\" not in row):
+        return row
+    return row.split() if separator == SPACES and not has_quotes(row) else split(row, separator)
 
 
-def count(row: str, separator: str) -> int:
-    """How many fields `split` would give."""
-    if separator == PACKED:
-        return len(row)
-    if '"' in row or "'" in row:
-        return len(split(row, separator))
-    return len(row.split()) if separator == SPACES else row.count(separator) + 1
+def join(fields: list[str], separator: str, like: str = "") -> str:
+    """Put fields together, with the separators of the row `like` if they may be full-width."""
+    if separator in (PACKED, STRING, SPACES) or like.isascii():
+        return separator.strip(SPACES + STRING).join(fields)
+    marks = (like[old.end(1) : old.end()] for old in _find_fields(like, separator))
+    return "".join(field + mark for field, mark in zip(fields, marks, strict=True))
 
 
-def quote_of(field: str) -> str:
-    """The quotation mark around a field that has no padding, or an empty string."""
-    return field[0] if len(field) > 1 and field[0] == field[-1] and field[0] in "\"'" else ""
+def has_quotes(row: str) -> bool:
+    return '"' in row or "'" in row
 
 
-def content(field: str) -> str:
-    """A field without its padding and quotes."""
-    field = field.strip()
-    return field[1:-1] if quote_of(field) else field
+def is_quoted(field: str) -> bool:
+    """Whether a field that has no padding is in quotation marks."""
+    return len(field) > 1 and plain(field[0] + field[-1]) in ('""', "''")
+
+
+def content(field: str, separator: str = ",") -> str:
+    """What a field says, without its padding, quotes or escapes."""
+    cell = field if separator in (PACKED, STRING) else field.strip()
+    cell = cell[1:-1] if is_quoted(cell) else cell
+    if cell.startswith("\\") and re.fullmatch(_ESCAPE, cell):
+        return "'" if cell == "\\'" else str(json.loads(f'"{cell}"'))
+    return cell
 
 
 def is_value(cell: str) -> bool:
-    """Whether a field's content is meant as a number, a truth value or a missing number."""
+    """Whether a cell is meant as a number, a truth value or a missing number."""
     word = cell.lower()
     return word in MISSING or word in BOOLEANS or bool(_NUMBER.fullmatch(cell))
 
 
+def is_cell(cell: str) -> bool:
+    return len(cell) == 1 or is_value(cell)
+
+
+def are_counting(cells: list[str]) -> bool:
+    """Whether cells are whole numbers that go up by one, as those of rows and columns do."""
+    first = int(cells[0]) if cells and re.fullmatch(r"\d{1,9}", cells[0]) else 0
+    return len(cells) > 1 and cells == [str(first + place) for place in range(len(cells))]
+
+
+def _find_fields(row: str, separator: str) -> list[re.Match[str]]:
+    padding = rf"[^\S{separator}]*+"
+    field = rf"{padding}{QUOTED}{padding}(?=[{separator}])|[^{separator}]*+"
+    return list(re.finditer(f"({field})[{separator}]", plain(row) + separator))
+
+
 def _is_cut_short(field: str) -> bool:
-    field = field.strip()
-    return field.startswith(('"', "'")) and not quote_of(field)
+    return field.lstrip().startswith(('"', "'")) and not is_quoted(field.strip())

@@ -1,185 +1,119 @@
-"""Find the rows of a grid that is written one row to a line, and what separates its cells."""
+"""Find the rows of a grid that is written one row to a line."""
 
 import re
-from collections import Counter
+from itertools import pairwise
 
-from floodplane._errors import note
-from floodplane._io.errors import FormatError
+from floodplane._errors import Keyword
 from floodplane._io.formats.text import fields
+from floodplane._io.formats.text.errors import TextError, check_limit, line_at
 from floodplane._io.formats.text.fields import PACKED, SPACES
-from floodplane._io.formats.text.layout import Span, TextLayout, check_row_length, line_at
-from floodplane._io.formats.text.limits import MAX_ROWS, TOO_LARGE
-from floodplane._io.formats.text.titles import count_titles, has_word
+from floodplane._io.formats.text.layout import Layout, Span
+from floodplane._io.formats.text.puzzle import has_words, is_label
+from floodplane._io.formats.text.separators import find_separator
+from floodplane._io.formats.text.titles import count_titles
 
-_DELIMITERS = (";", "\t", ",")
-_SAMPLE_LINES = 15
-_SAMPLE_LENGTH = 400
-_BARS_DECLARED = re.compile(r'"?sep=\|"? *+(?=[\r\n])', re.IGNORECASE)  # Excel's way
-_ARGUMENT = re.compile(
-    r"\s*+(?:[A-Za-z]\w++(?: = \S| *+[=:] *+[\[(]\d++, *+\d++[\])])|\w = \d++, \w++ = )"
-)
+_DECLARED = re.compile(r'\ufeff?"?sep=([|,;\t])"? *+[\r\n]', re.IGNORECASE)  # Excel's way
+_TABLE_RULE = re.compile(r'(?=.*(?:--|:-|-:|-\+-)|\|-)[-+|: ]++|[| "]++')
+_EMPTY = re.compile(r'[\s,;"]*+')
 
 
-def find_lines(text: str, start: int | None, alphabet: str | None, is_table: bool) -> TextLayout:
-    """Return the layout of `text` from `start` on or, with none, from below its likely titles.
+def find_lines(
+    text: str, plain: str, first: int, has_titles: bool, is_table: bool, alphabet: str | None
+) -> Layout:
+    """The layout of the lines from `first` on, below any titles if it may still have some."""
+    declared = _DECLARED.match(plain)
+    lines = _lines(plain, max(first, declared.end() if declared else 0))
+    rows = [line for line in lines if not _EMPTY.fullmatch(plain, *line)]
+    if not rows:
+        raise TextError("there is no grid in it: it is empty")
+    sample = [plain[start:stop][:400] for start, stop in rows[:-15][:5] + rows[-15:]]
+    separator = declared[1] if declared else find_separator(sample, is_table)
+    if separator == "|":
+        rows = [row for row in rows if not _TABLE_RULE.fullmatch(plain, *row)] or rows
+    elif separator in (PACKED, SPACES):
+        rows = [row for line in lines if (row := _stripped(text, line, separator))[0] < row[1]]
+    titles = count_titles(Layout(text, rows, separator), alphabet) if has_titles else 0
+    above = rows[titles - 1] if titles else (_lines(plain[:first], 0) or [(0, 0)])[-1]
+    layout, lines = Layout(text, rows[titles:], separator), [x for x in lines if x[0] >= above[1]]
+    if separator != PACKED:
+        layout = _without_margins(layout, plain, lines, plain[slice(*above)])
+    elif not alphabet and " " in plain:
+        layout = _with_spaces(layout, lines)
+    if has_titles and not is_table:  # spreadsheets are full of spacer rows
+        _check_one_grid(layout)
+    return layout
 
-    `is_table` says that its name ends in .csv or the like.
-    """
-    declared = _BARS_DECLARED.match(text)
-    first = max(start or 0, declared.end() if declared else 0)
-    lines = [line for line in _lines(text) if line[0] >= first]
-    filled = [line for line in lines if not _is_blank(text, line)] or lines
-    if not filled:
-        raise FormatError("there is no grid in it: it is empty")
-    sample = [text[slice(*line)][:_SAMPLE_LENGTH].strip() for line in filled[-_SAMPLE_LINES:]]
-    sample = [line for line in sample if not has_word(line)] or sample
-    separator = "|" if declared else _separator(sample, alphabet, is_table)
-    is_delimited = separator not in (PACKED, SPACES)
-    rows = filled if is_delimited else [_strip(text, line, separator) for line in lines]
-    titles = count_titles(TextLayout(text, rows, separator), alphabet) if start is None else 0
-    if is_delimited:
-        below = filled[titles - 1][1] if titles else 0
-        return _delimited(TextLayout(text, [line for line in lines if line[0] >= below], separator))
-    layout = TextLayout(text, rows[titles:], separator)
-    return layout if alphabet else _drawing(layout, lines[titles:], sample) or layout
 
-
-def _lines(text: str) -> list[Span]:
-    """Every line but white space, a Markdown code fence and a puzzle's closing arguments."""
-    if line_at(text, len(text)) - 1 > MAX_ROWS:
-        raise FormatError(f"it is over the limit of {MAX_ROWS:,} lines; {TOO_LARGE}")
-    lines = []
-    for line in re.finditer(r"[^\r\n]+", text):
-        check_row_length(text, line.span())
-        if not line[0].isspace():
-            lines.append(line.span())
+def _lines(text: str, first: int) -> list[Span]:
+    """The lines that are not empty, less a code fence, words after it, and closing labels."""
+    check_limit(line_at(text, len(text)) - 1, "rows")
+    lines = [line.span() for line in re.compile(r"[^\r\n]+").finditer(text, first)]
     fences = [line for line in lines if text.startswith("```", line[0])] if "```" in text else []
-    if len(lines) > 2 and len(fences) == 2 and text[slice(*fences[1])].strip() == "```":
-        after = lines[lines.index(fences[1]) + 1 :]
-        if not after or has_word(text[slice(*after[0])]):
-            lines = [line for line in lines if line < fences[1] and line != fences[0]]
-    while len(lines) > 1 and _ARGUMENT.match(text, *lines[-1]):
-        lines.pop()
+    if len(fences) > 1 and (not (rest := text[fences[1][1] :].strip()) or has_words(rest)):
+        lines = lines[: lines.index(fences[1])]
+    if fences:
+        lines.remove(fences[0])
+    for index in range(len(lines) - 1, 0, -1):
+        if is_label(line := text[slice(*lines[index])][:400]):
+            del lines[index:]
+        elif line.strip():
+            break
     return lines
 
 
-def _is_blank(text: str, line: Span, separator: str = "") -> bool:
-    """Whether a line has only separators, as a spreadsheet writes an empty row."""
-    return not text[slice(*line)].strip(f' \t,;"{separator}')
-
-
-def _strip(text: str, line: Span, separator: str) -> Span:
+def _stripped(text: str, line: Span, separator: str) -> Span:
     """A line without its outer white space, but for the padding of a first field."""
     row = text[slice(*line)]
-    start = line[1] - len(row.lstrip()) if separator == PACKED else line[0]
-    return start, line[0] + len(row.rstrip())
+    return line[1] - len(row.lstrip() if separator == PACKED else row), line[0] + len(row.rstrip())
 
 
-def _separator(sample: list[str], alphabet: str | None, is_table: bool) -> str:
-    """The separator that makes the best sense of the last lines."""
-    # Bars are walls in a drawing, so they separate only what cannot be one.
-    if all(re.fullmatch(r'[-+.,\w" ]*+(?:\|[-+.,\w" ]*+)++', line) for line in sample):
-        cells = [fields.content(cell) for line in sample for cell in line.split("|")]
-        are_numbers = all(map(fields.is_value, cells)) and any(cells)
-        if alphabet or (is_table and (are_numbers or all(len(cell) == 1 for cell in cells))):
-            return "|"
-        if are_numbers:
-            note("each | is read as a cell; if they separate cells, add a first line sep=|")
-    votes = Counter(_best_separator(line) for line in reversed(sample))
-    separator = votes.most_common(1)[0][0]
-    if separator != PACKED:
-        return separator
-    # Rows of words are no grid, but must not pass for packed symbols either.
-    if all(map(has_word, sample)):
-        for candidate in (*_DELIMITERS, SPACES):
-            if all(candidate in line for line in sample):
-                return candidate
-    return "," if alphabet is None and _is_column_of_numbers(sample, is_table) else PACKED
+def _with_spaces(packed: Layout, lines: list[Span]) -> Layout:
+    """In a drawing whose lines are all as long, spaces are cells, unless they only indent it."""
+    filled = [row for row in Layout(packed.text, lines, PACKED) if not row.isspace()]
+    if len(set(map(len, filled))) > 1 or all(row.isdecimal() for row in packed):
+        return packed
+    drawn = [(start, stop) for start, stop in lines if stop - start == len(filled[0])]
+    margins = {(len(row.lstrip()), len(row.rstrip())) for row in filled}
+    has_spaces = len(margins) > 1 or len(drawn) > len(filled) or any(" " in row for row in packed)
+    return Layout(packed.text, drawn, PACKED) if has_spaces else packed
 
 
-def _best_separator(line: str) -> str:
-    best, best_share = PACKED, 0.49
-    for separator in (*_DELIMITERS, SPACES):
-        cells = [fields.content(field) for field in fields.split(line, separator)]
-        share = sum(len(cell) == 1 or fields.is_value(cell) for cell in cells) / len(cells)
-        if len(cells) > 1 and share > best_share:
-            best, best_share = separator, share
-    return best
-
-
-def _is_column_of_numbers(sample: list[str], is_table: bool) -> bool:
-    """Lines of digits alone are packed rows, unless a table's name says otherwise."""
-    if all(line.isdecimal() for line in sample):
-        return is_table and not any(re.match(r"0\d", line) for line in sample)
-    number = r"-?\d+(\.\d+)?([eE][-+]\d+)?|(?i:nan)|\".+\""
-    return all(re.fullmatch(number, line) for line in sample)
-
-
-def _delimited(layout: TextLayout) -> TextLayout:
-    """Leave out the empty rows and the empty outer columns that spreadsheets add."""
-    text, separator = layout.text, layout.separator
-    rows = [row for row in layout.rows if not _is_blank(text, row, separator)] or layout.rows
-    padding = f' "{separator}'
-    before = after = len(text)
-    for row in TextLayout(text, rows, separator):
+def _without_margins(layout: Layout, plain: str, lines: list[Span], header: str) -> Layout:
+    """Leave out empty outer columns, and the names of rows under a header's empty corner."""
+    text, separator, rows = layout.text, layout.separator, layout.rows
+    padding, width = f' \t"{separator}', layout.count(layout[0])
+    before = after = width * (separator != SPACES)
+    for row in Layout(plain, rows, separator):
         before = min(before, row.count(separator, 0, len(row) - len(row.lstrip(padding))))
         after = min(after, row.count(separator, len(row.rstrip(padding))))
-    inner = TextLayout(text, [_inner(layout, row, before, after) for row in rows], separator)
-    if separator == "\t" and _is_lined_up(inner):
-        return TextLayout(text, [_strip(text, row, SPACES) for row in rows], SPACES)
-    if len(rows) == len(layout.rows) and not before and not after:
-        return layout
-    # Where other cells are empty too, the empty rows and columns are missing numbers like them.
-    if _is_rectangular(layout) and any(
-        not fields.content(field) for row in inner for field in set(inner.split(row))
-    ):
-        return layout
-    if before or rows != layout.rows[: len(rows)]:
-        note("empty rows and outer columns are not counted as cells")
-    return inner
+        if not before and not after:
+            break
+    names = list(map(fields.content, fields.split(header, separator)))
+    if header.startswith(('"', "  ")) and len(names) == width - 1:  # R and pandas omit the corner
+        before += fields.are_counting(["".join(layout.some_cells(row)[:1]) for row in layout])
+    elif len(names) == width and len(names := names[before : width - after]) > 1:
+        before += not names[0] and all(names[1:])
+
+    def inner(row: Span) -> Span:
+        cells, gap = fields.split(text[slice(*row)], separator), len(separator.strip(SPACES))
+        start = row[0] + sum(len(cell) + gap for cell in cells[:before])
+        return start, max(start, row[1] - sum(len(cell) + gap for cell in cells[::-1][:after]))
+
+    layout = Layout(text, list(map(inner, rows)), separator) if before or after else layout
+    # Where other cells are empty too, an empty row between two others is missing numbers like them.
+    lines = [at for at in lines if rows[0] <= at <= rows[-1] and plain.find(separator, *at) >= 0]
+    cells = (fields.content(field) for row in layout for field in fields.split(row, separator))
+    if separator in ",;\t" and len(lines) > len(rows) and not all(cells):
+        return Layout(text, list(map(inner, lines)), separator)
+    return layout
 
 
-def _inner(layout: TextLayout, row: Span, before: int, after: int) -> Span:
-    start, stop = row
-    for _ in range(before):
-        start = layout.text.find(layout.separator, start, stop) + 1 or start
-    for _ in range(after):
-        stop = max(layout.text.rfind(layout.separator, start, stop), start)
-    return start, stop
-
-
-def _is_lined_up(layout: TextLayout) -> bool:
-    """Whether tabs only line cells up, so that two in a row do not mean an empty cell."""
-    if not _is_rectangular(layout):
-        return True
-    if not all("\t\t" in row for row in layout):
-        return False
-    if len({tuple(map(bool, layout.split(row))) for row in layout}) > 1:
-        return False
-    note("a run of tabs is read as one separator")
-    return True
-
-
-def _is_rectangular(layout: TextLayout) -> bool:
-    return len({fields.count(row, layout.separator) for row in layout}) == 1
-
-
-def _drawing(layout: TextLayout, lines: list[Span], sample: list[str]) -> TextLayout | None:
-    """Read `lines` as a packed grid in which the space is a symbol, if `layout` misreads them."""
-    text = layout.text
-    pieces = [fields.content(piece) for line in sample for piece in line.split()]
-    if 2 * sum(map(fields.is_value, pieces)) > len(pieces) or any(map(has_word, sample)):
-        return None
-    if layout.separator == SPACES:
-        if not any(re.search(r"""[^\s"']{2}""", row) for row in layout):
-            return None
-    else:
-        indents = {row[0] - line[0] for line, row in zip(lines, layout.rows, strict=True)}
-        if len(indents) == 1 and _is_rectangular(layout) and all(" " not in row for row in layout):
-            return None
-    unpadded = [(line[0], row[1]) for line, row in zip(lines, layout.rows, strict=True)]
-    for rows in (unpadded, lines):
-        if _is_rectangular(drawing := TextLayout(text, rows, PACKED)):
-            note("spaces are read as cells")
-            return drawing
-    return None
+def _check_one_grid(layout: Layout) -> None:
+    """Refuse a blank line that has two adjacent rows above it and two below."""
+    text, rows = layout.text, layout.rows
+    gaps = (text[above[1] : below[0]] for above, below in pairwise(rows))
+    blanks = bytes(len(gap) > 1 and line_at(gap, len(gap)) > 2 and "-" not in gap for gap in gaps)
+    if blank := re.search(b"\0(\1+)\0", blanks):
+        number = line_at(text, rows[blank.start(1)][1]) + 1
+        cause = f"line {number} is blank, so there may be two grids; if they are one, give "
+        raise TextError(cause, Keyword("title_lines", line_at(text, rows[0][0]) - 1))

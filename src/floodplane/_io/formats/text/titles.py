@@ -6,132 +6,99 @@ is made of what the grid has no use for. Any other line is a row, and its fault 
 
 import re
 
-from floodplane._errors import note
-from floodplane._io.errors import FormatError
+from floodplane._errors import Keyword
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.layout import TextLayout, error_at, line_at
+from floodplane._io.formats.text.errors import UNDECODED, error_at, line_at
+from floodplane._io.formats.text.layout import Layout
+from floodplane._io.formats.text.puzzle import has_words, is_label
 
-_MAX_TITLES = 100
-_SAMPLE_ROWS = 15
-_SAMPLE_LENGTH = 4000
-
-
-def has_word(line: str) -> bool:
-    """Whether a line holds something like a word: three different letters, some lower case."""
-    return any(
-        not word.isupper() and len(set(word.lower())) > 2 and not fields.is_value(word)
-        for word in re.findall(r"[^\W\d_]{3,}", line)
-    )
+_ESRI = re.compile(r"\W*+(?:ncols|[xy]llc\w++|nodata_value)[\s,;]++[-+.\d]", re.IGNORECASE)
+_SIZE = re.compile(r"(\d{1,9})(?:(?: *+[x,;] *+|\s++)(\d{1,9}))?[,;]*")
 
 
-def below_titles(text: str, count: int) -> int:
-    """Where the text starts that follows its first `count` lines."""
-    start = 0
-    for _, line in zip(range(count), re.finditer(r"\r\n?|\n|\Z", text), strict=False):
-        start = line.end()
-    if count and not text[start:].strip():
-        raise FormatError(f"there is no grid in it below --title-lines {count}")
-    return start
+def count_titles(lines: Layout, alphabet: str | None) -> int:
+    """How many of the first lines are no part of the grid. One that may be either is an error."""
+    for index, (start, stop) in enumerate(lines.rows[:-1]):
+        if _ESRI.match(lines.text, start, stop):
+            cause = "an ESRI ASCII header; such a map needs floodplane[geo] and a name in .asc"
+            raise error_at(lines.text, start, cause)
+        if _has_empty_corner(lines, index):
+            return index + 1
+        if (is_title := _is_title(lines, index, alphabet)) is None:
+            number = line_at(lines.text, start)
+            title, row = Keyword("title_lines", number), Keyword("title_lines", number - 1)
+            cause = "this may be a title or a row; give "
+            raise error_at(lines.text, start, cause, title, " or ", row)
+        if not is_title:
+            return index
+    return len(lines.rows) - 1
 
 
-def count_titles(layout: TextLayout, alphabet: str | None) -> int:
-    """Guess how many of the first lines of `layout` are no part of the grid."""
-    text, rows = layout.text, layout.rows
-    titles = 0
-    while titles < min(len(rows) - 1, _MAX_TITLES) and _is_title(layout, titles, alphabet):
-        titles += 1
-    line = line_at(text, rows[titles][0])
-    # Words above a board whose symbols are known are beyond doubt.
-    if titles and (alphabet is None or not has_word(text[: rows[titles][0]])):
-        note(f"all above line {line} is taken as a title; if it is not, give --title-lines")
-    if likeness := _likeness(layout, titles):
-        note(f"line {line} is read as cells; if it is {likeness}, give --title-lines {line}")
-    return titles
-
-
-def _likeness(layout: TextLayout, index: int) -> str | None:
-    """What kind of title the first row could also be."""
-    if not (height := len(layout.rows) - index - 1):
-        return None
-    line = layout.text[slice(*layout.rows[index])]
-    if _is_size(line, {height, fields.count(line, layout.separator)}):
-        return "the grid's size"
-    cells = _cells(layout, line)[:100]
-    numbers = [str(number) for number in range(len(cells) + 1)]
-    is_counting = len(cells) > 2 and cells in (numbers[:-1], numbers[1:])
-    if is_counting and layout.separator != fields.PACKED:
-        return "the columns' numbers"
-    return None
-
-
-def _is_title(layout: TextLayout, index: int, alphabet: str | None) -> bool:
-    text, separator = layout.text, layout.separator
-    line = text[slice(*layout.rows[index])]
-    below = [text[start:stop] for start, stop in layout.rows[index + 1 :][-_SAMPLE_ROWS:]]
-    width = fields.count(below[-1], separator)
-    own = _cells(layout, line)
-    fits = fields.count(line, separator) == width
-    if not fits and _is_comment(line):
-        return True
-    can_be_row = fits and (not alphabet or set("".join(own).upper()) <= set(alphabet))
-    if not can_be_row and _is_size(line, {len(layout.rows) - index - 1, width}):
-        return True
-    if index and (alphabet or not fits) and re.fullmatch(r"-{3,}|={3,}", line.strip()):
-        return True  # the rule under a title
-    rows = [row for row in below if fields.count(row, separator) == width]
-    rows = [row for row in rows if not has_word(row)] or rows
-    grid = [cell for row in rows for cell in _cells(layout, row)]
-    if alphabet is None and separator != fields.PACKED and _holds_numbers(grid, own):
-        return _is_title_of_numbers(own, separator != fields.SPACES and len(own) == width)
-    known = set((alphabet or "".join(grid)).upper())
-    chars = "".join(own).replace(" ", "").upper()
-    strangers = {char for char in chars if char.isalpha()} - known
-    is_heading = bool(re.search(r"[A-Z][a-z]{2}", line))
-    if not fits or any(len(cell) > 1 for cell in own):
-        is_foreign = alphabet is not None and 2 * sum(char in known for char in chars) < len(chars)
-        return is_foreign or len(strangers) + is_heading > 1
-    if len(strangers) + is_heading < 3:
+def _has_empty_corner(lines: Layout, index: int) -> bool:
+    """Whether a line is a header that names all the columns but the first, which names the rows."""
+    corner, *names = map(lines.content, fields.split(lines[index], lines.separator)[:100])
+    if corner or len(names) < 2 or lines.count(lines[index]) != lines.count(lines[index + 1]):
         return False
-    if alphabet is not None:
-        return True
-    if 2 * len(known) > len(grid) or len(strangers) < len(known):
-        return False  # a grid of many symbols has room for a few more
-    if is_heading:
-        return True
-    start = layout.rows[index][0]
-    number = line_at(text, start)
-    flags = f"--title-lines {number} or --title-lines {number - 1}"
-    raise error_at(text, start, f"this line may be a title or a row; say which with {flags}")
+    below = lines.some_cells(lines[index + 1])
+    is_numbered = fields.are_counting(names) and below[:1] == ["0"]  # as by pandas
+    return is_numbered or not any(name in below or fields.is_value(name) for name in names)
 
 
-def _cells(layout: TextLayout, line: str) -> list[str]:
-    """The first cells of a line, without the empty ones."""
-    cells = map(layout.content, layout.split(line[:_SAMPLE_LENGTH].rstrip(" ")))
-    return [cell for cell in cells if cell]
+def _is_title(lines: Layout, index: int, alphabet: str | None) -> bool | None:
+    """Whether a line is a title, to judge by the last rows. None if it may be either."""
+    line, height = lines[index], len(lines.rows) - index - 1
+    below = [lines[-1 - row] for row in range(min(height, 20))]
+    width = max(widths := list(map(lines.count, below)), key=widths.count)
+    grid = [cell for row in below if lines.count(row) == width for cell in lines.some_cells(row)]
+    known = alphabet or "".join(filter(fields.is_cell, grid))
+    words, cells = fields.plain(line[:1000]).strip(), lines.some_cells(line)
+    fits, is_packed = lines.count(line) == width, lines.separator == fields.PACKED
+
+    if UNDECODED.search(line):  # words have many different bytes, and a row repeats a few
+        data = line.encode(errors="surrogateescape")
+        return len(set(map(chr, data)) - set(known)) > min(max(len(data) // 2, 2), 5)
+    if is_label(words) and ":" not in known:
+        rest = words.partition(":")[2].strip()  # the first row may follow on the label's line
+        return None if lines.count(rest) == width > 2 and set(rest) <= set(known) else True
+    if index and re.fullmatch("-{3,}|={3,}", words) and words[0] not in known:
+        return True  # it underlines a title
+    if size := _SIZE.fullmatch(words):
+        columns = lines.count(below[0].strip(lines.separator))
+        is_true = {int(size[1]), int(size[2] or columns)} == {height, columns}
+        if is_true and not fits:
+            return True
+        if fits and size[2] and is_packed:
+            return is_true or None
+        if is_true and size[2] and height > 1:
+            return None if re.search(r"\d", known) else True
+    if alphabet or is_packed or 2 * sum(map(fields.is_value, grid)) <= len(grid):
+        fits &= all(len(cell) == 1 for cell in cells)
+        return _is_above_symbols("".join(cells), known, fits, bool(alphabet))
+    if fits and width > 2 and fields.are_counting(cells) and cells[0] in "01":
+        return False if fields.are_counting(lines.some_cells(lines[index + 1])) else None
+    return _is_above_numbers(cells, len(cells) == width and lines.separator != fields.SPACES)
 
 
-def _holds_numbers(grid: list[str], first_line: list[str]) -> bool:
-    if any(len(cell) > 1 for cell in grid):
-        return 2 * sum(map(fields.is_value, grid)) > len(grid)
+def _is_above_numbers(cells: list[str], is_full_row: bool) -> bool:
+    """Names are a title, and so are words with a few numbers, unless they make a full row."""
+    names = [cell for cell in cells if not fields.is_value(cell)]
+    if len(names) < len(cells):
+        return not is_full_row and 2 * len(names) >= len(cells) and has_words(" ".join(names))
     # Single digits may be symbols, as in Minesweeper, but a header never repeats a letter.
-    letters = [cell for cell in first_line if len(cell) == 1 and cell.isalpha()]
-    return "".join(grid).isdecimal() and len(set(letters)) == len(letters)
+    letters = [name for name in names if len(name) == 1]
+    return len(set(letters)) == len(letters) and bool(re.search(r"\b[^\W\d]", " ".join(names)))
 
 
-def _is_size(line: str, shape: set[int]) -> bool:
-    size = re.fullmatch(r"\s*(\d{1,9})(?: *[x,;] *|\s+)(\d{1,9})\s*", line)
-    return size is not None and {int(size[1]), int(size[2])} == shape
-
-
-def _is_comment(line: str) -> bool:
-    """Whether a line is a comment, or a heading with a colon."""
-    return bool(re.match(r"(?:#|//) *[^\W\d_]{2}[^#]*+$|.*\w:$", line)) and has_word(line)
-
-
-def _is_title_of_numbers(cells: list[str], is_full_row: bool) -> bool:
-    numbers = sum(map(fields.is_value, cells))
-    pieces = [piece for cell in cells for piece in re.split(r"[\s,;]+", cell)]
-    words = [piece for piece in pieces if not fields.is_value(piece)]
-    if numbers and (is_full_row or not has_word(" ".join(cells))):
-        return False
-    return 2 * numbers <= len(cells) and any(char.isalpha() for char in "".join(words))
+def _is_above_symbols(line: str, known: str, fits: bool, is_board: bool) -> bool | None:
+    """A title is a word in a case or a script that the rows lack, or has many letters they lack."""
+    letters = set(filter(str.isalpha, known.upper()))
+    new = set(filter(str.isalpha, line.upper())) - letters
+    if known.isascii() and sum(not letter.isascii() for letter in new) > 1:
+        return True
+    is_word = has_words(line) and bool(new) and (known == known.upper() or " " in line)
+    if not fits:
+        is_foreign = is_board and 2 * sum(symbol in known for symbol in line.upper()) < len(line)
+        return is_word or is_foreign or len(new) > max(len(letters) // 2, 1)
+    if len(new) > max(len(letters), 2):
+        return True if is_board or line.istitle() else None
+    return is_word and line.istitle() and len(new) > 1

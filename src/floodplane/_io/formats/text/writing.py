@@ -1,187 +1,149 @@
 """Write cells as text: into the text that they were read from, or afresh."""
 
 import functools
+import json
 import math
 import re
 from typing import Any
 
 import numpy as np
 
-from floodplane._errors import note
-from floodplane._io.errors import FormatError
+from floodplane._errors import Keyword
 from floodplane._io.formats.text import fields
+from floodplane._io.formats.text.encoding import encode
+from floodplane._io.formats.text.errors import UNDECODED, TextError
 from floodplane._io.formats.text.grid import TextGrid
-from floodplane._symbols import codes_of
 from floodplane._types import Array, Mask
 
-_CACHE_SIZE = 1 << 16
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+
+def to_bytes(cells: Array, suffix: str, like: TextGrid | None = None) -> bytes:
+    """Cells in the style of the grid that they came from, unless `suffix` asks for another."""
+    if like and like.cells.shape == cells.shape and _suits(like, suffix):
+        return _rewrite(like, cells)
+    if cells.dtype.kind in "Sb":
+        cells = np.strings.decode(cells, "latin-1") if cells.dtype.kind == "S" else cells.view("u1")
+    if suffix == ".json":
+        return (json.dumps(cells.tolist(), ensure_ascii=False) + "\n").encode()
+    if cells.ndim > 2:
+        raise TextError(f"lines cannot hold the shape {cells.shape}; write a .json or .npy file")
+    separator = {".csv": ",", ".tsv": "\t"}.get(suffix, " " * (cells.dtype.kind != "U"))
+    # A comma keeps one column of whole numbers from being read back as packed digits.
+    is_column = cells.dtype.kind in "iu" and cells.shape[1:] == (1,) and separator == fields.SPACES
+    spell = functools.cache(lambda symbol: _bare_symbol(symbol, separator))
+    # NumPy alone knows the shortest spelling of a float32, and Python is quicker at the rest.
+    rows = (row if row.dtype in ("f2", "f4") else row.tolist() for row in np.atleast_2d(cells))
+    lines = (separator.join(map(spell if cells.dtype.kind == "U" else str, row)) for row in rows)
+    return "".join(line + "," * is_column + "\n" for line in lines).encode()
 
 
-def rewrite(grid: TextGrid, cells: Array) -> bytes:
-    """The grid's own text, with only the cells that differ in `cells` written anew."""
-    layout = grid.layout
+def _suits(grid: TextGrid, suffix: str) -> bool:
+    if suffix == grid.suffix or suffix not in (".csv", ".tsv", ".json"):
+        return True
+    if grid.layout.nesting:
+        return suffix == ".json" and not grid.suffix
+    return grid.layout.separator in {".csv": (",", ";", "|"), ".tsv": ("\t",)}.get(suffix, ())
+
+
+def _bare_symbol(symbol: str, separator: str) -> str:
+    """A symbol, in quotes only if it would pass for padding, a quote or a separator."""
+    if len(symbol) != 1 or not fields.plain(symbol).isprintable():
+        raise TextError(f"{symbol!r} cannot be a cell; give one visible character")
+    if separator == fields.PACKED or fields.plain(symbol) not in f" ,;\"'{separator}":
+        return symbol
+    return "'\"'" if symbol == '"' else f'"{symbol}"'
+
+
+def _rewrite(grid: TextGrid, cells: Array) -> bytes:
+    """The grid's own text, with only the cells that differ written anew."""
+    layout, speller = grid.layout, _Speller(grid)
     changed = _changed(grid.cells, cells).reshape(len(layout.rows), -1)
     cells = cells.reshape(changed.shape)
-    speller = _Speller(grid)
     pieces: list[str] = []
     done = 0
     for index in np.flatnonzero(changed.any(axis=1)).tolist():
         start, stop = layout.rows[index]
         columns = np.flatnonzero(changed[index])
-        row = speller.respell_row(layout.text[start:stop], columns, cells[index, columns])
+        row = speller.row(layout.text[start:stop], columns.tolist(), cells[index, columns].tolist())
         pieces += layout.text[done:start], row
         done = stop
-    return grid.encoding.encode("".join([*pieces, layout.text[done:]]))
-
-
-def suits(grid: TextGrid, suffix: str) -> bool:
-    """Whether a file with this ending may be written in the grid's style."""
-    layout = grid.layout
-    if suffix == grid.suffix:
-        return True
-    if suffix == ".json":
-        return not grid.suffix and bool(layout.nesting)
-    allowed = {".csv": (",", ";", "|"), ".tsv": ("\t",)}.get(suffix)
-    return allowed is None or (not layout.nesting and layout.separator in allowed)
-
-
-def compose(cells: Array, suffix: str) -> bytes:
-    """Cells that have no style of their own, in the plainest one for a file's ending."""
-    if cells.dtype.kind == "S":
-        cells = np.strings.decode(cells, "latin-1")
-    if cells.dtype.kind == "b":
-        cells = cells.astype(np.uint8)
-    if suffix == ".json":
-        import json
-
-        return (json.dumps(cells.tolist(), ensure_ascii=False) + "\n").encode()
-    if cells.ndim > 2:
-        raise FormatError(
-            f"lines of text hold two axes, and this grid has shape {cells.shape}; "
-            "write a .json or .npy file"
-        )
-    if cells.dtype.kind in "iu" and cells.shape[1:] == (1,) and suffix not in _SEPARATORS:
-        note("one column of digits would be read back as packed rows; a .csv file would not")
-    separator = _SEPARATORS.get(suffix, fields.PACKED if cells.dtype.kind == "U" else fields.SPACES)
-    rows = (separator.join(_spell_row(row, separator)) + "\n" for row in np.atleast_2d(cells))
-    return "".join(rows).encode()
-
-
-def _spell_row(row: Array, separator: str) -> list[str]:
-    if row.dtype.kind == "U":
-        symbols = row.tolist()
-        spelling = {symbol: _bare_symbol(symbol, separator) for symbol in set(symbols)}
-        return [spelling[symbol] for symbol in symbols]
-    # NumPy alone knows the shortest spelling of a float32, and Python is quicker at the rest.
-    return list(map(str, row if row.dtype.kind == "f" and row.itemsize < 8 else row.tolist()))
-
-
-def _bare_symbol(symbol: str, separator: str) -> str:
-    _check_symbol(symbol)
-    if separator == fields.PACKED or symbol not in f" ,;\"'{separator}":
-        return symbol
-    return "'\"'" if symbol == '"' else f'"{symbol}"'
-
-
-def _check_symbol(symbol: str) -> None:
-    if len(symbol) != 1 or not symbol.isprintable():
-        raise FormatError(f"{symbol!r} cannot be a cell; give one visible character")
+    return encode("".join([*pieces, layout.text[done:]]), grid.codec)
 
 
 def _changed(old: Array, new: Array) -> Mask:
-    if old.dtype == new.dtype == "U1":
-        return np.asarray(codes_of(old) != codes_of(new))
-    widened = old.dtype.kind in "iu" and new.dtype.kind in "iuf"
-    if old.dtype.kind != new.dtype.kind and not widened:
+    is_widened = old.dtype.kind in "iu" and new.dtype.kind in "iuf"
+    if old.dtype.kind != new.dtype.kind and not is_widened:
         return np.ones(old.shape, bool)  # a mask of the grid, which shares no cell with it
-    return np.asarray((old != new) & ((old == old) | (new == new)))
+    return np.asarray((old != new) & (old.dtype.kind != "f" or (old == old) | (new == new)))
 
 
 class _Speller:
     """Spells a new value as the grid spells its own."""
 
     def __init__(self, grid: TextGrid) -> None:
-        self.grid = grid
-        self.layout = layout = grid.layout
-        first_row = next(iter(layout))
-        self.sample = [layout.content(field) for field in layout.split(first_row)[:100]]
-        self.decimals = {
-            len(match[1] or "")
-            for cell in self.sample
-            if (match := re.fullmatch(r"[-+]?\d*(?:[.,](\d*))?", cell)) and cell
-        }
+        self.grid, self.layout = grid, (layout := grid.layout)
+        self.sample = layout.some_cells(layout[0])
+        numbers = (re.fullmatch(r"[-+]?\d*(?:[.,](\d*))?", cell) for cell in self.sample)
+        self.decimals = {len(number[1] or "") for number in numbers if number}
         # Columns are lined up if padding makes every row as long as the next.
-        self.is_aligned = len({stop - start for start, stop in layout.rows}) == 1 and any(
-            "  " in row and "\n" not in row for row in layout
-        )
+        is_even = len({stop - start for start, stop in layout.rows}) == 1
+        self.is_aligned = is_even and any("  " in row and "\n" not in row for row in layout)
+        self.field = functools.lru_cache(1 << 16)(self._field)
+        self.bare_field = functools.lru_cache(1 << 16)(functools.partial(self._field, "0"))
+        self.padding = " \t\r\n\"'".replace(layout.separator, "")
 
-        self.respell = functools.lru_cache(_CACHE_SIZE)(self._respell)
-        self.spell_bare = functools.lru_cache(_CACHE_SIZE)(functools.partial(self._respell, "0"))
-
-    def respell_row(self, row: str, columns: Array, values: Array) -> str:
+    def row(self, row: str, columns: list[int], values: list[Any]) -> str:
         """The row with `values` in those `columns`."""
-        cells = self.layout.split(row)
-        if values.dtype.kind != "U" and self._is_bare(row):
+        cells = fields.split(row, separator := self.layout.separator)
+        is_bare = separator != fields.SPACES and not any(map(row.__contains__, self.padding))
+        if is_bare and row.isascii() and not isinstance(values[0], str):
             # With no padding or quotes to keep, the many different old numbers do not matter.
-            spellings = list(map(self.spell_bare, values.tolist()))
+            spellings = map(self.bare_field, values)
         else:
-            old = map(cells.__getitem__, columns.tolist())
-            spellings = list(map(self.respell, old, values.tolist()))
-        for column, spelling in zip(columns.tolist(), spellings, strict=True):
+            spellings = map(self.field, [cells[column] for column in columns], values)
+        for column, spelling in zip(columns, spellings, strict=True):
             cells[column] = spelling
-        return fields.join(cells, self.layout.separator)
+        return fields.join(cells, separator, row)
 
-    def _is_bare(self, row: str) -> bool:
-        separator = self.layout.separator
-        padding = " \t\r\n\"'".replace(separator, "")
-        return separator != fields.SPACES and not any(char in row for char in padding)
-
-    def _respell(self, field: str, value: Any) -> str:
+    def _field(self, field: str, value: Any) -> str:
         """The field that holds `value`, with the padding and quotes of the one it replaces."""
-        is_packed = self.layout.separator == fields.PACKED
+        is_packed = self.layout.separator in (fields.PACKED, fields.STRING)
         old = field if is_packed else field.strip()
-        quote = "" if is_packed else fields.quote_of(old)
+        quotes = old[0] + old[-1] if fields.is_quoted(old) else ""
         if isinstance(value, str):
-            new = self._symbol(value, self.layout.content(field), quote)
+            new = self._symbol(value, self.layout.content(field), quotes)
         else:
             new = self._number(value)
-            quote = quote or '"' * (self.layout.separator == "," and "," in new)
             if is_packed and len(new) > 1:
-                raise FormatError(
-                    f"{new} does not fit a grid of packed digits; write a .csv or .json file"
-                )
-            new = quote + new + quote
-        if is_packed:
-            return new
+                raise TextError(f"{new} does not fit a packed grid; write a .csv or .json file")
+            quotes = quotes or '""' * (self.layout.separator == "," and "," in new)
+            new = quotes[:1] + new + quotes[1:]
         before, _, after = field.partition(old) if old else (field, "", "")
-        if self.is_aligned and not before.strip(" "):
+        if self.is_aligned and not is_packed and not before.strip(" "):
             before = " " * max(len(before) + len(old) - len(new), min(len(before), 1))
         return before + new + after
 
-    def _symbol(self, symbol: str, old: str, quote: str) -> str:
-        _check_symbol(symbol)
-        case = self.grid.letter_case
-        if symbol.isascii() and (case == "lower" or (case == "mixed" and old.islower())):
-            symbol = symbol.lower()
-        if self.layout.nesting:
-            if not quote and self.layout.separator != fields.PACKED:
-                return symbol if symbol.isalnum() else self._symbol(symbol, old, '"')
-            mark = quote or self.layout.text[self.layout.rows[0][0] - 1]
-            return quote + "\\" * (symbol in ("\\", mark)) + symbol + quote
-        if quote and symbol != quote:
-            return quote + symbol + quote
-        return _bare_symbol(symbol, self.layout.separator)
+    def _symbol(self, symbol: str, old: str, quotes: str) -> str:
+        layout = self.layout
+        symbol = symbol.lower() if self.grid.is_board and old.islower() else symbol
+        bare = _bare_symbol(symbol, layout.separator)
+        if not symbol.isascii() and UNDECODED.search(layout.text):
+            raise TextError(f"it is not UTF-8; to write {symbol!r}, give ", Keyword("encoding"))
+        if not layout.nesting:
+            return quotes[0] + symbol + quotes[1] if quotes and symbol not in quotes else bare
+        if layout.separator != fields.STRING and not symbol.isalnum():
+            quotes = quotes or '""'
+        mark = quotes[:1] or layout.text[layout.rows[0][0] - 1]
+        return quotes[:1] + "\\" * (symbol in ("\\", mark)) + symbol + quotes[1:]
 
     def _number(self, value: float) -> str:
-        if isinstance(value, bool):
-            like = self.sample[0]
-            if like.lower() not in fields.BOOLEANS:
-                return str(int(value))
+        if (
+            isinstance(value, bool)
+            and (like := "".join(self.sample[:1])).lower() in fields.BOOLEANS
+        ):
             word = str(value)
             return word.upper() if like.isupper() else word.lower() if like.islower() else word
         if isinstance(value, int):
-            return str(value)
+            return str(int(value))
         if not math.isfinite(value):
             # These spellings are the ones that Python, JavaScript, R and pandas all read.
             return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
