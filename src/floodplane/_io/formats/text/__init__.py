@@ -4,13 +4,14 @@ Reading finds where the rows lie (`lists`, `lines`) and then what their cells sa
 The text is kept, so that writing replaces only the cells that changed.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 from floodplane._io.contract import Output, Reading
 from floodplane._io.errors import STDIO, FormatError
 from floodplane._io.formats.text.errors import check_limit
-from floodplane._io.formats.text.grid import parse
+from floodplane._io.formats.text.grid import TextGrid, parse
 from floodplane._io.formats.text.writing import to_bytes
 from floodplane._io.streams import standard_input
 from floodplane._raster.raster import Raster
@@ -28,14 +29,17 @@ def read(path: Path, reading: Reading) -> Raster:
             data = _read_stream(file)
     grid = parse(data, path.suffix.lower(), max_bytes=reading.max_bytes, **reading.text)
     coding = Coding(is_text=True, aliases=grid.aliases)
-    return Raster(grid.cells, coding=coding, source=Source(grid))
+    return Raster(grid.cells, coding=coding, source=Source(grid, layout=grid))
 
 
 def write(raster: Raster, output: Output) -> None:
-    suffix = output.draft.suffix.lower()
-    if raster.channel_axis is not None and suffix != ".json" and not raster.source.header:
+    suffix, like = output.draft.suffix.lower(), raster.source.layout
+    like = like if isinstance(like, TextGrid) else None
+    if like and raster.source.header is None:
+        like = replace(like, layout=like.layout.bare())
+    if raster.channel_axis is not None and suffix != ".json" and not like:
         raise FormatError("lines of text cannot hold channels; write a .json or .npy file")
-    output.draft.write_bytes(to_bytes(raster.data, suffix, raster.source.header))
+    output.draft.write_bytes(to_bytes(raster.data, suffix, like))
 
 
 def _read_stream(stream: BinaryIO) -> bytes:

@@ -4,7 +4,8 @@ import codecs
 import json
 
 from floodplane._errors import Keyword
-from floodplane._io.formats.text.errors import TextError, error_at
+from floodplane._io.errors import FormatError
+from floodplane._io.formats.text.errors import error_at
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
@@ -13,9 +14,9 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     try:
         text = data.decode(encoding, "surrogateescape")
     except LookupError:
-        raise TextError(Keyword("encoding", encoding), " names no known encoding") from None
+        raise FormatError(Keyword("encoding", encoding), " names no known encoding") from None
     except UnicodeError:
-        raise TextError(f"it is cut off, or is not {encoding} text") from None
+        raise FormatError(f"it is cut off, or is not {encoding} text") from None
     if "\0" in text:
         raise error_at(text, text.index("\0"), "a zero byte; this is not a text grid")
     codec = codecs.lookup(encoding).name
@@ -30,4 +31,4 @@ def encode(text: str, codec: str) -> bytes:
         return text.encode(codec, "surrogateescape")
     except UnicodeEncodeError as error:
         symbol = error.object[error.start]
-        raise TextError(f"{codec} has no {symbol!r}; save the input as UTF-8") from None
+        raise FormatError(f"{codec} has no {symbol!r}; save the input as UTF-8") from None

@@ -8,9 +8,10 @@ from itertools import islice
 import numpy as np
 
 from floodplane._errors import Keyword
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields, puzzle
 from floodplane._io.formats.text.encoding import decode
-from floodplane._io.formats.text.errors import TextError, check_limit
+from floodplane._io.formats.text.errors import check_limit
 from floodplane._io.formats.text.layout import Layout
 from floodplane._io.formats.text.lines import find_lines
 from floodplane._io.formats.text.lists import NESTED, find_list
@@ -60,7 +61,7 @@ def parse(
     shape = layout.shape()
     if max_bytes is not None and (size := math.prod(shape)) * 8 > max_bytes:
         cause = f"its {size:,} cells are over the limit of {max_bytes:,} bytes; raise it with "
-        raise TextError(cause, Keyword("max_bytes"))
+        raise FormatError(cause, Keyword("max_bytes"))
 
     cells, mark, aliases = read_symbols(layout, shape[-1]), ".", dict[str, str]()
     symbols = set() if cells is None else _symbols_in(cells)

@@ -1,12 +1,15 @@
 """Where the rows lie in a text. All that is outside them is written back untouched."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 from floodplane._errors import Keyword
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.errors import UNDECODED, TextError, error_at, line_at
+from floodplane._io.formats.text.errors import UNDECODED, error_at, line_at
 
 Span = tuple[int, int]
 
@@ -24,6 +27,21 @@ class Layout:
 
     def __getitem__(self, index: int) -> str:
         return self.text[slice(*self.rows[index])]
+
+    def bare(self) -> "Layout":
+        """The rows alone, with no title and no words around them."""
+        if self.nesting:
+            (first, _), (_, last) = self.rows[0], self.rows[-1]
+            depth = len(self.nesting) + (self.separator != fields.STRING)
+            opening = [at.start() for at in re.finditer(r"[\[({]", self.text[:first])]
+            closing = [at.end() for at in re.finditer(r"[\])}]", self.text[last:][:9999])]
+            start, stop = opening[-min(depth, len(opening))], last + closing[:depth][-1]
+            rows = [(a - start, b - start) for a, b in self.rows]
+            return replace(self, text=self.text[start:stop] + "\n", rows=rows)
+        end = "\r\n" if "\r\n" in self.text else "\n"
+        starts = accumulate((len(row) + len(end) for row in self), initial=0)
+        rows = [(start, stop - len(end)) for start, stop in pairwise(starts)]
+        return replace(self, text="".join(row + end for row in self), rows=rows)
 
     def content(self, field: str) -> str:
         return fields.content(field, self.separator)
@@ -57,7 +75,7 @@ class Layout:
                 shown = repr(cell[:30]) if cell else "an empty cell"
                 raise self._error(index, column, f"{shown} ", *cause)
 
-    def _error(self, row: int, column: int, *cause: str | Keyword) -> TextError:
+    def _error(self, row: int, column: int, *cause: str | Keyword) -> FormatError:
         """An error that points at a cell, or at the row's end if it has no such cell."""
         start, offset = self.rows[row]
         if byte := UNDECODED.search(self.text, self.rows[0][0], self.rows[-1][1]):

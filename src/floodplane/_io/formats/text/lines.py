@@ -4,8 +4,9 @@ import re
 from itertools import pairwise
 
 from floodplane._errors import Keyword
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.errors import TextError, check_limit, line_at
+from floodplane._io.formats.text.errors import check_limit, line_at
 from floodplane._io.formats.text.fields import PACKED, SPACES
 from floodplane._io.formats.text.layout import Layout, Span
 from floodplane._io.formats.text.puzzle import has_words, is_label
@@ -25,7 +26,7 @@ def find_lines(
     lines = _lines(plain, max(first, declared.end() if declared else 0))
     rows = [line for line in lines if not _EMPTY.fullmatch(plain, *line)]
     if not rows:
-        raise TextError("there is no grid in it: it is empty")
+        raise FormatError("there is no grid in it: it is empty")
     sample = [plain[start:stop][:400] for start, stop in rows[:-15][:5] + rows[-15:]]
     separator = declared[1] if declared else find_separator(sample, is_table)
     if separator == "|":
@@ -116,4 +117,4 @@ def _check_one_grid(layout: Layout) -> None:
     if blank := re.search(b"\0(\1+)\0", blanks):
         number = line_at(text, rows[blank.start(1)][1]) + 1
         cause = f"line {number} is blank, so there may be two grids; if they are one, give "
-        raise TextError(cause, Keyword("title_lines", line_at(text, rows[0][0]) - 1))
+        raise FormatError(cause, Keyword("title_lines", line_at(text, rows[0][0]) - 1))

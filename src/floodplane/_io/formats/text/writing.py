@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from floodplane._errors import Keyword
+from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.encoding import encode
-from floodplane._io.formats.text.errors import UNDECODED, TextError
+from floodplane._io.formats.text.errors import UNDECODED
 from floodplane._io.formats.text.grid import TextGrid
 from floodplane._types import Array, Mask
 
@@ -25,7 +26,7 @@ def to_bytes(cells: Array, suffix: str, like: TextGrid | None = None) -> bytes:
     if suffix == ".json":
         return (json.dumps(cells.tolist(), ensure_ascii=False) + "\n").encode()
     if cells.ndim > 2:
-        raise TextError(f"lines cannot hold the shape {cells.shape}; write a .json or .npy file")
+        raise FormatError(f"lines cannot hold the shape {cells.shape}; write a .json or .npy file")
     separator = {".csv": ",", ".tsv": "\t"}.get(suffix, " " * (cells.dtype.kind != "U"))
     # A comma keeps one column of whole numbers from being read back as packed digits.
     is_column = cells.dtype.kind in "iu" and cells.shape[1:] == (1,) and separator == fields.SPACES
@@ -47,7 +48,7 @@ def _suits(grid: TextGrid, suffix: str) -> bool:
 def _bare_symbol(symbol: str, separator: str) -> str:
     """A symbol, in quotes only if it would pass for padding, a quote or a separator."""
     if len(symbol) != 1 or not fields.plain(symbol).isprintable():
-        raise TextError(f"{symbol!r} cannot be a cell; give one visible character")
+        raise FormatError(f"{symbol!r} cannot be a cell; give one visible character")
     if separator == fields.PACKED or fields.plain(symbol) not in f" ,;\"'{separator}":
         return symbol
     return "'\"'" if symbol == '"' else f'"{symbol}"'
@@ -114,7 +115,7 @@ class _Speller:
         else:
             new = self._number(value)
             if is_packed and len(new) > 1:
-                raise TextError(f"{new} does not fit a packed grid; write a .csv or .json file")
+                raise FormatError(f"{new} does not fit a packed grid; write a .csv or .json file")
             quotes = quotes or '""' * (self.layout.separator == "," and "," in new)
             new = quotes[:1] + new + quotes[1:]
         before, _, after = field.partition(old) if old else (field, "", "")
@@ -127,7 +128,7 @@ class _Speller:
         symbol = symbol.lower() if self.grid.is_board and old.islower() else symbol
         bare = _bare_symbol(symbol, layout.separator)
         if not symbol.isascii() and UNDECODED.search(layout.text):
-            raise TextError(f"it is not UTF-8; to write {symbol!r}, give ", Keyword("encoding"))
+            raise FormatError(f"it is not UTF-8; to write {symbol!r}, give ", Keyword("encoding"))
         if not layout.nesting:
             return quotes[0] + symbol + quotes[1] if quotes and symbol not in quotes else bare
         if layout.separator != fields.STRING and not symbol.isalnum():
