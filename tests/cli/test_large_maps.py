@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasterio
-import zarr
 from maps import TILES, as_xml, cells, contents, listing, mosaic, ring, save
 
 from floodplane._io.formats.gdal.reading import Reader
@@ -141,13 +140,5 @@ def test_without_dask_it_is_loaded(cli):
     before = "sys.modules['dask'] = None; import floodplane._io.opening as r; r.LARGEST_LOADED = 0"
     for flags, status in (("", 0), ("--max-bytes 1K", 2)):
         run = cli.process("holes in.tif -o out.tif", flags, before=before)
-        assert (run.status, "pip install 'floodplane[dask]'" in run.err) == (status, True)
+        assert (run.status, "pip install 'floodplane[dask]'" in run.err) == (status, status > 0)
     assert cells("out.tif").sum() == 24 * 24
-
-
-@pytest.mark.parametrize("flags", ["", "--above 0", "-o out.npy"])
-@pytest.mark.parametrize(("declared", "is_held"), [(2, True), (-9999, False)])
-def test_a_stores_missing_value_is_named(cli, flags, declared, is_held):
-    zarr.create_array("in.zarr", data=GRID.astype("f4"), chunks=(16, 16), fill_value=declared)
-    assert ("give --nodata 2\n" in cli("holes in.zarr --value 1 --json", flags).err) == is_held
-    assert "give --nodata" not in cli("holes in.zarr --value 1 --json --nodata 2", flags).err

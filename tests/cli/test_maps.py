@@ -72,9 +72,9 @@ def test_area(cli, crs, transform, shape, area):
     assert cli.report("flood map.tif --at 0,0")["area"] == pytest.approx(area, rel=1e-9)
 
 
-def test_web_mercator_area_comes_with_a_warning(cli):
+def test_web_mercator_area_is_that_on_the_ground(cli):
     save("map.tif", np.zeros((4, 4)), crs="EPSG:3857", transform=Affine(9, 0, 0, 0, -9, 8_399_738))
-    assert "about 0.25 times" in cli("flood map.tif --at 0,0 --json").err
+    assert cli.report("flood map.tif --at 0,0")["area"] == pytest.approx(36**2 / 4, rel=0.01)
 
 
 def test_everything_else_is_kept(cli):
@@ -137,7 +137,9 @@ def test_world_files(cli):
     Image.new("L", (3, 3)).save("scan.png")
     for name in ("scan.tfw", "scan.pgw"):
         Path(name).write_text("2\n0\n0\n-2\n101\n199\n")
-    assert "scan.pgw" in cli("flood scan.png --at 0,0 -o out.png").err
+    assert "scan.pgw" in cli("flood scan.png --at 0,0 -o out.npy").err
+    cli("flood scan.png --at 0,0 -o out.png")
+    assert Path("out.pgw").read_text() == Path("scan.pgw").read_text()
     cli("flood scan.tif --map 101,199 -o out.tif")
     with rasterio.open("out.tif") as file:
         assert file.transform == Affine(2, 0, 100, 0, -2, 200)

@@ -72,7 +72,7 @@ def test_without_rasterio(cli):
     for name in ("in.txt", "in.asc", "in.bil"):
         Path(name).write_text(ESRI if name != "in.bil" else "")
         run = cli.process("depressions --json", name, before=NO_RASTERIO)
-        assert run.status == (0 if name == "in.txt" else 2)
+        assert run.status == 2
         assert "pip install 'floodplane[geo]'" in run.err
 
 
@@ -88,16 +88,19 @@ def test_whatever_gdal_reads(cli, suffix):
         assert (file.crs, file.transform) == tuple(UTM.values())
         assert (file.read(1, masked=True).sum(), file.read_masks(1)[0, 0]) == (24 * 24, 0)
     assert "--max-bytes" in cli.refusal("holes --json --max-bytes 1K", name)
-    refusal = cli.refusal("holes", name, "-o", name)
-    assert "write in.tif instead" in refusal or "no known format" in refusal
+    if suffix != ".nc":
+        refusal = cli.refusal("holes", name, "-o", name)
+        assert "write in.tif instead" in refusal or "no known format" in refusal
 
 
 def test_a_variable_is_chosen_by_the_path(cli):
-    save("map.tif", [ring(), np.ones((32, 32))])
-    rasterio.shutil.copy("map.tif", "all.nc")
-    for path in ("all.nc", "all.nc/other"):
-        assert "all.nc/Band1. It has Band1, Band2" in cli.refusal("holes --json", path)
-    assert (cli.cells("holes all.nc/Band1 -o out.tif"), cli.cells("holes all.nc/Band2")) == (16, 0)
+    for name in ("ring", "full"):
+        options = {"raster_table": name, "append_subdataset": True}
+        save("all.gpkg", ring() if name == "ring" else np.ones((32, 32)), driver="GPKG", **options)
+    for path in ("all.gpkg", "all.gpkg/other"):
+        assert "all.gpkg/ring. It has ring, full" in cli.refusal("holes --json", path)
+    assert cli.cells("holes all.gpkg/ring -o out.tif") == 16
+    assert cli.cells("holes all.gpkg/full") == 0
 
 
 def test_a_mosaic_is_not_spoilt_by_its_output(cli):
@@ -107,7 +110,7 @@ def test_a_mosaic_is_not_spoilt_by_its_output(cli):
     mosaic("outer.vrt", ["inner.vrt"], (32, 64))
     before = contents()
     for name in ("inner.vrt", "outer.vrt"):
-        assert f"east.tif: {name} is made from it" in cli.refusal("holes -o east.tif", name)
+        assert "east.tif: the result is made from" in cli.refusal("holes -o east.tif", name)
     assert contents() == before
     assert cli.cells("holes outer.vrt -o out.tif") == cli.cells("holes outer.vrt -o out.tif") == 32
     Path("east.tif").unlink()

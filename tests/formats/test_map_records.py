@@ -112,8 +112,8 @@ def test_counts_leave_an_attribute_table(name):
     save(name, GRID, "uint8") if name == "a.tif" else Image.new("L", (4, 3)).save(name)
     aux(name, TABLE)
     fp.open(name).save(name)
-    text = Path(f"{name}.aux.xml").read_text()
-    assert ("<F>77</F>" in text, "464" in text, text.count("<FieldDefn")) == (True, False, 1)
+    text = as_xml(name)
+    assert ("<F>77</F>" in text, "<F>464" in text, text.count("<FieldDefn")) == (True, False, 1)
 
 
 @pytest.mark.parametrize("name", ["out.tif", "out.asc"])
@@ -133,7 +133,7 @@ def test_a_series_becomes_bands():
     series = np.stack([GRID, -GRID])
     of_a_dataset(series, "tyx").save("out.tif")
     with rasterio.open("out.tif") as file:
-        assert np.array_equal(file.read(), series)
+        assert np.array_equal(file.read(), series[:, ::-1])
     with pytest.raises(ValueError, match="rows, columns and bands"):
         of_a_dataset(np.stack([series] * 2), "tzyx").save("out.tif")
 

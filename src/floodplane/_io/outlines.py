@@ -62,7 +62,11 @@ def write_outlines(
     with checks.writing(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided")
         pyogrio.raw.write(path, wkb, columns, list(table), **options)
-        checks.require(not is_json or b"\n}" in path.read_bytes()[-4:], "it is cut off")
+        if is_json:
+            checks.require(b"\n}" in path.read_bytes()[-4:], "it is cut off")
+        else:  # its index is written last
+            abilities = pyogrio.read_info(path)["capabilities"]
+            checks.require(abilities["fast_spatial_filter"], "it lacks its index")
 
 
 def _has_other_layers(output: Output) -> bool:

@@ -22,6 +22,11 @@ _SETTINGS = {
     "GDAL_TIFF_INTERNAL_MASK": True,
     "GDAL_PAM_ENABLED": True,
 }
+# From 3.12 on, GDAL too keeps raw data to a file's own folder unless it is told otherwise.
+_FOLLOWING = {
+    "GDAL_VRT_RAWRASTERBAND_ALLOWED_SOURCE": "ALL",
+    "CPL_ENABLE_PATH_TRAVERSAL_DETECTION": False,
+}
 
 
 def prepare() -> None:
@@ -31,9 +36,9 @@ def prepare() -> None:
         warnings.filterwarnings("ignore", category=getattr(rasterio.errors, category))
 
 
-def environment() -> Any:
+def environment(follow_links: bool = False) -> Any:
     check_room()
-    return rasterio.Env(**_SETTINGS)
+    return rasterio.Env(**_SETTINGS, **_FOLLOWING if follow_links else {})
 
 
 @contextlib.contextmanager

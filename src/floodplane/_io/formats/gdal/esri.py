@@ -38,7 +38,8 @@ def read(path: Path, reading: Reading) -> Raster:
 
 def write(raster: Raster, output: Output) -> None:
     prepare()
-    raster, path, layout = grids.as_map(raster.real()), output.draft.absolute(), layout_for(raster)
+    path, layout = output.draft.absolute(), layout_for(raster)
+    raster = grids.north_up(grids.as_map(raster.real()))
     if raster.data.ndim != 2:
         raise FormatError(
             f"ESRI ASCII holds one band of rows and columns, not {shape_text(raster.shape)} "
@@ -46,12 +47,9 @@ def write(raster: Raster, output: Output) -> None:
         )
     lose(*raster.source.extras, *["control points"] * ("<GCPList" in layout.position))
     (cells, nodata), (system, transform) = _marked(raster), grids.position_of(raster.place)
-    height, width = cells.shape
-    a, b, c, d, e, f = transform or (1, 0, 0, 0, -1, height)
-    if b or d:
+    upright = rasterio.Affine(*transform or (1, 0, 0, 0, -1, len(cells)))
+    if upright.b or upright.d:
         raise FormatError("the map is turned, as ESRI ASCII cannot be; write a .tif file")
-    cells = cells[:: -1 if e > 0 else 1, :: -1 if a < 0 else 1]  # it starts in the north-west
-    upright = rasterio.Affine(abs(a), 0, c + min(a, 0) * width, 0, -abs(e), f + max(e, 0) * height)
     with checks.writing():
         _write(_as_gdal_takes(cells), path, nodata=nodata, crs=system or None, transform=upright)
     if layout.prj and grids.lies_as(raster, layout.place):

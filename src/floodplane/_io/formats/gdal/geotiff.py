@@ -16,7 +16,7 @@ from floodplane._io.contract import Output
 from floodplane._io.errors import libraries_silenced, lose
 from floodplane._io.formats.gdal import checks, datasets, metadata
 from floodplane._io.formats.gdal.datasets import RAW, THREADS, opened, window
-from floodplane._io.formats.gdal.grids import as_map
+from floodplane._io.formats.gdal.grids import as_map, north_up
 from floodplane._io.formats.gdal.layout import final, layout_for, plain
 from floodplane._io.formats.gdal.reading import nearly_marked, read
 from floodplane._raster.raster import Raster
@@ -30,9 +30,12 @@ QUICK_BYTES = range(4 << 20, 512 << 20)  # a map of this size is first written u
 
 def write(raster: Raster, output: Output) -> None:
     raster, header = as_map(raster), raster.source.header
+    if layout_for(raster).place is None:  # a dataset's rows often run north, as few GeoTIFFs' do
+        raster = north_up(raster)
     if raster.mask is not None and not (header and header.has_mask):
         # GDAL finds nearly marked cells again. Beside a mask it heeds no marker at all.
-        is_found = np.array_equal(raster.mask, nearly_marked(raster.data, raster.coding.marker))
+        near = nearly_marked(raster.data, raster.coding.marker)
+        is_found = near is not None and np.array_equal(raster.mask, near)
         raster = replace(raster, mask=None if is_found else raster.missing)
     with creating(raster, output) as target:
         target.write(_whole(raster.shape), raster.data, raster.mask)
@@ -58,7 +61,7 @@ class _Target:
             rows = slice(strip[0].start - top, strip[0].stop - top)
             bands, valid = np.ascontiguousarray(np.moveaxis(samples[rows], -1, 0)), None
             if self.has_mask and mask is not None:
-                valid = ~np.atleast_3d(mask[rows]).all(axis=-1)
+                valid = np.asarray(~np.atleast_3d(mask[rows]).all(axis=-1))
             with self._lock, checks.writing():
                 self.dataset.write(bands, window=window(strip))
                 if valid is not None:
@@ -84,21 +87,21 @@ def creating(raster: Raster, output: Output) -> Iterator[_Target]:
     target = _Target(raster, "LERC" in layout.structure.get("COMPRESSION", ""))
     wanted = metadata.description(raster, layout)
     roles = [band.findtext("ColorInterp") for band in wanted.findall(metadata.BAND)]
-    options = plain(layout, raster, roles)
+    options, cells = plain(layout, raster, roles), raster.data
+    # Asked to copy these, GDAL leaves out the bands' plain tags.
+    domains = {domain for _, domain in metadata.tags(wanted)} - {"", "RPC", "COLOR_PROFILE"}
     if target.has_mask:
         SubElement(SubElement(wanted, "MaskBand"), metadata.BAND, dataType="Byte")
     # The order of a cloud-optimised file, and whether the cells fit in fewer bits than their type
     # has, can be settled only once all are known. Such a file is the copy of a plain one.
     is_cloud = layout.structure.get("LAYOUT") == "COG"
-    is_copy = is_cloud or "NBITS" in layout.structure
-    more = {"compress": "PACKBITS"} if is_copy else final(layout, raster, 0)
+    settled = {} if is_cloud or "NBITS" in layout.structure else final(layout, raster, 0)
     # So is one that gains by Deflate's fastest level, which GDAL offers only for a copy. Masks and
     # labels deflate quickly at any level.
-    is_slow = more["compress"] == "DEFLATE" and (
-        raster.source.header or raster.data.dtype.kind == "f"
-    )
-    if is_slow and raster.data.nbytes in QUICK_BYTES and not layout.overviews:
-        is_copy, more = True, {}
+    is_slow = cells.nbytes in QUICK_BYTES and (raster.source.header or cells.dtype.kind == "f")
+    gains = is_slow and settled.get("compress") == "DEFLATE" and not (layout.overviews or domains)
+    is_copy = gains or not settled
+    at_first = {} if gains else settled or {"compress": "PACKBITS"}
     with (
         libraries_silenced(),
         datasets.environment(),
@@ -107,7 +110,7 @@ def creating(raster: Raster, output: Output) -> Iterator[_Target]:
         first = Path(folder, path.name) if is_copy else path
         with contextlib.ExitStack() as stack:
             with checks.writing():
-                _copy(tostring(wanted, "unicode"), first, sparse_ok=True, **options | more)
+                _copy(tostring(wanted, "unicode"), first, sparse_ok=True, **options | at_first)
                 target.dataset = stack.enter_context(opened(f"{RAW}{first}", "r+", **THREADS))
                 _add_domains(target.dataset, wanted)
             yield target
@@ -116,9 +119,10 @@ def creating(raster: Raster, output: Output) -> Iterator[_Target]:
                 with checks.heeding_the_log(), opened(f"{RAW}{first}", "r+") as dataset:
                     dataset.build_overviews(layout.overviews)
             if is_copy:
-                options |= final(layout, raster, target.peak) | THREADS | {"zlevel": 1}
+                options |= settled or final(layout, raster, target.peak)
                 options["copy_src_overviews"] = is_cloud or bool(layout.overviews)
-                _copy(f"{RAW}{first}", path, copy_src_mdd=True, **options)
+                options["copy_src_mdd"] = "YES" if domains else "AUTO"
+                _copy(f"{RAW}{first}", path, zlevel=1, **options, **THREADS)
                 _compare_overviews(first, path, len(layout.overviews), target)
             with opened(f"{RAW}{path}", **THREADS) as dataset:
                 for box, checksum in target.checksums:
@@ -143,7 +147,6 @@ def _copy(source: str, path: Path, **options: Any) -> None:
 
 
 def _add_domains(dataset: Any, wanted: Element) -> None:
-    """Asked to copy every domain of tags from a VRT, GDAL would leave out the bands' plain ones."""
     for (band, domain), tags in metadata.tags(wanted).items():
         if domain and ":" not in domain and domain not in dataset.tag_namespaces(band):
             settable = {key: text for key, text in tags.items() if key not in ("bidx", "ns")}

@@ -59,7 +59,8 @@ def as_map(raster: Raster) -> Raster:
     dtype = {"bool": "uint8", "float16": "float32"}.get(data.dtype.name, data.dtype.name)
     data = data.reshape(*data.shape[:2], -1).astype(dtype, copy=False)
     if mask is not None:
-        mask = np.moveaxis(mask, plane, (0, 1)).reshape(*data.shape[:2], -1).all(axis=-1)
+        mask = np.asarray(mask.all(tuple(set(range(mask.ndim)) - set(plane))))
+        mask = mask.T if plane[0] > plane[1] else mask
     data, axes = (data[..., 0], Axes("yx")) if data.shape[-1] == 1 else (data, Axes("yxb"))
     return replace(raster, data=data, axes=axes, place=_flat(raster), mask=mask, affected=None)
 
@@ -76,6 +77,20 @@ def _flat(raster: Raster) -> Place | None:
     height, width = np.linalg.norm(place.affine[:, :2], axis=0)
     upright = Place.of_map(place.shape, (width, 0, 0, 0, -height, height * place.shape[0]), "")
     return replace(upright, unit=place.unit)
+
+
+def north_up(raster: Raster) -> Raster:
+    """A map with its first cell in the north-west, unless it is turned."""
+    if (place := raster.place) is None:
+        return raster
+    (a, b, c, d, e, f), (height, width) = place.transform, place.shape
+    if b or d or e < 0 < a:
+        return raster
+    flips = slice(None, None, -1 if e > 0 else 1), slice(None, None, -1 if a < 0 else 1)
+    transform = abs(a), 0, c + min(a, 0) * width, 0, -abs(e), f + max(e, 0) * height
+    place = replace(place, affine=Place.of_map(place.shape, transform, "").affine)
+    mask = None if raster.mask is None else raster.mask[flips]
+    return replace(raster, data=raster.data[flips], mask=mask, place=place)
 
 
 def lies_as(raster: Raster, other: Place | None) -> bool:

@@ -8,7 +8,7 @@ import rasterio  # type: ignore[import-untyped]
 
 from floodplane._errors import Keyword
 from floodplane._io.contract import Reading
-from floodplane._io.errors import CUT_OFF, FormatError, blaming
+from floodplane._io.errors import FormatError
 from floodplane._io.registry import OTHER_MAP, format_of, unknown_extension
 
 # Drivers that take their cells from the file itself, or from those of its name beside it.
@@ -30,8 +30,10 @@ def follow(path: Path, reading: Reading, seen: set[Path]) -> str:
     """Return the driver for a file, and add it and all that it is made from to `seen`."""
     seen.add(path.resolve())
     start = b""
+    if not path.exists():
+        raise FormatError(f"it lacks a part ({path}: No such file)")
     if not path.is_dir():
-        with blaming(path), path.open("rb") as file:
+        with path.open("rb") as file:
             start = file.read(1 << 16).partition(b"\0")[0]
     for ending in ("ovr", "OVR", "msk", "MSK"):  # GDAL opens them as whatever they hold
         if (sidecar := Path(f"{path}.{ending}")).exists():
@@ -116,6 +118,5 @@ def _bytes(kind: str) -> int:
 
 
 def _check_length(path: Path, length: int) -> None:
-    with blaming(path):
-        if path.stat().st_size < length:
-            raise FormatError(CUT_OFF)
+    if path.stat().st_size < length:
+        raise FormatError(f"{path.name} is cut off before its end; copy or download it again")

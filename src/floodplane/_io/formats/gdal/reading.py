@@ -26,14 +26,18 @@ from floodplane._raster.units import METRES, symbol_of
 from floodplane._types import Array, Box, Mask
 
 _OUT_OF_MEMORY = 2  # GDAL's number for that error
-_MASK_BANDS = ([], [MaskFlags.per_dataset], [MaskFlags.per_dataset, MaskFlags.nodata])
+_MASK_BANDS: Any = ([], [MaskFlags.per_dataset], [MaskFlags.per_dataset, MaskFlags.nodata])
 
 
 def read(path: Path, reading: Reading, **options: str) -> Unread:
     datasets.prepare()
-    path, parts = path.absolute(), set[Path]()
-    with datasets.environment():
-        options["driver"] = driver = links.follow(path, reading, parts)
+    with datasets.environment(reading.follow_links):
+        return _read(path.absolute(), reading, options)
+
+
+def _read(path: Path, reading: Reading, options: dict[str, str]) -> Unread:
+    parts: set[Path] = set()
+    options["driver"] = driver = links.follow(path, reading, parts)
     if driver == "XYZ" and path.suffix.lower() != ".xyz":  # it takes any three columns for a map
         raise FormatError(f"GDAL cannot read it, and {unknown_extension(path)}")
     name = _chosen(path, reading.member, driver)
@@ -55,7 +59,7 @@ def read(path: Path, reading: Reading, **options: str) -> Unread:
         header, layout, extras, tuple(others), format=GEOTIFF if layout.is_tiff else None
     )
     mask = stand_in(raster.grid_shape, np.dtype(bool)) if has_mask else None
-    reader = Reader(name, options, has_mask, raster.coding.marker)
+    reader = Reader(name, options, has_mask, raster.coding.marker, reading.follow_links)
     return Unread(replace(raster, source=source, mask=mask), reader, layout.tile + raster.shape[2:])
 
 
@@ -122,15 +126,16 @@ class Reader:
     options: dict[str, str]
     has_mask: bool
     marker: float | None
+    follow_links: bool
     idle: list[Any] = field(default_factory=list)
     """Open mosaics that no thread is using. Opening one takes longer the more tiles it has."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Reader, (self.name, self.options, self.has_mask, self.marker)
+        return Reader, (self.name, self.options, self.has_mask, self.marker, self.follow_links)
 
     def __call__(self, box: Box) -> tuple[Array, Mask | None]:
         try:
-            with datasets.environment():
+            with datasets.environment(self.follow_links):
                 bands, valid = self._read(datasets.window(box))
         except MemoryError:
             raise
@@ -139,7 +144,7 @@ class Reader:
                 raise MemoryError from error
             raise FormatError(f"it is damaged, cut off or lacks a part ({cause})") from error
         data = bands[0] if len(bands) == 1 else np.moveaxis(bands, 0, -1)[..., box[2]]
-        return data, nearly_marked(data, self.marker) if valid is None else ~valid.any(axis=0)
+        return data, nearly_marked(data, self.marker) if valid is None else valid.max(axis=0) == 0
 
     def _read(self, window: Any) -> tuple[Array, Array | None]:
         try:
