@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import tifffile
 
+import floodplane as fp
 from floodplane._errors import Note
-from floodplane._io import files
 
 OWN, OTHER = (uuid.UUID(int=n).urn for n in (1, 2))
 SIZES = {"PhysicalSizeX": 0.5, "PhysicalSizeY": 0.5, "PhysicalSizeZ": 2.0}
@@ -61,16 +61,16 @@ def test_the_output_names_no_file_and_has_a_uuid_of_its_own(cli):
     assert len(urns) == 3
 
 
-def test_planes_out_of_order_and_other_images_stay_true(cli):
+def test_planes_out_of_order_and_other_images_are_a_series(cli):
     pages = np.empty((12, 32, 32), np.uint8)
     pages[11::-2], pages[::2] = VOLUME * np.arange(1, 7)[:, None, None], VOLUME * 9
     save(pages, image(0, here(range(11, 0, -2))), image(1, here(range(0, 12, 2))))
     cli("holes a.ome.tif --value 7 -o b.ome.tif")
     assert np.array_equal(load("b.ome.tif")[1], np.where(VOLUME, pages[11::-2], 7))
-    assert np.array_equal(tifffile.imread("b.ome.tif", series=1), VOLUME * 9)
-    cli("flood a.ome.tif --at 2,11,11 -o m.ome.tif")
+    assert np.array_equal(tifffile.imread("b.ome.tif", series=1), np.where(VOLUME, 9, 7))
+    cli("flood a.ome.tif --at 0,2,11,11 -o m.ome.tif")
     assert np.array_equal(load("m.ome.tif")[1], 1 - VOLUME)
-    assert "Image:1" not in tifffile.tiffcomment("m.ome.tif")
+    assert not tifffile.imread("m.ome.tif", series=1).any()
 
 
 def test_images_in_other_files_are_left_out_and_planes_there_are_refused(cli):
@@ -95,12 +95,12 @@ def stains(cli):
 
 
 def test_each_stain_gets_a_mask(cli, stains):
-    assert "--each-channel" in cli("holes a.ome.tif --above 100 --json").err
+    assert "--each-channel" in cli.refusal("holes a.ome.tif --above 100 --json")
     assert cli.cells("holes a.ome.tif --above 100 --each-channel -o b.ome.tif") == 32
     axes, mask, pixels = load("b.ome.tif")
     assert (axes, pixels["Type"], "SignificantBits" in pixels) == ("CYX", "uint8", False)
     assert (mask != (stains > 0)).sum(axis=(1, 2)).tolist() == [16, 16]
-    assert [(c["Name"], "Color" in c) for c in pixels["Channel"]] == [("DAPI", 0), ("GFP", 0)]
+    assert [("Name" in c, "Color" in c) for c in pixels["Channel"]] == [(False, False)] * 2
     assert SIZES.items() <= pixels.items()
 
 
@@ -108,7 +108,7 @@ def test_one_stain_gets_a_mask(cli, stains):
     assert cli.cells("holes a.ome.tif --above 100 --channel 1 -o b.ome.tif") == 16
     axes, mask, pixels = load("b.ome.tif")
     assert (axes, pixels["SizeC"], (mask != (stains[1] > 0)).sum()) == ("YX", 1, 16)
-    assert ("Name" in pixels["Channel"], pixels["Plane"]["TheC"]) == (False, 0)
+    assert ("Name" in pixels["Channel"], "Plane" in pixels) == (False, False)
     assert SIZES.items() <= pixels.items()
 
 
@@ -124,10 +124,9 @@ def test_one_stain_is_painted_and_the_other_kept(cli, stains, value, bits):
 @pytest.mark.parametrize(
     ("dtype", "name"), [("i4", "int32"), ("i8", "int16"), ("f4", "float"), ("f8", "double")]
 )
-@pytest.mark.filterwarnings("ignore:OME-TIFF has no int64")
 def test_derived_numbers_get_their_type(stains, dtype, name):
     data = -stains[0].astype(dtype)
-    files.write(files.read(Path("a.ome.tif")).derived(data), Path("b.ome.tif"))
+    fp.open("a.ome.tif").with_values(data).save("b.ome.tif")
     _, written, pixels = load("b.ome.tif")
     assert (pixels["Type"], np.array_equal(written, data)) == (name, True)
 
@@ -147,7 +146,7 @@ def test_a_name_that_ends_in_ome_tif_gets_ome_xml(cli):
     tifffile.imwrite(
         "a.tif", np.stack([VOLUME] * 2), imagej=True, resolution=(2, 2), metadata=details
     )
-    assert "OME-XML" in cli("holes a.tif -o b.ome.tif").err
+    cli("holes a.tif -o b.ome.tif")
     axes, data, pixels = load("b.ome.tif")
     assert (axes, data.all(), SIZES.items() <= pixels.items()) == ("TZYX", True, True)
     np.save("a.npy", VOLUME > 0)
@@ -155,13 +154,38 @@ def test_a_name_that_ends_in_ome_tif_gets_ome_xml(cli):
     axes, data, pixels = load("c.ome.tiff")
     assert (axes, data.all(), pixels["Type"]) == ("ZYX", True, "bit")
     np.save("a.npy", np.stack([VOLUME] * 2))
-    assert "plain TIFF" in cli("holes a.npy -o d.ome.tif").err
-    assert tifffile.imread("d.ome.tif").shape == (2, *VOLUME.shape)
+    assert "write .tif" in cli.refusal("holes a.npy -o d.ome.tif")
 
 
 def test_xml_that_only_points_to_a_companion_file_is_dropped(cli):
     save(VOLUME, f'<BinaryOnly MetadataFile="a.companion.ome" UUID="{OTHER}"/>')
     with pytest.warns(Note, match="OME description"):
-        files.write(files.read(Path("a.ome.tif")), Path("b.tif"))
+        fp.open("a.ome.tif").save("b.tif")
     assert b"companion" not in Path("b.tif").read_bytes()
     assert np.array_equal(tifffile.imread("b.tif"), VOLUME)
+
+
+@pytest.mark.parametrize("axes", ["THYX", "ZEYX", "AZYX", "TQYX", "CHYX"])
+def test_axes_that_are_not_space_stand_alone_in_a_mask_too(cli, axes):
+    data = np.stack([VOLUME] * 2)
+    tifffile.imwrite("a.ome.tif", data, metadata={"axes": axes})
+    raster = fp.open("a.ome.tif", each_channel="C" in axes)
+    assert raster.series_axes == tuple(n for n in (0, 1) if axes[n] != "Z")
+    raster.with_values(data > 0).save("b.ome.tif")
+    assert (load("b.ome.tif")[0], np.array_equal(load("b.ome.tif")[1], data)) == (axes, True)
+
+
+def test_each_axis_may_have_its_own_unit(cli):
+    sizes = SIZES | {"PhysicalSizeX": 250, "PhysicalSizeXUnit": "nm", "PhysicalSizeZUnit": "mm"}
+    tifffile.imwrite("a.ome.tif", VOLUME, metadata={"axes": "ZYX", **sizes})
+    fp.open("a.ome.tif").with_values(VOLUME > 0).save("b.tif")
+    for raster in map(fp.open, ["a.ome.tif", "b.tif"]):
+        assert (raster.spacing, raster.unit) == (pytest.approx((2e6, 500, 250)), "nm")
+
+
+def test_images_of_different_sizes_are_refused(cli):
+    with tifffile.TiffWriter("a.ome.tif") as file:
+        file.write(VOLUME)
+        file.write(VOLUME[:, :20])
+    with pytest.raises(ValueError, match="not one stack"):
+        fp.open("a.ome.tif")

@@ -10,48 +10,45 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from floodplane._errors import note
-from floodplane._io.errors import CUT_OFF, FormatError, check_size
-from floodplane._io.formats.tiff import imagej, ome, stacks, writing
-from floodplane._io.formats.tiff.pages import (
-    TEXT_TAGS,
-    PageLayout,
-    colors_of,
-    dpi_of,
-    layout_of,
-    lost_tags,
-    shaped_details,
-)
-from floodplane._io.formats.tiff.stacks import Stack
-from floodplane._io.formats.tiff.writing import Record
+from floodplane._io.contract import Reading, Unread
+from floodplane._io.errors import CUT_OFF, FormatError
+from floodplane._io.formats.tiff import axes, imagej, ome, pages, stacks, tags
+from floodplane._io.formats.tiff.pages import Header, Layout
+from floodplane._io.formats.tiff.writing import write as write
 from floodplane._io.registry import GEOTIFF
 from floodplane._io.sidecars import map_sidecars
-from floodplane._raster.raster import Raster, Scale
-from floodplane._raster.units import symbol_of
-
-write = writing.write
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Coding, Look, Source
 
 _GEO_TAGS = (33550, 33922, 34264, 34735, 42113, 50844)  # scale, ties, matrix, keys, nodata, RPCs
 
 
-def read(path: Path, max_bytes: int) -> Raster:
+def read(path: Path, reading: Reading) -> Raster | Unread:
     with _strictly(), tifffile.TiffFile(path) as file:
-        pages: list[Any] = list(file.pages)
-        if not pages:
+        if not (found := stacks.pages_of(file, reading.max_bytes)):
             raise FormatError(CUT_OFF)
-        for page in pages:
-            stacks.check_whole(page, max_bytes)
-        if not (any(code in pages[0].tags for code in _GEO_TAGS) or map_sidecars(path)):
-            for page in pages:
-                stacks.check_plausible(page, max_bytes)
-            return (_read_ome if file.is_ome else _read_plain)(file, pages, max_bytes)
-        if sum(not (page.is_reduced or page.is_mask) for page in pages) > 1:
+        if not (_needs_gdal(found) or map_sidecars(path)):
+            for page in found:
+                stacks.check_plausible(page, reading.max_bytes)
+            if not file.is_ome:
+                return _read(file, found, reading, [])
+            xml, lost = ome.alone(file, found, reading.max_bytes)
+            flags: dict[str, Any] = {"is_shaped": False, "is_mmstack": False}  # they overrule it
+            with tifffile.TiffFile(path, omexml=xml, **flags) as alone:
+                return _read(alone, stacks.pages_of(alone, reading.max_bytes), reading, lost)
+        if sum(not (page.is_reduced or page.is_mask) for page in found) > 1:
             raise FormatError(
                 "it has a map position and several pages, and all but the first would be lost; "
                 "turn the pages into bands or separate files"
             )
-    geotiff: Raster = GEOTIFF.load().read(path, max_bytes)
-    return geotiff
+    return GEOTIFF.load().read(path, reading)
+
+
+def _needs_gdal(found: list[Any]) -> bool:
+    """Whether it has a map position, or GDAL's nodata, mask or scale."""
+    own = found[0].tags
+    is_scaled = any(f'role="{role}"' in str(own.valueof(42112)) for role in ("scale", "offset"))
+    return is_scaled or any(code in own for code in _GEO_TAGS) or any(p.is_mask for p in found)
 
 
 @contextlib.contextmanager
@@ -74,118 +71,67 @@ def _strictly() -> Iterator[None]:
         raise FormatError(f"it is cut off or damaged ({errors[0]})")
 
 
-def _read_ome(file: Any, pages: list[Any], max_bytes: int) -> Raster:
-    xml, has_more = ome.alone(file.ome_metadata, file.filename, pages, max_bytes)
-    if has_more:
-        note("its OME-XML also lists images in other files, which are neither read nor written")
-    flags: dict[str, Any] = {"is_shaped": False, "is_mmstack": False}  # they would overrule it
-    with tifffile.TiffFile(file.filehandle.path, omexml=xml, **flags) as alone:
-        return _read_plain(alone, list(alone.pages), max_bytes)
-
-
-def _read_plain(file: Any, pages: list[Any], max_bytes: int) -> Raster:
-    stack = stacks.find_stack(file, pages, max_bytes)
-    first, axes = stack.first, stack.axes
-    members = {page.offset for page in stack.pages}
-    rest = (page.aspage() for page in pages if page.offset not in members)
-    others = [page for page in rest if not page.is_reduced]
-    for shape, dtype in [(stack.shape, first.dtype), *((p.shape, p.dtype) for p in others)]:
-        max_bytes -= check_size(shape, dtype.itemsize, max_bytes)
-    if others:
-        note(
-            f"{len(others)} more of its pages differ in kind from the first or belong to other "
-            "images, and are left unchanged"
-        )
+def _read(file: Any, found: list[Any], reading: Reading, lost: list[str]) -> Raster:
+    stack = stacks.find_stack(file, found, reading.max_bytes)
+    first, kind, letters = stack.pages[0], stack.kind, axes.letters_in(stack)
     if first.photometric == 3 and first.samplesperpixel > 1:
         raise FormatError("it has a palette and extra samples; save it as RGBA")
+    data = stack.read()
+    levels = stacks.find_levels(stack, data, found, lost)
+    is_planar = first.axes[0] == "S" and letters.endswith(first.axes)
+    if is_planar and (reading.has_channels or first.imagedepth > 1):
+        data, letters = np.moveaxis(data, -first.ndim, -1), letters.replace("S", "") + "S"
 
-    if "S" in axes and stack.shape[axes.find("S")] != first.samplesperpixel:
-        axes = axes.replace("S", "C")  # a description's word for what is stored as pages
-    data, colors, channel = stack.read(), colors_of(first), axes.find("C")
-    if "S" in axes:
-        data, axes = np.moveaxis(data, axes.find("S"), -1), axes.replace("S", "") + "S"
-        channel = data.ndim - 1
-    elif channel >= 0 or first.samplesperpixel > 1 or (file.is_imagej and first.photometric == 3):
-        colors = None  # to ImageJ, a palette is only a way to display measurements
-    record = replace(
-        _record(file, stack, pages, others), shape=data.shape, axes=axes, colors=colors
+    place, coding, sizes = None, Coding(), {}
+    if kind == "ome":
+        place = ome.place_in(sizes := ome.calibration(file.ome_metadata), letters, data.shape)
+    elif kind == "imagej":
+        sizes = {k: v for k, v in file.imagej_metadata.items() if k in imagej.CALIBRATION}
+        place = imagej.place_in(sizes, first, letters, data.shape)
+        coding = imagej.coding_in(file.imagej_metadata, first)
+    # To ImageJ, a palette is only a way to display measurements.
+    is_measured = coding.is_scaled or (file.is_imagej and first.photometric == 3)
+    has_colors = "S" in letters or ("C" not in letters and first.samplesperpixel == 1)
+    samples = pages.samples_of(first, data.dtype)
+    colors = pages.colors_of(first, samples) if has_colors and not is_measured else None
+    orientation = int(code) if (code := first.tags.valueof(274)) in range(1, 9) else 1
+    look = Look(colors, first.iccprofile, pages.dpi_of(first), orientation, colors is not None)
+
+    own, reduced = ([pages.record_of(p, lost) for p in each] for each in (stack.pages, levels))
+    description = _description(file, stack, lost)
+    lost = lost or ["trailing data"] * stacks.has_trailing_data(stack, found)
+    header = Header(samples, description, own, reduced, data.shape, colors, coding, tuple(lost))
+    storage = {"compression": first.compression, "predictor": first.predictor}
+    storage["tile"] = first.tile and tuple(side + -side % 16 for side in first.tile[-2:])
+    layout = Layout(
+        kind, letters, sizes, own[0].resolution, storage, file.byteorder, file.is_bigtiff
     )
-    orientation = first.tags.valueof(274)
-    return Raster(
-        data,
-        channel_axis=None if channel < 0 else channel,
-        native=record,
-        extras=_extras(record, first),
-        colors=colors,
-        icc_profile=first.iccprofile,
-        dpi=dpi_of(first),
-        orientation=int(orientation) if orientation in range(1, 9) else 1,
-        separate_axes=tuple(i for i, axis in enumerate(axes) if axis in "TC" and i != channel),
-        scale=_scale(record.sides, "XYZ" if "Z" in axes else "XY"),
-    )
+    source = Source(header, layout, _extras(header, kind))
+    coding = replace(coding, is_lossy=any(page.compression in tags.JPEG for page in stack.pages))
+    are_bands = first.photometric in (0, 1) and not (colors or any(first.extrasamples))
+    return Raster(data, axes.axes_of(letters, are_bands, kind), coding, place, look, source)
 
 
-def _record(file: Any, stack: Stack, pages: list[Any], others: list[Any]) -> Record:
-    first, offsets = stack.first, [page.offset for page in stack.pages]
-    losses = {
-        "thumbnails and pyramid levels": len(pages) > len(offsets) + len(others) or first.subifds,
-        "order of the pages": offsets != [page.offset for page in pages[: len(offsets)]],
-        "second description": first.description1 not in ("", first.shaped_description),
-        "OME description, which does not fit its pages": file.is_ome and stack.kind != "ome",
-    }
-    later_offsets = set(offsets) - {first.offset}
-    later = [page for page in pages if page.offset in later_offsets]  # these have all their tags
-    places = {page.index: len(offsets) + place for place, page in enumerate(others)}
-    is_ome = stack.kind == "ome"
-    return Record(
-        _described(stack, alone=not others),
-        byteorder=file.byteorder,
-        bigtiff=file.is_bigtiff,
-        other_pages=[(layout_of(page), stacks.read_page(page)) for page in others],
-        unwritable=[what for what, lost in losses.items() if lost] + lost_tags(first, later),
-        sides=_calibration(file, first),
-        imagej=file.imagej_metadata if first.description == first.imagej_description else None,
-        ome=ome.renumbered(file.ome_metadata, len(offsets), places) if is_ome else None,
-    )
+def _description(file: Any, stack: stacks.Stack, lost: list[str]) -> Any:
+    first = stack.pages[0]
+    for name, is_there in ("OME", file.is_ome), ("ImageJ", file.is_imagej):
+        lost += [f"{name} description"] * (is_there and stack.kind != name.lower())
+    if stack.kind == "ome":
+        return ome.renumbered(file.ome_metadata, len(stack.pages))
+    if stack.kind == "imagej":
+        return first.imagej_description + "\n"
+    details, *later = (pages.shaped_details(page) for page in stack.pages)
+    if any(each and each != details for each in later):
+        lost.append("later pages' own descriptions")
+    if stack.kind in ("shaped", *stacks.PLAIN) and first.imagedepth == 1:
+        return details or None
+    return details | {"axes": stack.axes}  # tags that are not kept gave the shape
 
 
-def _extras(record: Record, first: Any) -> tuple[str, ...]:
-    layout, model = record.layout, getattr(first.photometric, "name", "unknown")
-    is_described = layout.description or layout.metadata or record.ome
-    extras = {
-        "TIFF tags": is_described or record.unwritable or TEXT_TAGS & set(first.tags.keys()),
-        "other pages": record.other_pages,
-        f"colour model ({model})": not record.colors and layout.photometric not in (1, 2),
-    }
-    return tuple(what for what, held in extras.items() if held)
-
-
-def _described(stack: Stack, alone: bool) -> PageLayout:
-    """The stack's layout, less the descriptions that are written afresh."""
-    first = stack.first
-    layout = layout_of(first)
-    kept = ("generic", "uniform", "ome", *["imagej"] * (not first.is_ome))
-    if first.is_ome or first.description == first.shaped_description:
-        layout = replace(layout, description=None)
-    if stack.kind == "shaped" or (first.is_shaped and alone and not first.is_ome):
-        void = ("shape", "truncated", *["axes"] * (stack.kind != "shaped"))
-        details = {key: value for key, value in shaped_details(first).items() if key not in void}
-        layout = replace(layout, metadata=details)
-    elif alone and stack.shape != first.shape and stack.kind not in kept:
-        layout = replace(layout, metadata={"axes": stack.axes})  # its maker's tags gave the shape
-    return layout
-
-
-def _calibration(file: Any, page: Any) -> dict[str, tuple[float, str]]:
-    sides = imagej.calibration(file.imagej_metadata, page) if file.is_imagej else {}
-    if not sides and file.is_ome:
-        sides = ome.calibration(file.ome_metadata)
-    return {a: (side, symbol_of(str(unit))) for a, (side, unit) in sides.items()}
-
-
-def _scale(sides: dict[str, tuple[float, str]], axes: str) -> Scale | None:
-    """The size of a cell, where all axes have theirs in one unit."""
-    lengths, units = zip(*(sides.get(axis, (0, "")) for axis in axes), strict=True)
-    if len(set(units)) > 1 or units[0] in ("pixel", "pixels", ""):
-        return None
-    return Scale.of(lengths, units[0])
+def _extras(header: Header, kind: str) -> tuple[str, ...]:
+    model: Any = header.samples.photometric
+    codes = {tag[0] for tag in header.pages[0].tags} - {254, 255, 274, 297, 305, *tags.OF_COLORS}
+    details = set(header.description) if isinstance(header.description, dict) else set()
+    has_more = bool(codes or details - {"shape", "axes"} or header.lost or kind == "ome")
+    lost_model = [f"colour model ({getattr(model, 'name', model)})"] * (model not in (1, 2))
+    return (*["TIFF tags"] * has_more, *lost_model * (not header.colors))

@@ -1,51 +1,107 @@
-"""ImageJ's description of a stack: its calibration, and what stays true of other cells."""
+"""ImageJ's description of a stack: its axes, the size of its cells and their real numbers."""
 
+import math
 import re
-from dataclasses import replace
 from typing import Any
 
-import tifffile
+import numpy as np
 
 from floodplane._errors import note
-from floodplane._io.formats.tiff.pages import PageLayout, has_resolution
+from floodplane._io.formats.tiff.pages import Resolution, resolution_of
 from floodplane._io.narrowing import narrowed
-from floodplane._types import Array
+from floodplane._raster.place import Place
+from floodplane._raster.records import Coding
+from floodplane._types import Array, Index
 
-TAGS = {50838, 50839}
-# The display range, the way that channels are mixed, and the function that calibrates the values.
-_OF_VALUES = re.compile(r"min|max|mode|cf|c\d+|vunit|zeroclip|8bitcolor")
+CALIBRATION = {"unit", "yunit", "zunit", "spacing", "xorigin", "yorigin", "zorigin", "inverty"}
+CALIBRATION |= {"finterval", "tunit", "fps"}
+OF_VALUES = re.compile(r"^(min|max|cf|c\d|zeroclip)=.*\n?", re.MULTILINE)
+"""The lines that hold for one way of storing the numbers only."""
+_LINE, _OPTICAL_DENSITY = 0, 21
 
 
-def calibration(details: dict[str, Any], page: Any) -> dict[str, tuple[float, str]]:
-    if "unit" not in details or not has_resolution(page):
-        return {}
-    sides = 1 / page.resolution[0], 1 / page.resolution[1], details.get("spacing", 1)
-    return {
-        axis: (side, str(details.get(f"{axis.lower()}unit", details["unit"])))
-        for axis, side in zip("XYZ", sides, strict=True)
+def place_in(details: dict[str, Any], page: Any, letters: str, shape: Index) -> Place | None:
+    unit = str(details.get("unit", ""))
+    if unit in ("", "pixel", "pixels") or not resolution_of(page):
+        return None
+    across = 1e4 if (page.resolutionunit, unit) == (3, "um") else 1  # the tags are in centimetres
+    x, y = page.resolution
+    size = {"x": across / x, "y": across / y, "z": abs(details.get("spacing", 1)) or 1}
+    axes = "".join(letter for letter in letters.lower() if letter in size)
+    sides = np.array([size[axis] for axis in axes])
+    start = -sides * [details.get(f"{axis}origin", 0) for axis in axes]
+    is_placed = any(f"{axis}origin" in details for axis in axes) and not details.get("inverty")
+    units = [str(details.get(f"{axis}unit") or unit) for axis in axes]
+    lengths = tuple(shape[letters.index(axis)] for axis in axes.upper())
+    return Place.of_sides(axes, lengths, sides.tolist(), units, start if is_placed else None)
+
+
+def coding_in(details: dict[str, Any], page: Any) -> Coding:
+    """ImageJ calibrates grey cells of 8 and 16 bits. It adds 32768 to signed ones first."""
+    unit, function = str(details.get("vunit", "")).replace("Gray Value", ""), details.get("cf")
+    dtype, is_clipped = page.dtype, details.get("zeroclip") is True
+    if page.samplesperpixel > 1 or dtype.name not in ("uint8", "uint16", "int16"):
+        return Coding(unit=unit)
+    terms = [float(details.get(f"c{n}", 0)) for n in range(5)]
+    if function == _LINE and terms[1] and not is_clipped:
+        start = terms[0] - terms[1] * np.iinfo(dtype).min
+        return Coding(slope=terms[1], intercept=start, unit=unit)
+    x = np.arange(256**dtype.itemsize, dtype=np.float64)
+    if function == _OPTICAL_DENSITY and dtype == np.uint8:
+        lookup = page.colormap if page.photometric == 3 else None
+        is_inverted = page.photometric == 0 or (lookup is not None and lookup[0, 0] > lookup[0, -1])
+        return Coding(table=np.log10(255 / (255 - x if is_inverted else x).clip(0.5)), unit=unit)
+    if function not in range(14) or "c1" not in details or dtype.kind == "i":
+        return Coding(unit=unit)
+    with np.errstate(all="ignore"):
+        table = _curve(int(details["cf"]), x, *np.array(terms))
+    return Coding(table=table.clip(0) if is_clipped else table, unit=unit)
+
+
+def _curve(function: int, x: Array, a: float, b: float, c: float, d: float, e: float) -> Array:
+    """The functions of Analyze > Calibrate, by ImageJ's numbers. The first four are polynomials."""
+    others = {
+        4: a * np.exp(b * x),
+        5: a * x**b,
+        6: np.where(x > 0, a * np.log(b * x), -1000 * a),
+        7: d + (a - d) / (1 + (x / c) ** b),
+        8: np.where(x > a, b * (x - a) ** c * np.exp((a - x) / d), 0),
+        9: np.where(x > c, a + b * np.log(x - c), np.nan),
+        10: np.where((a <= x) & (x < d), c * ((x - a) / (d - x)) ** (1 / b), 0),
+        11: a * np.exp(-b * x) + c,
+        12: a + (b - a) * np.exp(-((x - c) ** 2) / (2 * d * d)),
+        13: a * (1 - np.exp(-b * x)) + c,
     }
+    return np.asarray(others.get(function, np.polyval([e, d, c, b, a][3 - function :], x)))
 
 
-def storable(data: Array) -> Array:
-    stored = narrowed(data, ("uint8", "uint16", "float32"), "ImageJ")
+def can_describe(data: Array, letters: str, place: Place | None) -> bool:
+    """It would take slices of no known thickness to be 1 thick, and a resolution has 32 bits."""
+    lacks_depth = place and "Z" in letters and "z" not in place.axes
+    if lacks_depth or not all(1e-6 < side < 1e6 for side in (place and place.sides) or ()):
+        return False
+    is_rgb = data.dtype == np.uint8 and data.shape[-1] in (3, 4)
+    return bool(re.fullmatch("T?Z?C?YX" + "S?" * is_rgb, letters))
+
+
+def calibration_of(place: Place) -> tuple[dict[str, Any], Resolution]:
+    sides = dict(zip(place.axes, place.sides or (), strict=True))
+    details = {"unit": place.length_unit} | ({"spacing": sides["z"]} if "z" in sides else {})
+    return details, ((1 / sides["x"], 1 / sides["y"]), 1)
+
+
+def describing(shape: Index, letters: str, details: dict[str, Any]) -> str:
+    names = {"C": "channels", "Z": "slices", "T": "frames"}
+    lengths = {names[axis]: n for axis, n in zip(letters, shape, strict=True) if axis in names}
+    lines = {"ImageJ": "1.11a", "images": math.prod(lengths.values()), "hyperstack": "true"}
+    text = "".join(f"{key}={value}\n" for key, value in (lines | lengths | details).items())
+    return text.replace("=True\n", "=true\n")
+
+
+def storable(data: Array, is_new: bool) -> Array:
+    """ImageJ opens a few more types than it has, so a converted file may keep one of those."""
+    dtypes = ("uint8", "uint16", *("int16", "int32", "uint32") * (not is_new), "float32")
+    stored = narrowed(data, dtypes[-1:] if data.dtype.kind == "f" else dtypes, "ImageJ", is_new)
     if stored is None:
         note(f"ImageJ has no type that holds these {data.dtype.name} numbers; use Bio-Formats")
     return data if stored is None else stored
-
-
-def for_other_values(
-    layout: PageLayout, details: dict[str, Any], merged: int, byteorder: Any
-) -> PageLayout:
-    """With nothing that spoke of the old values. Each `merged` pages of channels are now one."""
-    lines = (line.partition("=") for line in (layout.description or b"").decode().splitlines())
-    entries = {key: value for key, _, value in lines if not _OF_VALUES.fullmatch(key)}
-    if merged > 1:
-        entries.pop("channels", None)
-        entries["images"] = str(max(details.get("images", 1) // merged, 1))
-    kept = ("Info", "ROI", "Overlays", "Properties", *["Labels"] * (merged == 1))
-    tags = tifffile.imagej_metadata_tag({k: details[k] for k in kept if k in details}, byteorder)
-    return replace(
-        layout,
-        description="".join(f"{key}={value}\n" for key, value in entries.items()).encode(),
-        tags=[*layout.without_tags(TAGS).tags, *tags],
-    )

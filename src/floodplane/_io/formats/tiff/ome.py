@@ -5,48 +5,52 @@ minidom leaves prefixes as they are, which Bio-Formats relies on in annotations.
 
 import math
 import uuid
-from collections.abc import Mapping
 from typing import Any
 from xml.dom import minidom
 
 import tifffile
 
 from floodplane._io.errors import FormatError, check_size
+from floodplane._io.formats.tiff.pages import Samples
 from floodplane._io.formats.tiff.stacks import MISSING_PAGES
 from floodplane._io.narrowing import narrowed
-from floodplane._types import Array
+from floodplane._raster.place import Place
+from floodplane._raster.units import UNKNOWN
+from floodplane._types import Array, Index
 
 _DTYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64")
-_TYPES = {"float32": "float", "float64": "double", "bool": "bit"}
-_UNITS = {"um": "\u00b5m", "inch": "in", **{unit: unit for unit in ("nm", "mm", "cm", "m")}}
+_TYPES = {"float32": "float", "float64": "double"}
+_UNITS = {unit: unit for unit in ("pm", "nm", "mm", "cm", "dm", "m", "km", "ft")}
+_UNITS |= {"um": "\u00b5m", "angstrom": "\u00c5", "inch": "in", UNKNOWN: "reference frame"}
 
 
-def alone(xml: str, file_name: str, pages: list[Any], max_bytes: int) -> tuple[str, bool]:
-    """The XML with no word of any file, and whether it had images in others, which are left out.
+def alone(file: Any, pages: list[Any], max_bytes: int) -> tuple[str, list[str]]:
+    """The XML with no word of any file or of the images in others, and what that loses.
 
-    tifffile makes lists as long as the XML says, so its claims are checked here.
+    tifffile makes lists as long as the XML says, so its sizes are checked here.
     """
-    root: Any = minidom.parseString(xml).documentElement
-    elsewhere = []
+    root: Any = minidom.parseString(file.ome_metadata).documentElement
+    name, elsewhere = file.filename.lower(), []
     for image in _children(root, "Image"):
         links = _within(image, "UUID")
-        own = [_is_own(link, root.getAttribute("UUID"), file_name) for link in links]
+        if own_uuid := root.getAttribute("UUID"):
+            own = [link.firstChild and link.firstChild.data.strip() == own_uuid for link in links]
+        else:
+            own = [link.getAttribute("FileName").lower() in ("", name) for link in links]
         if links and not any(own):
             elsewhere.append(image)
         elif not all(own):
             raise FormatError(MISSING_PAGES)
         _remove(links)
-    _remove_images(root, elsewhere)
+    names = {image.getAttribute("ID") for image in elsewhere}
+    _remove(elsewhere + [r for r in _within(root, "ImageRef") if r.getAttribute("ID") in names])
     if elsewhere and not _within(root, "TiffData"):
         raise FormatError(MISSING_PAGES)
     cells = sum(page.size for page in pages if page.dtype is not None)
     for pixels in _stored(root):
         shape = [int(pixels.getAttribute(f"Size{axis}")) for axis in "TZCYX"]
-        counts = [
-            int(part.getAttribute(name) or 0)
-            for part in _children(pixels, "TiffData")
-            for name in ("PlaneCount", "NumPlanes")
-        ]
+        parts, keys = _children(pixels, "TiffData"), ("PlaneCount", "NumPlanes")
+        counts = [int(part.getAttribute(key) or 0) for part in parts for key in keys]
         if math.prod(shape) > cells or max(counts) > len(pages):
             check_size(shape, 1, max_bytes)
             raise FormatError(MISSING_PAGES)
@@ -54,101 +58,88 @@ def alone(xml: str, file_name: str, pages: list[Any], max_bytes: int) -> tuple[s
         start, end, step = (float(axis.getAttribute(n) or 1) for n in ("Start", "End", "Step"))
         if (end - start) / step > len(pages):
             raise FormatError(MISSING_PAGES)
-    return root.toxml(), bool(elsewhere)
+    return root.toxml(), ["list of images in other files"] * bool(elsewhere)
 
 
-def _is_own(link: Any, own_uuid: str, file_name: str) -> bool:
-    if own_uuid:
-        return bool(link.firstChild) and link.firstChild.data.strip() == own_uuid
-    return link.getAttribute("FileName").lower() in ("", file_name.lower())
+def calibration(xml: str) -> dict[str, str]:
+    first, *others = (dict(each.attributes.items()) for each in _stored(minidom.parseString(xml)))
+    sizes = {key for key in first if key.startswith(("PhysicalSize", "TimeIncrement"))}
+    if any(other.get(key) != first[key] for other in others for key in sizes if "Size" in key):
+        raise FormatError("its images have cells of different sizes; save each as a file")
+    return {key: first[key] for key in sizes}
 
 
-def calibration(xml: str) -> dict[str, tuple[float, str]]:
-    root = minidom.parseString(xml)
-    return {
-        axis: (float(side), pixels.getAttribute(f"PhysicalSize{axis}Unit") or "um")
-        for pixels in (_stored(root) or _within(root, "Pixels"))[:1]
-        for axis in "XYZ"
-        if (side := pixels.getAttribute(f"PhysicalSize{axis}"))
-    }
+def place_in(sizes: dict[str, str], letters: str, shape: Index) -> Place | None:
+    axes = "".join(axis for axis in letters if float(sizes.get(f"PhysicalSize{axis}") or 0) > 0)
+    units = [sizes.get(f"PhysicalSize{axis}Unit", "um") for axis in axes]
+    if not axes.endswith("YX") or "pixel" in units:
+        return None
+    sides = [float(sizes[f"PhysicalSize{axis}"]) for axis in axes]
+    units = [unit.replace(_UNITS[UNKNOWN], UNKNOWN) for unit in units]
+    return Place.of_sides(axes.lower(), tuple(shape[letters.index(a)] for a in axes), sides, units)
 
 
-def renumbered(xml: str, planes: int, others: Mapping[int, int]) -> str:
-    """For a file that starts with the first image's planes. `others` maps later pages' numbers."""
+def calibration_of(place: Place) -> dict[str, Any]:
+    unit, details = _UNITS.get(place.length_unit, _UNITS[UNKNOWN]), dict[str, Any]()
+    for axis, side in zip(place.axes.upper(), place.sides or (), strict=True):
+        details |= {f"PhysicalSize{axis}": side, f"PhysicalSize{axis}Unit": unit}
+    return details
+
+
+def renumbered(xml: str, pages: int) -> str:
+    """For a file whose pages are the planes of its images, in their order."""
     root: Any = minidom.parseString(xml).documentElement
-    first, *rest = _stored(root)
-    part, *more = _children(first, "TiffData")
-    _remove(more)
-    for name in list(part.attributes.keys()):
-        part.removeAttribute(name)
-    _set(part, IFD=0, PlaneCount=planes)
-    for pixels in rest:
-        parts = _children(pixels, "TiffData")
-        places = [others.get(int(part.getAttribute("IFD") or 0)) for part in parts]
-        for part, place in zip(parts, places, strict=True):
-            _set(part, IFD=place)
-        if None in places:
-            _remove_images(root, [pixels.parentNode])
+    images = _stored(root)
+    for number, pixels in enumerate(images):
+        part, *more = _children(pixels, "TiffData")
+        _remove(more)
+        _set(part, **dict.fromkeys(part.attributes.keys()))
+        _set(part, IFD=number * pages // len(images), PlaneCount=pages // len(images))
     return str(root.toxml())
 
 
-def describing(data: Array, axes: str, sides: Mapping[str, tuple[float, str]]) -> str:
-    """New XML, for cells that had none. Their samples, if they have any, come last."""
-    details: dict[str, Any] = {}
-    for axis, (side, unit) in sides.items():
-        if axis in axes and unit in _UNITS:
-            details |= {f"PhysicalSize{axis}": side, f"PhysicalSize{axis}Unit": _UNITS[unit]}
-    shape = data.shape if axes.endswith("S") else (*data.shape, 1)
-    stored: Any = (math.prod(shape[:-3]), 1, 1, *shape[-3:])
-    xml = tifffile.OmeXml()
-    xml.addimage(data.dtype, data.shape, stored, axes=axes, **details)
+def describing(data: Array, letters: str, details: dict[str, Any]) -> str | None:
+    """New XML, unless OME has no such axes. A first axis I becomes several images."""
+    count, shape = (len(data), data.shape[1:]) if letters[0] == "I" else (1, data.shape)
+    *planes, height, width, samples = shape if letters.endswith("S") else (*shape, 1)
+    stored, xml = (math.prod(planes), 1, 1, height, width, samples), tifffile.OmeXml()
+    try:
+        for _ in range(count):
+            xml.addimage("uint8", shape, stored, axes=letters.removeprefix("I"), **details)
+    except tifffile.OmeXmlError:
+        return None
     return xml.tostring()
 
 
-def storable(data: Array) -> Array:
-    stored = data if data.dtype == bool else narrowed(data, _DTYPES, "OME-TIFF")
+def storable(data: Array, is_new: bool) -> Array:
+    stored = data if data.dtype == bool else narrowed(data, _DTYPES, "OME-TIFF", is_new)
     if stored is None:
         raise FormatError(f"OME-TIFF has no type for these {data.dtype.name} numbers; write .npy")
     return stored
 
 
-def for_other_values(xml: str, merged: int, samples: int, only_image: bool) -> str:
-    """With nothing that spoke of the old values. Each `merged` pages of channels are now one."""
-    root: Any = minidom.parseString(xml).documentElement
-    pixels, *rest = _stored(root)
-    if only_image:
-        _remove_images(root, [other.parentNode for other in rest])
-    channels = _children(pixels, "Channel")
-    old_samples = int((channels and channels[0].getAttribute("SamplesPerPixel")) or 1)
-    count = int(pixels.getAttribute("SizeC")) // old_samples // merged
-    _set(pixels, SizeC=count * samples, SignificantBits=None, Interleaved=None)
-    _remove(channels[count:])
-    for channel in channels[:count]:
-        if merged > 1:  # it is no one stain any more
-            _remove(list(channel.childNodes))
-            _set(channel, **{name: None for name in dict(channel.attributes) if name != "ID"})
-        _set(channel, SamplesPerPixel=samples, Color=None)
-    _remove([p for p in _children(pixels, "Plane") if int(p.getAttribute("TheC") or 0) >= count])
-    if not channels and samples > 1:
-        for index in range(count):
-            channel = root.ownerDocument.createElement(pixels.tagName.replace("Pixels", "Channel"))
-            _set(channel, ID=f"Channel:new:{index}", SamplesPerPixel=samples)
-            pixels.insertBefore(channel, _children(pixels, "TiffData")[0])
-    part = _children(pixels, "TiffData")[0]
-    _set(part, PlaneCount=int(part.getAttribute("PlaneCount")) // merged)
-    return str(root.toxml())
-
-
-def finished(xml: str, data: Array, bits: int | None) -> bytes:
-    """For a new file with these cells."""
+def finished(xml: str, data: Array, samples: Samples, former_count: int) -> str:
+    """For a new file with these cells. The XML was for pixels of `former_count` samples."""
     document: Any = minidom.parseString(xml)
     _set(document.documentElement, UUID=uuid.uuid4().urn)
-    pixels, name = _stored(document)[0], "bool" if bits == 1 else data.dtype.name
-    _set(pixels, Type=_TYPES.get(name, name))
-    significant = pixels.getAttribute("SignificantBits")
-    if significant and data.dtype.kind == "u" and int(data.max()) >> int(significant):
-        _set(pixels, SignificantBits=None)
-    return bytes(document.toxml(encoding="UTF-8"))
+    for pixels in _stored(document):
+        _set(pixels, Type="bit" if samples.bits == 1 else _TYPES.get(samples.dtype, samples.dtype))
+        bits = pixels.getAttribute("SignificantBits")
+        if bits and (data.dtype.kind == "f" or int(data.max()) >> int(bits) > 0):
+            _set(pixels, SignificantBits=None)
+        if samples.per_pixel != former_count:
+            _widen(pixels, int(pixels.getAttribute("SizeC")) // former_count, samples.per_pixel)
+    return str(document.toxml(encoding="UTF-8"), "utf-8")
+
+
+def _widen(pixels: Any, channels: int, samples: int) -> None:
+    _set(pixels, SizeC=channels * samples, Interleaved=None)
+    for index in range(len(_children(pixels, "Channel")), channels):
+        channel = pixels.ownerDocument.createElement(pixels.tagName.replace("Pixels", "Channel"))
+        _set(channel, ID=f"Channel:{pixels.getAttribute('ID')}:{index}")
+        pixels.insertBefore(channel, _children(pixels, "TiffData")[0])
+    for channel in _children(pixels, "Channel"):
+        _set(channel, SamplesPerPixel=samples, Color=None)
 
 
 def _stored(root: Any) -> list[Any]:
@@ -175,8 +166,3 @@ def _set(element: Any, **attributes: object) -> None:
 def _remove(nodes: list[Any]) -> None:
     for node in nodes:
         node.parentNode.removeChild(node)
-
-
-def _remove_images(root: Any, images: list[Any]) -> None:
-    names = {image.getAttribute("ID") for image in images}
-    _remove(images + [ref for ref in _within(root, "ImageRef") if ref.getAttribute("ID") in names])

@@ -1,92 +1,79 @@
-"""What a TIFF page says of itself: how it is stored, what it shows, and which tags can be kept."""
+"""What a TIFF's pages say of themselves: how they are stored, and what they show."""
 
 import json
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from floodplane._color.model import Colors
-from floodplane._types import Array
+from floodplane._io.formats.tiff import tags
+from floodplane._raster.records import Coding
 
-JPEG = {6, 7, 33007, 34892}
-# Tags that are made afresh for the new pixels.
-_STRUCTURE_TAGS = {254, 255, 256, 257, 258, 259, 262, 266, 270, 273, 277, 278, 279, 282, 283, 284}
-_STRUCTURE_TAGS |= {292, 293, 296, 305, 317, 320, 322, 323, 324, 325, 330, 338, 339, 347, 530, 532}
-_STRUCTURE_TAGS |= {32997, 32998, 34675}
-# Tags that describe the picture, and hold no offsets into the file.
-TEXT_TAGS = {269, 271, 272, 285, 306, 315, 316, 700, 33432, 33723, 34377, 42112, 50838, 50839}
-_PLACE_TAGS = {274, 286, 287, 297}
-VALUE_TAGS = {290, 291, 301, 318, 319, 320, 332, 333, 334, 336, 337, 529, 531, 42112}
-"""Curves, primaries, tables, inks and GDAL's scaling, which are untrue of any other quantity."""
-_COPIED_TAGS = TEXT_TAGS | _PLACE_TAGS | VALUE_TAGS
-_TAG_NAMES = {34665: "EXIF tags", 34853: "EXIF tags", 37724: "Photoshop layers"}
-_PER_INCH = {2: 1.0, 3: 2.54}
+Resolution = tuple[Any, int] | None
+"""Cells to a unit along x and y, and the code of that unit."""
 
 
-@dataclass(frozen=True)
-class PageLayout:
-    """How a page, or a stack of like pages, is stored."""
-
-    photometric: int = 1
-    extrasamples: tuple[int, ...] = ()
-    colormap: Array | None = None
-    bits: int | None = None
-    planar: bool = False
-    channels: bool = False
-    tile: tuple[int, int] | None = None
-    compression: int = 8
-    predictor: int = 1
-    resolution: Any = None
-    resolution_unit: int | None = None
-    icc_profile: bytes | None = None
-    description: bytes | None = None
-    metadata: dict[str, Any] | None = None
-    """If given, tifffile describes the shape: pages alone cannot, beyond three axes."""
-    software: bytes | None = None
-    tags: list[Any] = field(default_factory=list)
-
-    def without_tags(self, codes: set[int]) -> "PageLayout":
-        return replace(self, tags=[tag for tag in self.tags if tag[0] not in codes])
+class Layout(NamedTuple):
+    kind: str = ""
+    """What gave the stack its shape, as tifffile calls it. Empty for cells from another format."""
+    letters: str = ""
+    """Those of the Raster's axes."""
+    calibration: Mapping[str, Any] = {}
+    """In ImageJ's words or OME's."""
+    resolution: Resolution = None
+    storage: Mapping[str, Any] = {}
+    """tifffile's options for the pages: tile, compression and predictor."""
+    byteorder: Any = "<"
+    bigtiff: bool = False
 
 
-def layout_of(page: Any) -> PageLayout:
-    tags = page.tags
-    copied = _COPIED_TAGS - ({320} if page.photometric == 3 else set())  # else it is ImageJ's LUT
-    return PageLayout(
-        photometric=_photometric_as_read(page),
-        extrasamples=tuple(page.extrasamples),
-        colormap=page.colormap,
-        bits=page.bitspersample if isinstance(page.bitspersample, int) else None,
-        planar=page.planarconfig == 2 and page.samplesperpixel > 1,
-        channels=page.samplesperpixel > 1,
-        tile=(page.tilelength, page.tilewidth) if page.is_tiled else None,
-        compression=page.compression,
-        predictor=page.predictor,
-        resolution=(tags.valueof(282), tags.valueof(283)) if has_resolution(page) else None,
-        resolution_unit=page.resolutionunit,
-        icc_profile=page.iccprofile,
-        description=page.description.encode() or None,
-        software=page.software.encode() or None,
-        tags=[_copy_of(tag) for tag in tags if tag.code in copied],
-    )
+class Samples(NamedTuple):
+    """What a pixel is made of."""
+
+    dtype: str
+    per_pixel: int
+    photometric: int
+    extra: tuple[int, ...]
+    bits: int | None
+    are_planar: bool = False
 
 
-def _copy_of(tag: Any) -> tuple[Any, ...]:
-    # tifffile miscounts fractions that it is given as bytes.
-    value = tag.value if tag.dtype in (5, 10) else tag.astuple()[3]
-    first_page_only = tag.code in TEXT_TAGS or tag.name == "PageNumber"
-    return tag.code, tag.dtype, tag.count, value, first_page_only
+class Page(NamedTuple):
+    size: tuple[int, ...]
+    tags: tuple[tags.Tag, ...]
+    resolution: Resolution
+    is_subifd: bool = False
 
 
-def _photometric_as_read(page: Any) -> int:
-    """The JPEG decoder turns YCbCr into RGB."""
-    return 2 if page.photometric == 6 and page.compression in JPEG else int(page.photometric)
+class Header(NamedTuple):
+    samples: Samples
+    description: Any
+    """OME's XML, ImageJ's lines, or the dictionary that tifffile writes as JSON."""
+    pages: list[Page]
+    levels: list[Page]
+    """The first page of each level of its pyramid."""
+    shape: tuple[int, ...] = ()
+    colors: Colors | None = None
+    coding: Coding = Coding()
+    lost: tuple[str, ...] = ()
 
 
-def colors_of(page: Any) -> Colors | None:
-    bits, extra = page.bitspersample, tuple(page.extrasamples)
-    if page.dtype.kind not in "ub" or not isinstance(bits, int) or bits > 16:
+def record_of(page: Any, lost: list[str]) -> Page:
+    size = page.imagelength, page.imagewidth
+    return Page(size, tags.kept(page, lost), resolution_of(page), page.is_subifd)
+
+
+def samples_of(page: Any, dtype: np.dtype[Any]) -> Samples:
+    bits = page.bitspersample if isinstance(page.bitspersample, int) else None
+    is_decoded = page.photometric == 6 and page.compression in tags.JPEG  # from YCbCr to RGB
+    model, extra = 2 if is_decoded else page.photometric, tuple(page.extrasamples)
+    return Samples(dtype.name, page.samplesperpixel, model, extra, bits, page.axes[0] == "S")
+
+
+def colors_of(page: Any, samples: Samples) -> Colors | None:
+    bits, extra = samples.bits, samples.extra
+    if page.dtype.kind not in "ub" or not bits or bits > 16:
         return None
     if page.photometric == 3:
         table = np.asarray(page.colormap).T
@@ -94,20 +81,16 @@ def colors_of(page: Any) -> Colors | None:
             table = table.astype(np.uint8)
         opaque = np.full((len(table), 1), np.iinfo(table.dtype).max, table.dtype)
         return Colors("palette", bits, palette=np.hstack([table, opaque]))
-    colors = {
-        (0, 1): Colors("gray", bits, inverted=True),
-        (1, 1): Colors("gray", bits),
-        (2, 3): Colors("rgb", bits),
-        (5, 4): Colors("cmyk", bits),
-    }.get((_photometric_as_read(page), page.samplesperpixel - len(extra)))
-    if colors is None or extra not in ((), (1,), (2,)):
+    models: Any = {(0, 1): "gray", (1, 1): "gray", (2, 3): "rgb", (5, 4): "cmyk"}
+    model = models.get((samples.photometric, samples.per_pixel - len(extra)))
+    if model is None or extra not in ((), (1,), (2,)):
         return None
-    return replace(colors, alpha=bool(extra), premultiplied=extra == (1,))
+    return Colors(model, bits, bool(extra), extra == (1,), inverted=samples.photometric == 0)
 
 
 def are_alike(page: Any, other: Any) -> bool:
     """Whether the same numbers mean the same on two pages, however each is compressed."""
-    names = ("shape", "dtype", "bitspersample", "photometric", "extrasamples", "is_reduced")
+    names = ("axes", "dtype", "bitspersample", "samplesperpixel", "photometric", "extrasamples")
     return all(getattr(page, name) == getattr(other, name) for name in names) and (
         page.photometric != 3 or np.array_equal(page.colormap, other.colormap)
     )
@@ -116,34 +99,16 @@ def are_alike(page: Any, other: Any) -> bool:
 def shaped_details(page: Any) -> dict[str, Any]:
     """tifffile's own description of the array that starts at a page."""
     text = page.shaped_description or ""
-    return dict(json.loads(text)) if text.startswith("{") else {}
+    details = json.loads(text) if text.startswith("{") else {}
+    return {key: value for key, value in details.items() if key != "truncated"}
 
 
-def lost_tags(first: Any, later: list[Any]) -> list[str]:
-    """What a stack's pages say that is not written back, in words for the user."""
-    names = [
-        _TAG_NAMES.get(tag.code) or f"{'private' if tag.name.isdigit() else tag.name} tags"
-        for tag in first.tags
-        if tag.code not in _STRUCTURE_TAGS | _COPIED_TAGS
-    ]
-    shared = (_COPIED_TAGS | {270, 282, 283, 34675}) - {297, 320}
-    if any(
-        not np.array_equal(tag.value, first.tags.valueof(tag.code))
-        for page in later
-        for tag in getattr(page, "tags", ())
-        if tag.code in shared
-    ):
-        names.append("later pages' own names, descriptions and other tags")
-    return list(dict.fromkeys(names))
-
-
-def has_resolution(page: Any) -> bool:
-    fractions = [page.tags.valueof(code) for code in (282, 283)]
-    return all(isinstance(f, tuple) and len(f) == 2 and min(f) > 0 for f in fractions)
+def resolution_of(page: Any) -> Resolution:
+    fractions = page.tags.valueof(282), page.tags.valueof(283)
+    is_sound = all(isinstance(f, tuple) and len(f) == 2 and min(f) > 0 for f in fractions)
+    return (fractions, int(page.resolutionunit)) if is_sound else None
 
 
 def dpi_of(page: Any) -> tuple[float, float] | None:
-    factor = _PER_INCH.get(page.resolutionunit)
-    if not factor or not has_resolution(page):
-        return None
-    return page.resolution[0] * factor, page.resolution[1] * factor
+    factor = resolution_of(page) and {2: 1.0, 3: 2.54}.get(page.resolutionunit)
+    return (page.resolution[0] * factor, page.resolution[1] * factor) if factor else None
