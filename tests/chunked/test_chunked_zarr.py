@@ -14,7 +14,8 @@ import zarr
 from zarr.codecs import BloscCodec, BytesCodec, GzipCodec, TransposeCodec
 
 import floodplane as fp
-from floodplane._io.formats.zarr import Store, Target
+from floodplane._io.formats.zarr import Target
+from floodplane._io.formats.zarr.reading import Store
 
 RNG = np.random.default_rng(0)
 MASK = (RNG.random((13, 14, 15)) < 0.7).astype(np.uint16)
@@ -25,7 +26,7 @@ COLORS = np.array([[0, 0, 0], [9, 0, 9], [9, 1, 9]], np.uint8)[LABELS]
 
 @pytest.fixture(autouse=True)
 def a_block_for_each_chunk(monkeypatch):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
 
 
 def save(data, name="in.zarr", **options):
@@ -81,7 +82,7 @@ def test_a_store_gives_what_a_file_in_memory_gives(cli, monkeypatch, data, comma
     np.save("in.npy", data)
     save(data, chunks=[2 if length == 3 else 8 for length in data.shape])
     expected = cli.run(command, "in.npy -o out.npy --json")
-    monkeypatch.delattr("floodplane._io.formats.zarr.read")  # it is never loaded
+    monkeypatch.delattr("floodplane._chunked.lazy.Lazy.whole")  # it is never loaded
     run = cli.run(command, "in.zarr -o out.zarr --json")
     assert (run.status, run.out) == (expected.status, expected.out)
     assert run.err == expected.err.replace(".npy", ".zarr")
@@ -295,8 +296,8 @@ def test_a_failed_run_leaves_the_old_output(cli, monkeypatch, failure):
     save(LABELS, "out.zarr")
     before, write = files_in("."), Target.write
 
-    def fail_on_one(target, region, data):
-        write(target, region, data)
+    def fail_on_one(target, region, *cells):
+        write(target, region, *cells)
         if all(piece.start for piece in region):
             raise failure
 
@@ -332,7 +333,7 @@ def test_a_missing_library_names_the_extra(cli, library):
 
 
 def test_the_brain(cli, data, monkeypatch):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 1 << 20)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 1 << 20)
     source = data / "medical/mni152_t1.nii.gz"
     save(np.asarray(nibabel.load(source).dataobj), chunks=(50, 50, 50))
     report = cli.report("holes in.zarr -o out.zarr --above 100")

@@ -9,15 +9,17 @@ import numpy as np
 import pytest
 import zarr
 
-from floodplane._io import files, interruptions
+from floodplane import _interruptions as interruptions
+from floodplane._io.drafts import Drafts
+from floodplane._io.formats.zarr import creating
 from floodplane._raster.raster import Raster
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 CELLS = (np.random.default_rng(0).random((200, 200)) < 0.7).astype(np.uint8)
 SMALL_BLOCKS = """
-import floodplane._cli.streaming as streaming, floodplane._io.formats.zarr.access as access
-streaming.BLOCK_BYTES = access.BLOCK_BYTES = 0
+import floodplane._chunked.lazy as lazy, floodplane._io.formats.zarr.access as access
+lazy.BLOCK_BYTES = access.BLOCK_BYTES = 0
 """
 AS_IN_A_TERMINAL = """
 import os, signal
@@ -45,7 +47,7 @@ def everything():
 def signalling(name, function, call=0):
     """Code that has the process sent a real signal as a function returns."""
     return f"""{AS_IN_A_TERMINAL}{SMALL_BLOCKS}
-import itertools, pathlib, socket, tempfile, threading
+import itertools, pathlib, socket, threading
 calls, original = itertools.count(), {function}
 def spy(*given, **named):
     result = original(*given, **named)
@@ -61,7 +63,7 @@ def spy(*given, **named):
     [
         ("SIGINT", "in.npy -o out.zarr", "pathlib.Path.write_bytes", 0),
         ("SIGTERM", "in.npy -o out.zarr", "threading.Thread.start", 0),
-        ("SIGHUP", "in.npy -o out.zarr", "tempfile.mkdtemp", 0),
+        ("SIGHUP", "in.npy -o out.zarr", "pathlib.Path.mkdir", 0),
         ("SIGINT", "in.zarr -o out.zarr", "pathlib.Path.write_bytes", 17),  # in the second level
         ("SIGTERM", "in.zarr -o out.zarr", "pathlib.Path.write_bytes", 3),
         ("SIGHUP", "in.zarr -o in.zarr/labels/a", "pathlib.Path.write_bytes", 3),
@@ -76,7 +78,7 @@ def test_a_signal_while_zarr_is_written(cli, name, files, function, call):
 
 
 def test_a_signal_waits_until_the_new_store_is_in_place(cli):
-    stop = signalling("SIGTERM", "pathlib.Path.rename")
+    stop = signalling("SIGTERM", "pathlib.Path.replace")
     run = cli.process("holes in.zarr -o in.zarr/labels/a", before=stop)
     assert (run.status, run.err) == (128 + signal.SIGTERM, "")
     assert zarr.open_consolidated("in.zarr")["labels"].attrs["labels"] == ["a"]
@@ -130,7 +132,11 @@ def test_a_signal_while_a_scheduler_does_not_answer(cli):
 
 def test_a_late_worker_does_not_bring_the_draft_back():
     before = everything()
-    with pytest.raises(KeyboardInterrupt), files.creating(Raster(CELLS), Path("o.zarr")) as target:
+    with (
+        pytest.raises(KeyboardInterrupt),
+        Drafts() as drafts,
+        creating(Raster(CELLS), drafts.add(Path("o.zarr"))) as target,
+    ):
         raise KeyboardInterrupt
     with pytest.raises(FileNotFoundError):
         target.write((slice(0, 200),) * 2, CELLS)

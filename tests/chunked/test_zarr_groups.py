@@ -14,7 +14,7 @@ from zarr.codecs import BloscCodec
 from zarr.codecs.numcodecs import Shuffle
 
 import floodplane as fp
-from floodplane._io import files
+from floodplane._raster.records import Coding
 
 pytestmark = pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
 versions = pytest.mark.parametrize("version", [2, 3])
@@ -60,7 +60,7 @@ def test_xarray_finds_the_result_in_its_group(cli, version, name, source):
     save_dataset("other.zarr", 5 - version)
     zarr.create_array("bare.zarr", data=RING, zarr_format=version)
     run = cli("holes -o", f"all.zarr/{name}", source)
-    assert ("note:" in run.err) == (source == "other.zarr/raw")
+    assert "note:" not in run.err
     assert zarr.open_array(f"all.zarr/{name}").metadata.zarr_format == version
     result = xr.open_zarr("all.zarr", consolidated=True)[name]
     np.testing.assert_array_equal(result.values, FILLED, strict=True)
@@ -108,7 +108,7 @@ def test_a_mask_says_nothing_of_the_old_values(cli, version):
     cli("flood all.zarr/raw -o all.zarr/mask --at 11,11")
     mask = xr.open_zarr("all.zarr")["mask"]
     np.testing.assert_array_equal(mask.values, (FILLED != RING).astype("u1"), strict=True)
-    assert mask.attrs == {"by": "me"}
+    assert mask.attrs == {}
 
 
 @pytest.mark.parametrize(
@@ -123,10 +123,8 @@ def test_a_mask_says_nothing_of_the_old_values(cli, version):
 def test_codecs_fit_the_new_cells(cli, layout, dtype):
     zarr.create_array("in.zarr", data=RING, chunks=(5, 9), **layout())
     cells = (RING / 7).astype(dtype)
-    with pytest.warns(UserWarning, match="loaded"):
-        raster = files.read(Path("in.zarr"))
-    raster = raster.derived(cells) if dtype == "u1" else replace(raster, data=cells)
-    files.write(raster, Path("o.zarr"))
+    raster = fp.open("in.zarr").loaded()
+    (raster.with_values(cells) if dtype == "u1" else replace(raster, data=cells)).save("o.zarr")
     result = zarr.open_array("o.zarr")
     np.testing.assert_array_equal(result[:], cells, strict=True)
     for codec in (*result.filters, *result.compressors):
@@ -142,9 +140,9 @@ def test_codecs_fit_the_new_cells(cli, layout, dtype):
 def test_a_new_quantity_has_its_own_missing_value(cli, version, group_version, dtype, nodata):
     save_dataset("in.zarr", version, _FillValue=300)
     save_dataset("all.zarr", group_version)
-    with pytest.warns(UserWarning):  # noqa: PT030, PT031
-        raster = replace(files.read(Path("in.zarr/raw")), missing=FILLED != RING)
-        files.write(raster.derived(RING.astype(dtype), nodata), Path("all.zarr/new"))
+    coding, mask = (Coding(), None) if nodata is None else (Coding((nodata,)), FILLED != RING)
+    raster = fp.open("in.zarr/raw").loaded()
+    raster.new_quantity(RING.astype(dtype), coding, mask=mask).save("all.zarr/new")
     expected = RING if nodata is None else np.where(FILLED != RING, np.nan, RING)
     np.testing.assert_array_equal(xr.open_zarr("all.zarr")["new"], expected)
 
@@ -167,8 +165,8 @@ def test_the_same_quantity_keeps_its_missing_value(cli, version, group_version, 
 @pytest.mark.parametrize(
     ("options", "declared"),
     [
-        ({"zarr_format": 2, "fill_value": -9999}, -9999),
-        ({"fill_value": -9999}, -9999),
+        ({"zarr_format": 2, "fill_value": -9999}, None),
+        ({"fill_value": -9999}, None),
         ({"attributes": {"_FillValue": "AAAAAICHw8A="}}, -9999),
         ({"attributes": {"missing_value": [0.1]}}, np.float32(0.1)),
         ({"attributes": {"_FillValue": 0}, "dtype": "u1"}, 0),
@@ -181,8 +179,7 @@ def test_the_same_quantity_keeps_its_missing_value(cli, version, group_version, 
 )
 def test_the_declared_missing_value(cli, options, declared):
     zarr.create_array("in.zarr", shape=(4, 4), **{"dtype": "f4", **options})
-    raster = files.describe(Path("in.zarr"), None)
-    assert (raster.declared_nodata, raster.nodata) == (declared, None)
+    assert fp.open("in.zarr").coding.marker == pytest.approx(declared)
 
 
 @versions
@@ -205,7 +202,7 @@ def test_damaged_coordinates_do_not_keep_an_array_from_opening(cli):
 
 
 def test_either_of_two_like_axes_may_be_the_channels(cli, monkeypatch):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
     cells = np.random.default_rng(0).integers(0, 4, (3, 3, 40), "u1")
     zarr.create_array("in.zarr", data=cells, chunks=(2, 3, 10))
     cli("flood in.zarr -o out.zarr --channel-axis 1 --from border --low 1")

@@ -22,7 +22,7 @@ WINDOW = {"min": 0, "max": 255, "start": 0, "end": 200}
 
 @pytest.fixture(autouse=True)
 def a_block_for_each_chunk(monkeypatch):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
     monkeypatch.setattr("floodplane._io.formats.zarr.access.BLOCK_BYTES", 0)
 
 

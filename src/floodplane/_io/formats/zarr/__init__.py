@@ -1,17 +1,7 @@
-"""Zarr v2 and v3 folders, whole or a block at a time. A new store keeps the old one's layout."""
+"""Zarr v2 and v3 folders: plain arrays, xarray's groups and OME-Zarr images."""
 
-from floodplane._io.formats.zarr.reading import Store, describe, read
-from floodplane._io.formats.zarr.replacing import check_apart, check_writable, replacing
+from floodplane._io.formats.zarr.groups import announcing, check_place, may_lie_in
+from floodplane._io.formats.zarr.reading import read
 from floodplane._io.formats.zarr.writing import Target, creating, write
 
-__all__ = [
-    "Store",
-    "Target",
-    "check_apart",
-    "check_writable",
-    "creating",
-    "describe",
-    "read",
-    "replacing",
-    "write",
-]
+__all__ = ["Target", "announcing", "check_place", "creating", "may_lie_in", "read", "write"]

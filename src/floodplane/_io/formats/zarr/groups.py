@@ -1,28 +1,83 @@
-"""The groups around an output, and keeping what they say of their members true."""
+"""Where a store may be written, and keeping what the groups around it say of their members true."""
 
 import contextlib
+import errno
 import itertools
 import json
+import os
 import shutil
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from floodplane._io.formats.zarr import cf, ome
-from floodplane._io.formats.zarr.access import api, array_at, members, node_at, run
+import zarr
+
+from floodplane._io import drafts
+from floodplane._io.errors import FormatError
+from floodplane._io.formats import cf
+from floodplane._io.formats.zarr import ome
+from floodplane._io.formats.zarr.access import array_at, node_at, variables_in
 from floodplane._io.registry import ZARR
 
 _GROUP_FILES = ("zarr.json", ".zgroup", ".zattrs", ".zmetadata")
+_LOCK_SECONDS = 120
 
 
-def version_around(path: Path) -> int | None:
-    return group.metadata.zarr_format if (group := node_at(path.parent)) else None
+@contextlib.contextmanager
+def _reading_around() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter(
+                "ignore"
+            )  # of files that are no members, and of the specification
+            yield
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
+        if isinstance(error, FormatError):
+            raise
+        raise FormatError(f"the metadata in it or around it is damaged ({error})") from error
 
 
-def needs_names(path: Path) -> bool:
-    """Whether a group is xarray's, which opens none that has an array without dimension names."""
-    arrays = map(array_at, members(path.parent) if ZARR.is_folder(path.parent) else ())
-    return any(array and cf.names_of(array) for array in arrays)
+def check_place(place: Path) -> None:
+    with _reading_around():
+        _check_images(place)
+        is_first_label = ome.labelled_by(place) and not place.parent.exists()
+        drafts.check_writable(place.parent if is_first_label else place, is_folder=True)
+        for folder in _listing(place):
+            if folder.exists() and not os.access(folder, os.W_OK):
+                raise PermissionError(errno.EACCES, f"{folder} must list it, and is read-only")
+        if not ZARR.is_folder(place):
+            if place.exists() and (not place.is_dir() or any(place.iterdir())):
+                raise FileExistsError(errno.EEXIST, "it is not a Zarr store, so it is not replaced")
+        elif not (place / ".zarray").exists() and isinstance(node_at(place), zarr.Group):
+            _check_group(place)
+
+
+def _check_images(place: Path) -> None:
+    for level in ome.levels_around(place):
+        if place == level.folder / ome.LABELS:
+            raise FormatError("it is the group of an image's labels; add a name to the path")
+        if place.is_relative_to(level.level_folder) or level.level_folder.is_relative_to(place):
+            raise FormatError("it is one level of an image, and the others would no longer match")
+    if place.parent.name == ome.LABELS and (image := ome.only_image_in(place.parent.parent)):
+        raise FormatError(f"the image's labels belong in {image.folder / ome.LABELS}")
+
+
+def _check_group(place: Path) -> None:
+    """One image may be replaced, or one variable with its coordinates."""
+    variables, others = variables_in(place), ome.other_folders(place)
+    if others and (len(cf.grids(variables)) != 1 or variables.keys() != set(others)):
+        raise FormatError(
+            f"it is a group, and its {', '.join(others[:20])} would be lost; "
+            f"name a new store, or an array in it such as {place.name}/result"
+        )
+
+
+def may_lie_in(place: Path, source: Path) -> bool:
+    """An image's labels may, and a new variable beside a group's only one."""
+    is_new_variable = place.parent == source and not place.exists() and not ome.image_at(source)
+    if is_new_variable and array_at(source) is None and variables_in(source):
+        return True
+    return not source.is_relative_to(place) and ome.labelled_by(place) is not None
 
 
 def _consolidated(path: Path) -> list[Path]:
@@ -38,36 +93,51 @@ def _is_consolidated(folder: Path) -> bool:
     return bool(json.loads((folder / "zarr.json").read_bytes()).get("consolidated_metadata"))
 
 
-def listing(path: Path) -> list[Path]:
+def _listing(path: Path) -> list[Path]:
     """The groups whose own files must change when this member does."""
     return [path.parent] * bool(ome.labelled_by(path)) + _consolidated(path)
 
 
-def announce(path: Path) -> None:
-    """Have the groups around a new member list it as it now is."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of files that are no members, and of the specification
-        if image := ome.labelled_by(path):
-            _register(path, image)
-        for folder in _consolidated(path):
-            run(api.consolidate_metadata(folder))
+@contextlib.contextmanager
+def announcing(names: set[Path], spare: Path) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        with _reading_around():
+            folders = sorted({folder for name in names for folder in _listing(name)})
+            for folder in folders:  # other runs wait until this one can no longer be undone
+                stack.enter_context(_locked(folder))
+            stack.enter_context(_restoring(folders, spare))
+            for name in names:
+                if image := ome.labelled_by(name):
+                    _register(name, image)
+                for folder in _consolidated(name):
+                    zarr.consolidate_metadata(folder)
+        yield
+
+
+def _locked(folder: Path) -> contextlib.AbstractContextManager[object]:
+    from filelock import SoftFileLock
+
+    # Unlike the system's locks, this kind works on network drives and leaves no file behind.
+    return SoftFileLock(folder / ".floodplane.lock", _LOCK_SECONDS, is_singleton=True)
 
 
 def _register(path: Path, image: ome.Image) -> None:
     version = node_at(image.folder).metadata.zarr_format
-    group = run(api.open_group(path.parent, zarr_format=version, use_consolidated=False))
-    attributes = dict(group.attrs) or image.wrapped({})
-    listed = ome.part_of(attributes).get(ome.LABELS, [])
-    if path.name not in listed:
-        kept = ome.part_of(attributes) | {ome.LABELS: [*listed, path.name]}
-        run(group.update_attributes(image.wrapped(kept)))
+    if (group := node_at(path.parent)) is None:
+        attributes = image.wrapped({ome.LABELS: [path.name]})
+        zarr.create_group(path.parent, zarr_format=version, attributes=attributes)
+        return
+    own = ome.part_of(dict(group.attrs))
+    if path.name not in (listed := own.get(ome.LABELS, [])):
+        group = zarr.open_group(path.parent, mode="r+", use_consolidated=None)
+        group.update_attributes(image.wrapped(own | {ome.LABELS: [*listed, path.name]}))
 
 
 @contextlib.contextmanager
-def restoring(folders: list[Path], spare: Path) -> Iterator[None]:
+def _restoring(folders: list[Path], spare: Path) -> Iterator[None]:
     """On a failure, put the groups' files back. That only renames, so a full disk allows it."""
     files = {folder / name for folder in folders for name in _GROUP_FILES}
-    copies = {file: spare / str(n) for n, file in enumerate(files) if file.exists()}
+    copies = {file: spare / f"listing-{n}" for n, file in enumerate(files) if file.exists()}
     for file, copy in copies.items():
         shutil.copy2(file, copy)
     try:

@@ -1,104 +1,112 @@
 """How a new array is chunked, named and encoded: like the input's, as far as that stays true."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import base64
+import struct
+from collections.abc import Iterable
+from typing import Any
 
-from floodplane._errors import note
-from floodplane._io.formats.zarr import cf, codecs
-from floodplane._raster.raster import Raster
-from floodplane._types import Index
+import numpy as np
+from zarr.codecs import BloscCodec
 
+from floodplane._io.errors import lose
+from floodplane._io.formats import cf
+from floodplane._io.formats.zarr.access import NAMES, settings_of, stored_chunks
+from floodplane._raster.missing import fits
 
-class Axis(NamedTuple):
-    length: int = 1
-    chunk: int = 1
-    shard: int = 1
-    name: str | None = None
-
-
-def axes_of(array: Any, lost: Sequence[int] = ()) -> list[Axis]:
-    """Less one axis, if any is lost. If it could be any of several, the rest lose their names."""
-    names = cf.names_of(array) or [None] * array.ndim
-    axes = enumerate(map(Axis, array.shape, array.chunks, array.shards or array.chunks, names))
-    return [Axis(axis.length) if a in lost else axis for a, axis in axes if a not in lost[:1]]
+# Any other codec might not give back the very cells that it was given.
+_FOR_ANY_BYTES = {
+    *("blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"),
+    *("adler32", "crc32", "crc32c", "fletcher32", "jenkins_lookup3"),
+}
+_FOR_ONE_DTYPE = {"bytes", "transpose", "shuffle", "packbits", "pcodec"}
 
 
-def first_axes(raster: Raster) -> list[Axis]:
-    """Chunks of about two million cells, for cells that come from another format."""
-    shape = raster.data.shape
-    side = 2 ** (21 // max(1, sum(length > 4 for length in shape)))
-    names = dict.fromkeys(raster.separate_axes[:1], "t")
-    if raster.channel_axis is not None:
-        names[raster.channel_axis % len(shape)] = "c"
-    return [Axis(n, min(n, side), min(n, side), names.get(axis)) for axis, n in enumerate(shape)]
-
-
-def added_axes(shape: Index, whole: Index) -> Index | None:
-    """Where axes of length 1 turn one shape into another, if they can."""
-    rest, added = list(shape), []
-    for axis, length in enumerate(whole):
-        if rest[:1] == [length]:
-            del rest[0]
-        elif length == 1:
-            added.append(axis)
-        else:
-            return None
-    return None if rest else tuple(added)
-
-
-def options(raster: Raster, axes: list[Axis], like: Any, version: int) -> dict[str, Any]:
-    """What Zarr needs to create an array for a raster, like another if there is one."""
-    shape, chunks, shards, names = zip(*axes, strict=True)
-    is_named = any(names)
-    found = _values(raster, like, version, is_named) | _encoding(raster, like, version)
-    found |= {"shape": shape, "chunks": chunks, "dtype": raster.data.dtype, "zarr_format": version}
-    # Without a fill value, other programs may read anything where a chunk is left out.
-    found["config"] = {"write_empty_chunks": found["fill_value"] is None}
-    # Some v3 arrays name their dimensions in the older way, too or instead.
-    as_in_v2 = like is not None and like.metadata.zarr_format == 3 and cf.NAMES in like.attrs
-    if version == 3:
-        found["shards"] = shards if shards != chunks or (like and like.shards) else None
-        if is_named and (not as_in_v2 or like.metadata.dimension_names):
-            found["dimension_names"] = names
-    if is_named and (version == 2 or as_in_v2):
-        found["attributes"][cf.NAMES] = list(names)
-    return found
-
-
-def _values(raster: Raster, like: Any, version: int, is_named: bool) -> dict[str, Any]:
-    """The fill value and the attributes."""
-    dtype, missing, attributes = raster.data.dtype, None, {}
-    if like is not None:
-        declared, missing = cf.missing_value(like), raster.nodata
-        if missing is None and not raster.is_derived:
-            missing = declared
-        is_same = _has_same_values(raster, like) and like.metadata.zarr_format == version
-        is_same &= missing is declared or missing == declared
-        is_same &= version == 3 or is_named == bool(cf.names_of(like))
-        attributes = cf.still_true(like, not raster.is_derived, is_same)
-        if is_same:
-            return {"fill_value": like.metadata.fill_value, "attributes": attributes}
-    if missing is None:
-        # In v2, xarray takes any fill value for missing. It opens only arrays that have names.
-        return {"fill_value": None if version == 2 and is_named else 0, "attributes": attributes}
-    if version == 3:
-        attributes |= cf.declaring(missing, dtype)
-    return {"fill_value": dtype.type(missing), "attributes": attributes}
-
-
-def _encoding(raster: Raster, like: Any, version: int) -> dict[str, Any]:
+def chunking(shape: Any, like: Any = None, axes: Iterable[int | None] = ()) -> dict[str, Any]:
+    """As along some axes of another array, or else in chunks of about two million cells."""
     if like is None:
-        return {}
-    metadata = like.metadata
-    if metadata.zarr_format != version:
-        note(f"the output is Zarr v{version}, as its group is, with that version's usual codecs")
-        return {}
-    keep = codecs.for_same_values if _has_same_values(raster, like) else codecs.for_other_values
-    if version == 3:
-        return keep(like) | {"chunk_key_encoding": metadata.chunk_key_encoding}
-    encoding = {"name": "v2", "separator": metadata.dimension_separator}
-    return keep(like) | {"order": metadata.order, "chunk_key_encoding": encoding}
+        side = 2 ** (21 // max(1, sum(length > 4 for length in shape)))
+        return {"chunks": tuple(min(length, side) for length in shape)}
+    pairs = [
+        (n, n)
+        if axis is None or n == 1 < like.shape[axis]
+        else (like.chunks[axis], stored_chunks(like)[axis])
+        for n, axis in zip(shape, axes, strict=True)
+    ]
+    chunks, shards = zip(*pairs, strict=True)
+    return {"chunks": chunks, "shards": shards} if like.shards else {"chunks": chunks}
 
 
-def _has_same_values(raster: Raster, like: Any) -> bool:
-    return not raster.is_derived and raster.data.dtype == like.dtype
+def options(
+    variable: cf.Variable, version: int, is_cf: bool, like: Any = None, is_edit: bool = False
+) -> dict[str, Any]:
+    """What Zarr needs to create an array, but for its chunks. `is_cf` if xarray is to open it."""
+    attrs = {key: _as_json(value) for key, value in variable.attrs.items()}
+    dtype, names = variable.dtype, [dim or None for dim in variable.dims]
+    found = {"shape": variable.shape, "dtype": str if dtype.kind in "OU" else dtype}
+    marker = attrs.get("_FillValue")
+    marker = marker if isinstance(marker, int | float) and fits(marker, dtype) else None
+    fill = np.zeros((), dtype).item() if marker is None else marker
+    if like is not None and like.metadata.zarr_format == version:
+        is_same = is_edit and like.dtype == dtype and like.ndim == len(names)
+        found |= _encoding(like, is_same)
+        fill = like.metadata.fill_value if is_same else fill
+    if is_cf and version == 2:  # xarray takes any fill value for missing
+        fill, attrs = marker, {key: value for key, value in attrs.items() if key != "_FillValue"}
+    elif marker is not None and dtype.kind == "f" and (is_cf or not np.isfinite(marker)):
+        attrs["_FillValue"] = base64.b64encode(struct.pack("<d", marker)).decode()
+    # Some v3 arrays name their dimensions in the older way, too or instead.
+    as_in_v2 = like is not None and like.metadata.zarr_format == 3 and NAMES in like.attrs
+    if (is_cf or any(names)) and (version == 2 or as_in_v2):
+        attrs[NAMES] = names
+    if any(names) and version == 3 and (is_cf or not as_in_v2 or like.metadata.dimension_names):
+        found["dimension_names"] = names
+    # Without a fill value, other programs may read anything where a chunk is left out.
+    config = {"write_empty_chunks": fill is None}
+    return found | {"fill_value": fill, "attributes": attrs, "config": config}
+
+
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def _encoding(like: Any, has_same_values: bool) -> dict[str, Any]:
+    if has_same_values:
+        found = {"filters": _exact(like.filters), "compressors": _exact(like.compressors) or None}
+        if like.serializer and _exact([like.serializer]):
+            found["serializer"] = like.serializer
+    else:
+        compressors = [
+            # Given no size of a cell, it takes the new array's.
+            BloscCodec(cname=codec.cname, clevel=codec.clevel, shuffle=codec.shuffle)
+            if isinstance(codec, BloscCodec)
+            else codec
+            for codec in like.compressors
+            if settings_of(codec)["id"] in _FOR_ANY_BYTES
+        ]
+        found = {
+            "filters": (),
+            "compressors": compressors or ("auto" if like.compressors else None),
+        }
+    if like.metadata.zarr_format == 3:
+        return found | {"chunk_key_encoding": like.metadata.chunk_key_encoding}
+    keys = {"name": "v2", "separator": like.metadata.dimension_separator}
+    return found | {"order": like.metadata.order, "chunk_key_encoding": keys}
+
+
+def _exact(codecs: Iterable[Any]) -> list[Any]:
+    kept = []
+    for codec in codecs:
+        settings = settings_of(codec)
+        if settings["id"] in _FOR_ANY_BYTES | _FOR_ONE_DTYPE or _is_whole_delta(settings):
+            kept.append(codec)
+        else:
+            lose(f"codec {settings['id']} (it might change cells)")
+    return kept
+
+
+def _is_whole_delta(settings: dict[str, Any]) -> bool:
+    """Differences of integers wrap round, and so lose nothing unless they are made narrower."""
+    if settings["id"] != "delta":
+        return False
+    dtype = np.dtype(settings["dtype"])
+    return dtype.kind in "iu" and np.dtype(settings.get("astype") or dtype) == dtype

@@ -1,24 +1,38 @@
 """The metadata of an OME-Zarr image: its levels, what its axes are, and where its cells lie."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from floodplane._errors import note
-from floodplane._io.errors import FormatError
+from floodplane._errors import shape_text
+from floodplane._io.errors import FormatError, lose
+from floodplane._io.formats import cf
 from floodplane._io.formats.zarr.access import members, node_at
-from floodplane._raster.raster import Position, Scale
-from floodplane._raster.units import METRES, symbol_of
-from floodplane._types import Array
+from floodplane._raster.place import Place
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes
+from floodplane._raster.units import UNKNOWN, symbol_of
+from floodplane._types import Array, Index
 
-CHANNEL = ("c", "channel")
-NOT_SPACE = (*CHANNEL, "t", "time")
 LABELS = "labels"
 _OF_VALUES = ("omero", "image-label")
+_OF_GEOMETRY = ("version", "axes", "datasets", "coordinateSystems", "coordinateTransformations")
+_ROLES = {
+    "time": "t",
+    "t": "t",
+    "channel": "b",
+    "c": "b",
+    "space": "?",
+    "x": "?",
+    "y": "?",
+    "z": "?",
+}
+_PREFIXES = ("pico", "nano", "micro", "milli", "centi", "deci", "", "kilo")
+_UNITS = {symbol_of(n): n for n in ("angstrom", "inch", "foot", *(f"{p}meter" for p in _PREFIXES))}
 
 
 @dataclass(frozen=True)
@@ -40,24 +54,41 @@ class Image:
         return path
 
     @property
+    def level_folder(self) -> Path:
+        return self.folder / self.path
+
+    @property
     def levels(self) -> list["Image"]:
         """From fine to coarse."""
         return [replace(self, level=level) for level in self.multiscale["datasets"]]
 
     @property
-    def axes(self) -> list[dict[str, Any]]:
+    def bare(self) -> "Image":
+        """With its geometry and nothing else."""
+        multiscale = {key: each for key, each in self.multiscale.items() if key in _OF_GEOMETRY}
+        attributes = self.wrapped({"multiscales": [multiscale]})
+        return replace(self, attributes=attributes, multiscale=multiscale)
+
+    @property
+    def _axes(self) -> list[dict[str, Any]]:
         # They began as always five, then were names, then records, and then moved.
         holder = (self.multiscale.get("coordinateSystems") or [self.multiscale])[0]
         return [{"name": a} if isinstance(a, str) else a for a in holder.get("axes", "tczyx")]
 
     @property
-    def roles(self) -> list[str]:
-        return [str(axis.get("type") or axis["name"]).lower() for axis in self.axes]
+    def axes(self) -> Axes:
+        names = tuple(str(axis["name"]) for axis in self._axes)
+        kinds = (str(axis.get("type") or axis["name"]).lower() for axis in self._axes)
+        roles = "".join(_ROLES.get(kind, "s") for kind in kinds)
+        space = [name.lower() for name, role in zip(names, roles, strict=True) if role == "?"]
+        is_named = len(set(space) & set("xyz")) == len(space)
+        letters = iter(space if is_named else "zyx".rjust(len(space), "?")[-len(space) :])
+        return Axes("".join(next(letters) if role == "?" else role for role in roles), names)
 
     @property
     def placement(self) -> tuple[Array, Array]:
         """For each axis, the side of a cell and the centre of the first."""
-        sides, centre = np.ones(len(self.axes)), np.zeros(len(self.axes))
+        sides, centre = np.ones(len(self._axes)), np.zeros(len(self._axes))
         for holder in (self.level, self.multiscale):
             for outer in holder.get("coordinateTransformations") or ():
                 for step in outer.get("transformations", [outer]):
@@ -68,60 +99,38 @@ class Image:
                         centre = centre + shift
         return sides, centre
 
-    @property
-    def position(self) -> Position | None:
-        """Of the axes of space, from x on, in micrometres if they have units."""
-        space = [axis for axis, role in enumerate(self.roles) if role not in NOT_SPACE]
-        units = [self._unit(axis) for axis in space]
-        sides, centre = (numbers[space] for numbers in self.placement)
-        if not any(units) and (sides == 1).all() and not centre.any():
-            return None  # what is written when nothing is known
-        lengths = np.array([[unit[1] / 1e-6 if unit else 1] for unit in units])
-        return Position((np.column_stack([np.diag(sides), centre]) * lengths)[::-1])
+    def for_shape(self, shape: Index) -> tuple[Axes, Place | None]:
+        """Every image may have a c and a z, so with a length of 1 they say nothing."""
+        axes, (sides, centre) = self.axes, self.placement
+        if axes.channel is not None and shape[axes.channel] == 1:
+            axes = axes.with_role(axes.channel, "s")
+        space = [a for a, r in enumerate(axes.roles) if r in "xy" or (r == "z" and shape[a] > 1)]
+        units = [str(self._axes[axis].get("unit") or UNKNOWN) for axis in space]
+        is_blank = set(units) <= {UNKNOWN} and (sides[space] == 1).all() and not centre[space].any()
+        if is_blank or "coordinateTransformations" not in self.level:
+            return axes, None
+        letters, lengths = axes.taken(space).roles, tuple(shape[axis] for axis in space)
+        return axes, Place.of_sides(letters, lengths, sides[space].tolist(), units, centre[space])
 
-    def scale(self, space: Sequence[int]) -> Scale | None:
-        units = [unit for axis in space if (unit := self._unit(axis))]
-        if not units or len(units) < len(space) or "coordinateTransformations" not in self.level:
-            return None
-        symbol, length = units[-1]
-        sides = self.placement[0][list(space)] * [other / length for _, other in units]
-        return Scale.of(sides.tolist(), symbol)
-
-    def _unit(self, axis: int) -> tuple[str, float] | None:
-        symbol = symbol_of(str(self.axes[axis].get("unit")))
-        return (symbol, METRES[symbol]) if symbol in METRES else None
-
-    def result_attributes(self, levels: Sequence["Image"], is_derived: bool) -> dict[str, Any]:
-        """Those of a new image with these levels."""
-        lost = ["other levels"] * (len(levels) < len(self.levels))
-        lost += ["other pyramids"] * (len(part_of(self.attributes)["multiscales"]) > 1)
-        lost += [LABELS] * (self.folder / LABELS).is_dir()
-        lost += ["OME-XML"] * (self.folder.parent / "OME/METADATA.ome.xml").is_file()
-        if lost:
-            note(f"the image is written without the input's {' and '.join(lost)}")
+    def result_attributes(self, levels: Sequence["Image"], has_channels: bool) -> dict[str, Any]:
+        """Those of a new image with these levels, and all its channels or not."""
         attributes = copy.deepcopy(self.attributes)
         ome = part_of(attributes)
         ome["multiscales"] = [self._rebuilt(levels)]
         ome.get("image-label", {}).pop("source", None)  # a path from where the input lies
-        if is_derived:
-            for key in _OF_VALUES:
-                ome.pop(key, None)
+        if not has_channels:
+            ome.pop("omero", None)
         return attributes
 
-    def label_attributes(
-        self, levels: Sequence["Image"], name: str, like: "Image | None"
-    ) -> dict[str, Any]:
+    def label_attributes(self, levels: Sequence["Image"], name: str, like: Any) -> dict[str, Any]:
         """Those of new labels of this image, with the colours and properties of others."""
         label = dict(part_of(like.attributes).get("image-label", {})) if like else {}
         label.pop("version", None)
         if version := self.multiscale.get("version"):
             label["version"] = version
-        return self.wrapped(
-            {
-                "multiscales": [self._rebuilt(levels) | {"name": name}],
-                "image-label": label | {"source": {"image": "../../"}},
-            }
-        )
+        multiscale = self.bare._rebuilt(levels) | {"name": name}
+        label["source"] = {"image": "../../"}
+        return self.wrapped({"multiscales": [multiscale], "image-label": label})
 
     def wrapped(self, ome: dict[str, Any]) -> dict[str, Any]:
         """As the attributes of a group of this image's version."""
@@ -133,6 +142,44 @@ class Image:
         if len(levels) > 1:
             multiscale |= {"type": "nearest", "metadata": {"method": "floodplane"}}
         return multiscale
+
+
+def new_image(raster: Raster) -> tuple[Image, list[int | None]]:
+    """An image of one level, and the raster's axis for each of its own."""
+    roles, place = raster.axes.roles.replace("b", "c"), raster.place
+    for role in "xyz":  # the last axis that is not named is x
+        roles = roles if role in roles else role.join(roles.rsplit("?", 1))
+    for role in "tc":
+        roles = roles if role in roles else roles.replace("s", role, 1)
+    order = [roles.index(role) for role in "tczyx" if role in roles]
+    if {"x", "y"} - set(roles) or np.prod([raster.shape[a] for a in order]) < raster.data.size:
+        raise FormatError(
+            f"its {shape_text(raster.shape)} cells do not fit OME-Zarr's t, c, z, y and x; "
+            "write a plain .zarr"
+        )
+    steps, starts = {}, {}
+    if place:
+        upright = cf.along_axes(place)
+        is_kept = upright is not None and (upright[0] > 0).all() and not place.is_map
+        sides = np.linalg.norm(place.affine[:, :-1], axis=0)
+        steps = dict(zip(place.axes, sides.tolist(), strict=True))
+        starts = (
+            dict(zip(place.axes, upright[1].tolist(), strict=True)) if upright and is_kept else {}
+        )
+        lose(*["position"] * (place.is_placed and not is_kept and not place.system))
+        lose(*["map position"] * place.is_map, *["uneven coordinates"] * bool(place.coordinates))
+    names, unit = [roles[axis] for axis in order], place.unit if place else ""
+    axes = [{"name": n, "type": {"t": "time", "c": "channel"}.get(n, "space")} for n in names]
+    for axis in axes:
+        if axis["name"] in steps and unit != UNKNOWN:
+            axis["unit"] = _UNITS.get(unit, unit)
+    moves = [{"type": "scale", "scale": [steps.get(name, 1.0) for name in names]}]
+    if any(starts.values()):
+        moves.append({"type": "translation", "translation": [starts.get(n, 0.0) for n in names]})
+    level = {"path": "0", "coordinateTransformations": moves}
+    multiscale = {"axes": axes, "datasets": [level]}
+    attributes = {"ome": {"version": "0.5", "multiscales": [multiscale]}}
+    return Image(Path(), attributes, multiscale, level), [*order]
 
 
 def part_of(attributes: dict[str, Any]) -> dict[str, Any]:
@@ -159,20 +206,28 @@ def for_version(attributes: dict[str, Any], zarr_version: int) -> dict[str, Any]
     return attributes | moved
 
 
-def image_at(folder: Path, path: str | None = None) -> Image | None:
-    """A group's level of this path, or else its first, which has the full resolution."""
-    attributes = _attributes(folder)
+def _levels_at(folder: Path) -> Iterator[Image]:
+    attributes = dict(node.attrs) if (node := node_at(folder)) is not None else {}
     multiscales = part_of(attributes).get("multiscales")
     for multiscale in multiscales if isinstance(multiscales, list) else ():  # maps use the name too
-        for level in multiscale["datasets"]:
-            if path in (None, level["path"]):
-                return Image(folder, attributes, multiscale, level)
-    return None
+        yield from (Image(folder, attributes, multiscale, each) for each in multiscale["datasets"])
+
+
+def image_at(folder: Path) -> Image | None:
+    """A group's first level, which has the full resolution."""
+    return next(_levels_at(folder), None)
+
+
+def levels_around(path: Path) -> Iterator[Image]:
+    """Those of every image that a path lies in."""
+    return (level for folder in path.parents for level in _levels_at(folder))
 
 
 def only_image_in(folder: Path) -> Image | None:
     """bioformats2raw puts each image of a file in a group of its own, even if there is one."""
-    if "bioformats2raw.layout" not in part_of(_attributes(folder)):
+    if (node := node_at(folder)) is None or "bioformats2raw.layout" not in part_of(
+        dict(node.attrs)
+    ):
         return None
     inside = [member for member in members(folder) if member.name != "OME"]
     return image_at(inside[0]) if len(inside) == 1 else None
@@ -183,5 +238,11 @@ def labelled_by(folder: Path) -> Image | None:
     return image_at(folder.parent.parent) if folder.parent.name == LABELS else None
 
 
-def _attributes(folder: Path) -> dict[str, Any]:
-    return dict(node.attrs) if (node := node_at(folder)) else {}
+def other_folders(folder: Path) -> list[str]:
+    """What a group holds besides the levels of one image."""
+    image = image_at(folder)
+    levels = {level.level_folder for level in image.levels} if image else set()
+    holders = {folder, *(p for level in levels for p in level.parents if folder in p.parents)}
+    inside = {child for holder in filter(Path.is_dir, holders) for child in holder.iterdir()}
+    others = (each for each in inside - levels - holders if not each.name.startswith("."))
+    return sorted(each.relative_to(folder).as_posix() for each in others if each.is_dir())

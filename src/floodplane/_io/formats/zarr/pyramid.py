@@ -1,32 +1,33 @@
 """The coarser levels of an image. A cell is a copy of one in the level before, never a mean."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from floodplane._io.formats.zarr.access import array_at, run
-from floodplane._io.formats.zarr.reading import Store
+from floodplane._io.formats.zarr.access import array_at
+from floodplane._io.formats.zarr.ome import Image
 from floodplane._types import Array, Box
 
 
-def levels_from(finest: Store) -> list[Store]:
+class Level(NamedTuple):
+    array: Any
+    image: Image
+
+
+def levels_from(finest: Level) -> list[Level]:
     """A level and the coarser ones, less any that are missing or out of order."""
-    assert finest.image is not None
     levels, images = [finest], finest.image.levels
     for image in images[images.index(finest.image) + 1 :]:
-        folder, before = image.folder / image.path, levels[-1].array
-        array = array_at(folder)
-        if array and array.ndim == before.ndim:
+        array, before = array_at(image.level_folder), levels[-1].array
+        if array is not None and array.ndim == before.ndim:
             is_coarser = all(0 < n <= m for n, m in zip(array.shape, before.shape, strict=True))
-            if is_coarser and all(folder != level.folder for level in levels):
-                levels.append(Store(folder, array, image))
+            if is_coarser and all(image.path != level.image.path for level in levels):
+                levels.append(Level(array, image))
     return levels
 
 
-def nearest_cells(coarse: Store, fine: Store) -> list[Array]:
+def nearest_cells(coarse: Level, fine: Level) -> list[Array]:
     """For each axis, the index in the fine level that is nearest to each in the coarse one."""
-    assert coarse.image is not None
-    assert fine.image is not None
     (sides, centre), (fine_sides, fine_centre) = coarse.image.placement, fine.image.placement
     with np.errstate(all="ignore"):
         steps, starts = sides / fine_sides, (centre - fine_centre) / fine_sides
@@ -43,9 +44,9 @@ def nearest_cells(coarse: Store, fine: Store) -> list[Array]:
 
 
 def sample(fine: Any, indices: list[Array], box: Box) -> Array:
-    """A box of a coarse level. Only that, and a chunk of the fine one, are ever in memory."""
+    """A box of a coarse level. Only that, and a few chunks of the fine one, are ever in memory."""
     chosen = tuple(_as_slice(each[span]) for each, span in zip(indices, box, strict=True))
-    return np.asarray(run(fine.get_orthogonal_selection(chosen)))
+    return np.asarray(fine.oindex[chosen])
 
 
 def _as_slice(indices: Array) -> slice | Array:

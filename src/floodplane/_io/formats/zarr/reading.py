@@ -1,29 +1,52 @@
 """Finding the array that a path means, and reading it."""
 
-import math
+import contextlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import zarr
+from zarr.abc.store import RangeByteRequest
+from zarr.storage import LocalStore, MemoryStore, StorePath, WrapperStore
 
-from floodplane._errors import note
-from floodplane._io.errors import FormatError, blaming, check_size
-from floodplane._io.formats.zarr import cf, ome
-from floodplane._io.formats.zarr.access import (
-    for_each_block,
-    is_array,
-    members,
-    node_at,
-    run,
-    stored_chunks,
-)
-from floodplane._io.formats.zarr.codecs import is_pickled
+from floodplane import _interruptions as interruptions
+from floodplane._io.contract import Reading, Unread
+from floodplane._io.errors import FormatError, check_size
+from floodplane._io.formats import cf
+from floodplane._io.formats.zarr import access, ome
 from floodplane._io.registry import ZARR
-from floodplane._raster.raster import Raster
-from floodplane._types import Array, Box, Index
+from floodplane._raster.place import Place
+from floodplane._types import Array, Box
 
 NOT_SHARED = "is missing; every worker must see it under the same path"
+PLACE = "floodplane_place"  # Zarr has no convention for that of an array alone
+
+
+class Storage(NamedTuple):
+    """How an array is stored, without its attributes or those of its image."""
+
+    array: Any
+    image: ome.Image | None
+
+
+class _Checked(WrapperStore[LocalStore]):
+    """Zarr takes an empty part of a shard for one of fill values, and Blosc trusts its header."""
+
+    def __init__(self, store: LocalStore, is_blosc: bool = False) -> None:
+        super().__init__(store)
+        self.is_blosc = is_blosc
+
+    async def get(self, key: str, prototype: Any, byte_range: Any = None) -> Any:
+        if (found := await super().get(key, prototype, byte_range)) is not None:
+            least = 1
+            if isinstance(byte_range, RangeByteRequest):
+                least = byte_range.end - byte_range.start
+            elif self.is_blosc:
+                least = max(16, int.from_bytes(found[12:16].to_bytes(), "little"))
+            if len(found) < least:
+                raise EOFError(f"{key} is cut off before its end")
+        return found
 
 
 @dataclass(frozen=True)
@@ -32,99 +55,103 @@ class Store:
 
     folder: Path
     array: Any
-    image: ome.Image | None
-
-    @property
-    def roles(self) -> list[str]:
-        """What each axis is, in small letters."""
-        names = cf.names_of(self.array) or [""] * self.array.ndim
-        return self.image.roles if self.image else [str(name).lower() for name in names]
-
-    @property
-    def channel_axes(self) -> list[int]:
-        return [axis for axis, role in enumerate(self.roles) if role in ome.CHANNEL]
-
-    @property
-    def chunks(self) -> Index:
-        return stored_chunks(self.array)
+    dtype: np.dtype[Any]
+    """What to view the cells as."""
 
     def read(self, box: Box) -> tuple[Array, None]:
-        # Zarr takes a chunk that it cannot find for an empty one.
-        if not ZARR.is_folder(self.folder):
+        if not ZARR.is_folder(self.folder):  # Zarr takes a chunk that it cannot find for empty
             raise FormatError(f"the folder {self.folder} {NOT_SHARED}")
+        if len(blocks := access.blocks_of(self.array, box)) == 1:
+            return self._block(box), None
+        data = np.empty([span.stop - span.start for span in box], self.dtype)
+        for block in blocks:
+            ends = ((a.start - b.start, a.stop - b.start) for a, b in zip(block, box, strict=True))
+            data[tuple(slice(*pair) for pair in ends)] = self._block(block)
+        return data, None
+
+    def _block(self, box: Box) -> Array:
         try:
-            return np.asarray(run(self.array.getitem(box))), None
+            with interruptions.held():  # or else Zarr's threads would go on alone
+                return np.asarray(self.array[box]).view(self.dtype)
         except MemoryError:
             raise
         except Exception as error:  # on damaged chunks, codecs raise just about anything
-            corner = ",".join(str(span.start or 0) for span in box)
+            corner = ",".join(str(span.start) for span in box)
             raise FormatError(f"a chunk from cell {corner} on cannot be read ({error})") from error
 
 
-def describe(path: Path) -> Raster:
-    """All that the metadata says. The cells are a stand-in of the right shape and dtype."""
-    store = open_store(path.resolve())
-    array, image = store.array, store.image
-    if array.dtype.kind not in "biuf":
-        raise FormatError(f"its cells are {array.dtype}, and only real numbers can be filled")
-    check_size(array.shape, 0, 0)
-    if is_pickled(array):
+def read(path: Path, reading: Reading) -> Unread:
+    folder, array, image = find_array(path.resolve())
+    if access.is_pickled(array):
         raise FormatError("its chunks are pickled, which could run code; store plain numbers")
-    if {"scale_factor", "add_offset"} & set(array.attrs):
-        note("its scale_factor and add_offset are not applied: numbers are as they are stored")
-
-    long = [axis for axis, length in enumerate(array.shape) if length > 1]
-    channels = [axis for axis in store.channel_axes if axis in long]
-    channel_axis = channels[0] if len(channels) == 1 and len(long) > 1 else None
-    separate = tuple(
-        axis
-        for axis, role in enumerate(store.roles)
-        if axis != channel_axis and (role in ome.NOT_SPACE or (image and axis not in long))
+    variable = access.as_variable(folder.name, array, is_cf=False)
+    beside = access.variables_in(folder.parent) if all(variable.dims) and not image else {}
+    variable, parts = beside.get(folder.name, variable), []
+    for name in cf.coordinate_paths(beside, folder.name) if beside else ():
+        parts.append(folder.with_name(name))
+        with contextlib.suppress(FormatError):  # the cells are no worse for damaged coordinates
+            variable.coords[name] = _loaded(parts[-1], beside[name], reading)
+    saved = variable.attrs.pop(PLACE, None)
+    if image:
+        variable.dims = image.axes.names
+    group = (
+        image.attributes if image else dict(access.node_at(folder.parent).attrs) if beside else {}
     )
-    space = [axis for axis in range(array.ndim) if axis not in (*separate, channel_axis)]
-    coordinates = {} if image else cf.coordinates(store.folder, array)
-    along = [each for a, each in coordinates.items() if a in space and store.roles[a] != "band"]
-    missing = cf.missing_value(array)
-    return Raster(
-        np.broadcast_to(np.zeros((), array.dtype), array.shape),
-        channel_axis,
-        blocks=store,
-        native=store,
-        extras=("OME-Zarr metadata",) if image else ("attributes",) * bool(array.attrs),
-        declared_nodata=None if missing is None or math.isnan(missing) else missing,
-        separate_axes=separate if space else (),
-        position=image.position if image else cf.position(along),
-        scale=image.scale(space) if image else None,
+    named = {key: value for key, value in array.attrs.items() if key == access.NAMES}
+    bare = stored_in(MemoryStore(), array, array.metadata.update_attributes(named))
+    raster = cf.as_raster(variable, Storage(bare, image and image.bare), image or group, parts)
+    if image:
+        source = raster.source._replace(extras=("OME-Zarr metadata",))
+        axes, place = image.for_shape(array.shape)
+        raster = replace(raster, axes=axes, place=place, source=source)
+    elif saved and saved["shape"] == [
+        array.shape[raster.axes.roles.find(r)] for r in saved["axes"]
+    ]:
+        fields = saved | {"shape": tuple(saved["shape"]), "affine": np.array(saved["affine"])}
+        raster = replace(raster, place=Place(**fields))
+    return Unread(
+        raster, _store(folder, array, raster.data.dtype).read, access.stored_chunks(array)
     )
 
 
-def read(path: Path, max_bytes: int) -> Raster:
-    raster = describe(path)
-    size = check_size(raster.data.shape, raster.data.itemsize, max_bytes)
-    store, data = raster.native, np.empty(raster.data.shape, raster.data.dtype)
-    assert isinstance(store, Store)
-    note(f"the whole store was loaded ({size:,} bytes), since this job cannot go chunk by chunk")
-    with blaming(path):  # what fails here is no sign of damaged metadata
-        for_each_block(store.array, lambda box: np.copyto(data[box], store.read(box)[0]))
-    return replace(raster, data=data, blocks=None)
+def _loaded(folder: Path, coordinate: cf.Variable, reading: Reading) -> cf.Variable:
+    """One with several axes may be large, and is read only if it is copied."""
+    check_size(coordinate.shape or (1,), coordinate.dtype.itemsize, reading.max_bytes)
+    if len(coordinate.shape) > 1:
+        return coordinate
+    box = tuple(slice(0, length) for length in coordinate.shape)
+    return replace(
+        coordinate, values=_store(folder, coordinate.values, coordinate.dtype).read(box)[0]
+    )
 
 
-def open_store(folder: Path) -> Store:
-    node = node_at(folder)
-    if node is None:
+def _store(folder: Path, array: Any, dtype: np.dtype[Any]) -> Store:
+    last = [access.settings_of(codec)["id"] for codec in array.compressors[-1:]]
+    files = _Checked(LocalStore(folder, read_only=True), last == ["blosc"] and not array.shards)
+    return Store(folder, stored_in(files, array), dtype)
+
+
+def stored_in(store: Any, array: Any, metadata: Any = None) -> Any:
+    """The same kind of array, with its chunks elsewhere."""
+    path = StorePath(store, array.path)
+    return zarr.Array(zarr.AsyncArray(metadata or array.metadata, path, array.config))
+
+
+def find_array(folder: Path) -> tuple[Path, Any, ome.Image | None]:
+    """A group stands for its full resolution, or its only variable."""
+    if (node := access.node_at(folder)) is None:
         raise FormatError("it is not a Zarr folder: it has no zarr.json, .zarray or .zgroup")
-    if is_array(node):
-        image = ome.image_at(folder.parent, folder.name)
-    elif image := ome.image_at(folder) or ome.only_image_in(folder):
-        folder = image.folder / image.path
-        if not is_array(node := node_at(folder)):
-            raise FormatError(f"its full-resolution level, {image.path}, is missing")
-    else:
-        raise FormatError(
-            "it is a group; add the name of one of its members to the path: "
-            + (", ".join(member.name for member in members(folder)[:20]) or "it has none")
+    if isinstance(node, zarr.Array):
+        image = next(
+            (each for each in ome.levels_around(folder) if each.level_folder == folder), None
         )
-    if image and len(image.roles) != node.ndim:
-        note(f"its OME metadata is left aside: it has {len(image.roles)} axes, not {node.ndim}")
-        image = None
-    return Store(folder, node, image)
+    elif image := ome.image_at(folder) or ome.only_image_in(folder):
+        if not isinstance(node := access.node_at(folder := image.level_folder), zarr.Array):
+            raise FormatError(f"its full-resolution level, {image.path}, is missing")
+    elif variables := access.variables_in(folder):
+        return find_array(folder / cf.chosen(variables, ""))
+    else:
+        names = ", ".join(member.name for member in access.members(folder)[:20]) or "it has none"
+        raise FormatError(f"it is a group; add the name of one of its members to the path: {names}")
+    # Other conventions list levels too, with no word of their axes.
+    return folder, node, image if image and len(image.axes.roles) == node.ndim else None

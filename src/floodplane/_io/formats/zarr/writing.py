@@ -1,185 +1,237 @@
-"""Writing an array, or an image with all of its levels."""
+"""Writing a plain array, a variable with its coordinates, or an image with all of its levels."""
 
 import contextlib
 import errno
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import itertools
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import zarr
-from zarr.storage import LocalStore, MemoryStore, StorePath
+from zarr.storage import LocalStore, MemoryStore
 
-from floodplane._errors import note, shape_text
-from floodplane._io.errors import FormatError, encoding
-from floodplane._io.formats.zarr import cf, groups, layout, ome, pyramid
-from floodplane._io.formats.zarr.access import api, for_each_block, run, stored_chunks
-from floodplane._io.formats.zarr.layout import Axis
-from floodplane._io.formats.zarr.reading import NOT_SHARED, Store, open_store
-from floodplane._io.formats.zarr.replacing import destination
+from floodplane import _interruptions as interruptions
+from floodplane._chunked.schedulers import mapped
+from floodplane._engine.cells import stand_in
+from floodplane._errors import shape_text
+from floodplane._io.contract import Output
+from floodplane._io.errors import FormatError, encoding, lose
+from floodplane._io.formats import cf
+from floodplane._io.formats.zarr import access, layout, ome, pyramid
+from floodplane._io.formats.zarr.pyramid import Level
+from floodplane._io.formats.zarr.reading import NOT_SHARED, PLACE, Storage, find_array, stored_in
+from floodplane._io.registry import ZARR
 from floodplane._raster.raster import Raster
-from floodplane._types import Array, Box, Index
+from floodplane._types import Array, Box, Mask
 
-Files = dict[str, Any]
-"""The contents of files, by their paths in a store."""
+Order = list[int | None]
+"""For each axis of an array, that of the cells. An axis that only one has is of length 1."""
 
 
 @dataclass(frozen=True)
 class Target:
-    """An array that is open for writing whole chunks."""
+    """An array that is open for writing whole chunks.
+
+    Zarr's threads go on after an error, so they only ever write to memory.
+    """
 
     draft: Path
     array: Any
-    added_axes: Index = ()
-    """Those that the array has, with length 1, and the cells do not."""
+    order: Order
 
-    def write(self, box: Box, data: Array) -> None:
-        for axis in self.added_axes:
-            box, data = (*box[:axis], slice(0, 1), *box[axis:]), np.expand_dims(data, axis)
-        for span, side, end in zip(box, stored_chunks(self.array), self.array.shape, strict=True):
-            assert all(edge % side == 0 or edge == end for edge in (span.start, span.stop))
-        files: Files = {}
-        with encoding():
-            run(self.stored_in(MemoryStore(files)).setitem(box, data))
-        _save(files, self.draft)
+    def write(self, box: Box, data: Array, mask: Mask | None = None) -> None:
+        box = tuple(slice(0, 1) if axis is None else box[axis] for axis in self.order)
+        self.put(box, self.arranged(data))
 
     def write_zeros(self) -> None:
-        def write(box: Box) -> None:
-            zeros = np.zeros([span.stop - span.start for span in box], self.array.dtype)
-            replace(self, added_axes=()).write(box, zeros)
-
         if self.array.metadata.fill_value != 0:
-            for_each_block(self.array, write)
+            self.fill(stand_in(self.array.shape, self.array.dtype).__getitem__)
 
-    def stored_in(self, store: Any) -> Any:
-        array = self.array
-        return zarr.AsyncArray(array.metadata, StorePath(store, array.path), array.config)
+    def arranged(self, data: Array) -> Array:
+        used = [axis for axis in self.order if axis is not None]
+        shape = [1 if axis is None else data.shape[axis] for axis in self.order]
+        return np.moveaxis(data, used, range(len(used))).reshape(shape)
+
+    def fill(self, cells_of: Callable[[Box], Array]) -> None:
+        list(mapped(lambda box: self.put(box, cells_of(box)), access.blocks_of(self.array)))
+
+    def put(self, box: Box, data: Array) -> None:
+        sides, files = access.stored_chunks(self.array), dict[str, Any]()
+        for span, side, end in zip(box, sides, self.array.shape, strict=True):
+            assert all(edge % side == 0 or edge == end for edge in (span.start, span.stop))
+        with encoding(), interruptions.held():
+            stored_in(MemoryStore(files), self.array)[box] = data
+        _save(files, self.draft)
 
 
-def write(raster: Raster, path: Path) -> None:
-    with creating(raster, path) as target:
-        added, whole = target.added_axes, np.expand_dims(raster.data, target.added_axes)
-        for_each_block(
-            target.array,
-            lambda box: target.write(
-                tuple(span for axis, span in enumerate(box) if axis not in added),
-                whole[box].squeeze(added),
-            ),
-        )
+def write(raster: Raster, output: Output) -> None:
+    with creating(raster := cf.in_order(raster), output) as target:
+        target.fill(target.arranged(raster.data).__getitem__)
 
 
 @contextlib.contextmanager
-def creating(raster: Raster, path: Path) -> Iterator[Target]:
+def creating(raster: Raster, output: Output) -> Iterator[Target]:
     """An array for a raster's cells. It has no metadata, so nothing opens it, until the end."""
-    place = destination(path)
-    source = raster.native if isinstance(raster.native, Store) else None
-    lost = _lost_axes(source, raster) if source else []
-    if source and source.array.shape != raster.data.shape and not lost:
-        note("the output has other channels, so the input's chunks and attributes are not kept")
-        source = None
-    axes = layout.axes_of(source.array, lost) if source else layout.first_axes(raster)
-    metadata: Files = {}
-    path.mkdir()
-    if ome.labelled_by(place) or (source and source.image):
-        yield from _creating_image(raster, source, axes, path, metadata)
+    storage = getattr(raster.source.layout, "storage", None)
+    like, image = storage if isinstance(storage, Storage) else (None, None)
+    around, metadata = access.node_at(output.place.parent), dict[str, Any]()
+    model = around if around is not None else like
+    version = 3 if model is None else model.metadata.zarr_format
+    output.draft.mkdir()
+    if ome.labelled_by(output.place) or image or output.place.name.lower().endswith(".ome.zarr"):
+        levels = _image(raster, output, MemoryStore(metadata), version, like, image)
+        yield levels[0][0]
+        for (fine, before), (coarse, level) in itertools.pairwise(levels):
+            written = stored_in(LocalStore(output.draft, read_only=True), fine.array)
+            coarse.fill(partial(pyramid.sample, written, pyramid.nearest_cells(level, before)))
     else:
-        like = source and source.array
-        version = groups.version_around(place) or (like.metadata.zarr_format if like else 3)
-        if source and source.folder.parent != place.parent and cf.coordinates(source.folder, like):
-            note("the input's coordinates stay in its group; write beside it to share them")
-        if not all(axis.name for axis in axes) and groups.needs_names(place):
-            axes = [a._replace(name=a.name or f"{place.name}_{n}") for n, a in enumerate(axes)]
-        options = layout.options(raster, axes, like, version)
-        yield Target(path, run(api.create_array(MemoryStore(metadata), **options)))
-    _save(metadata, path)
+        yield _array(raster, output, MemoryStore(metadata), version, like)
+    _save(metadata, output.draft)
 
 
-def _creating_image(
-    raster: Raster, source: Store | None, axes: list[Axis], draft: Path, metadata: Files
-) -> Iterator[Target]:
+def _array(raster: Raster, output: Output, store: Any, version: int, like: Any) -> Target:
+    """In a group, it shares the coordinates there. Alone, it needs a group if it has any."""
+    place, header, own = raster.place, raster.source.header, raster.source.layout
+    is_member, beside = (
+        ZARR.is_folder(output.place.parent),
+        access.variables_in(output.place.parent),
+    )
+    variable = cf.variable_of(raster, output.place.name if is_member else "")
+    if place and not (
+        place.is_map or beside or (isinstance(own, cf.Layout) and own.placing.coords)
+    ):
+        saved = asdict(place) | {"affine": place.affine.tolist()}
+        del saved["coordinates"]
+        variable = replace(variable, attrs=cf.attributes(raster) | {PLACE: saved}, coords={})
+    is_variable = isinstance(own, cf.Layout) and like is None and all(own.placing.dims)
+    needs_group = not is_member and (is_variable or bool(variable.coords))
+    is_cf = bool(needs_group or beside or variable.coords or (is_member and all(variable.dims)))
+    variable = variable.with_names(variable.name) if is_cf else variable
+    options = layout.options(variable, version, is_cf, like, header is not None)
+    options |= layout.chunking(raster.shape, like, _axes_in_input(raster, range(raster.data.ndim)))
+    if not needs_group:
+        for each in cf.to_add(variable, beside) if is_cf else ():
+            _add_coordinate(each, output.draft.parent, version)
+        array = _create(store, "", version, options)
+    else:
+        zarr.create_group(store, zarr_format=version, attributes=header.rest if header else {})
+        for each in variable.coords.values():
+            _add_coordinate(each, output.draft, version, store)
+        array = _create(store, variable.name, version, options)
+        with warnings.catch_warnings(action="ignore"):  # that version 3 is yet to specify it
+            zarr.consolidate_metadata(store)
+    return Target(output.draft, array, list(range(array.ndim)))
+
+
+def _add_coordinate(coordinate: cf.Variable, folder: Path, version: int, group: Any = None) -> None:
+    files: dict[str, Any] = {}
+    options = layout.options(coordinate, version, True) | layout.chunking(coordinate.shape)
+    array = _create(group or MemoryStore(files), coordinate.name, version, options)
+    Target(folder, array, []).fill(lambda box: coordinate.values[box])
+    _save({key: each for key, each in files.items() if "/" in key}, folder)
+
+
+def _create(store: Any, name: str, version: Any, options: dict[str, Any]) -> Any:
+    if version == 2:  # which has no shards, and blocks must still be whole files
+        options["chunks"] = options.pop("shards", options["chunks"])
+    return zarr.create_array(store, name=name, zarr_format=version, **options)
+
+
+def _axes_in_input(raster: Raster, order: Any) -> Order:
+    """For a Raster from Zarr, which of its array's axes some of its own were."""
+    own = raster.source.layout
+    dims = own.placing.with_names("dim").dims if isinstance(own, cf.Layout) else ()
+    names = [None if axis is None else raster.dims[axis] for axis in order]
+    return [dims.index(name) if name in dims else None for name in names]
+
+
+def _image(
+    raster: Raster, output: Output, store: Any, version: int, like: Any, own: ome.Image | None
+) -> list[tuple[Target, Level]]:
     """Labels take the levels of the image that they lie in, and other results the input's."""
-    place = destination(draft)
-    host = ome.labelled_by(place)
-    model = open_store(host.folder) if host else source
-    if not (model and model.image):
-        raise FormatError("the image that it lies in has OME metadata that does not fit its cells")
-    shape, added = _fitted(raster, model)
-    levels = pyramid.levels_from(model)
-    images = [level.image for level in levels if level.image]
-    version = model.array.metadata.zarr_format
-    if host:
-        raster = _as_labels(raster, host)
-        alike = source.image if source and not raster.is_derived else None
-        attributes = host.label_attributes(images, place.name, alike)
+    header, dtype = raster.source.header, raster.data.dtype
+    edited = header.rest if header and own else None
+    if host := ome.labelled_by(output.place):
+        levels, order = _as_labels(raster, host)
+        attributes = host.label_attributes(
+            [each.image for each in levels], output.place.name, edited
+        )
+        version, dtype = (
+            levels[0].array.metadata.zarr_format,
+            np.dtype("u1" if dtype.kind == "b" else dtype),
+        )
     else:
-        attributes = model.image.result_attributes(images, raster.is_derived)
-        if (around := groups.version_around(place)) not in (None, version):
-            attributes, version = ome.for_version(attributes, around), around
-    store = MemoryStore(metadata)
-    run(api.create_group(store=store, zarr_format=version, attributes=attributes))
+        if own and set(raster.dims) <= set(own.axes.names):
+            levels, own_version = pyramid.levels_from(Level(like, own)), like.metadata.zarr_format
+            order = [raster.dims.index(n) if n in raster.dims else None for n in own.axes.names]
+        else:
+            (image, order), edited = ome.new_image(raster), None
+            levels, own_version = [Level(None, image)], 3
+            lose(*["OME-Zarr metadata"] * bool(header and own))
+        images = [level.image for level in levels]
+        attributes = (edited or images[0]).result_attributes(images, None not in order)
+        attributes = attributes if version == own_version else ome.for_version(attributes, version)
+        if edited:
+            _lose_the_rest(edited, len(levels))
+    zarr.create_group(store, zarr_format=version, attributes=attributes)  # type: ignore[arg-type]
 
-    axes = list(axes)
-    for axis in added:
-        axes.insert(axis, Axis())
-    is_named = version == 3 or cf.names_of(model.array)
-    names = [axis["name"] if is_named else None for axis in model.image.axes]
-    targets = []
-    for level, image in zip(levels, images, strict=True):
-        own = axes if level is model else layout.axes_of(level.array)
-        own = [
-            (Axis() if length == 1 < axis.length else axis)._replace(name=name)
-            for axis, length, name in zip(own, shape, names, strict=True)
-        ]
-        like = source and (level if source.folder == model.folder else source).array
-        options = layout.options(raster, own, like, version)
-        if version == 2 and (not like or like.metadata.zarr_format == 3):
-            separator = getattr(level.array.metadata, "dimension_separator", "/")
+    made, (first, image) = [], levels[0]
+    shape = [1 if axis is None else raster.shape[axis] for axis in order]
+    is_named = version == 3 or (first is not None and any(access.names_of(first)))
+    names = image.axes.names if is_named else ("",) * len(shape)
+    for level in levels:
+        if level.array is first:
+            chunks = layout.chunking(shape, like, _axes_in_input(raster, order))
+        else:
+            sides = zip(shape, first.shape, level.array.shape, strict=True)
+            shape = [side if n == whole or side < whole else n for n, whole, side in sides]
+            chunks = layout.chunking(shape, level.array, range(len(shape)))
+        variable = cf.Variable("", names, stand_in(tuple(shape), dtype), cf.attributes(raster))
+        alike = like if host or level.array is None else level.array
+        options = layout.options(variable, version, False, alike, header is not None) | chunks
+        if version == 2:
+            separator = getattr(getattr(level.array, "metadata", None), "dimension_separator", "/")
             options["chunk_key_encoding"] = {"name": "v2", "separator": separator}
-        targets.append(Target(draft, run(api.create_array(store, name=image.path, **options))))
-
-    yield replace(targets[0], added_axes=added)
-    for n in range(1, len(levels)):
-        _downsample(targets[n - 1], targets[n], pyramid.nearest_cells(levels[n], levels[n - 1]))
+        array = _create(store, level.image.path, version, options)
+        made.append((Target(output.draft, array, order), Level(array, level.image)))
+    return made
 
 
-def _downsample(fine: Target, coarse: Target, indices: list[Array]) -> None:
-    written = fine.stored_in(run(LocalStore.open(fine.draft, read_only=True)))
-    for_each_block(
-        coarse.array, lambda box: coarse.write(box, pyramid.sample(written, indices, box))
-    )
+def _lose_the_rest(image: ome.Image, levels: int) -> None:
+    lose(*["other levels"] * (levels < len(image.levels)), *ome.other_folders(image.folder))
+    lose(*["other pyramids"] * (len(ome.part_of(image.attributes)["multiscales"]) > 1))
+    lose(*["OME-XML"] * (image.folder.parent / "OME/METADATA.ome.xml").is_file())
 
 
-def _lost_axes(source: Store, raster: Raster) -> list[int]:
-    """Which axis of the input may be the channels that a mask no longer has."""
-    shape = source.array.shape
-    axes = [a for a in range(len(shape)) if (*shape[:a], *shape[a + 1 :]) == raster.data.shape]
-    return [axis for axis in axes if axis in source.channel_axes] or axes
-
-
-def _fitted(raster: Raster, model: Store) -> tuple[Index, Index]:
-    """The shape of the cells with all of an image's axes, and which of those they lack."""
-    whole = model.array.shape
-    single = model.channel_axes + (_lost_axes(model, raster) if model is raster.native else [])
-    for shape in (*((*whole[:a], 1, *whole[a + 1 :]) for a in single), whole):
-        if (added := layout.added_axes(raster.data.shape, shape)) is not None:
-            return shape, added
-    raise FormatError(
-        f"labels must cover their image's {shape_text(whole)} cells, and the result has "
-        f"{shape_text(raster.data.shape)}; work on the full resolution, or write it elsewhere"
-    )
-
-
-def _as_labels(raster: Raster, host: ome.Image) -> Raster:
-    own, other = raster.position, host.position
-    if own and other and not own.matches(other, raster.shape[1 - own.affine.shape[1] :]):
-        raise FormatError(f"its image lies {other}, and the input {own}; write it elsewhere")
+def _as_labels(raster: Raster, host: ome.Image) -> tuple[list[Level], Order]:
+    _, array, image = find_array(host.folder)
+    if image is None:
+        raise FormatError("the image that it lies in has OME metadata that does not fit its cells")
+    roles, own = image.axes.roles, raster.axes.roles.replace("c", "b")
+    long = [axis for axis, length in enumerate(raster.shape) if length > 1]
+    slots = [axis for axis, length in enumerate(array.shape) if length > 1]
+    if len(long) < len(slots):
+        slots = [axis for axis in slots if roles[axis] != "b"]
+    if sorted(own[axis] for axis in long) == sorted(roles[axis] for axis in slots):
+        long.sort(key=lambda axis: roles.index(own[axis]))
+    if [raster.shape[axis] for axis in long] != [array.shape[axis] for axis in slots]:
+        raise FormatError(
+            f"labels must cover their image's {shape_text(array.shape)} cells, and the result has "
+            f"{shape_text(raster.shape)}; work on the full resolution, or write it elsewhere"
+        )
+    place, other = raster.place, image.for_shape(array.shape)[1]
+    if place and other and place.is_placed and not place.in_order(roles).matches(other):
+        raise FormatError(f"its image lies {other}, and the input {place}; write it elsewhere")
     if raster.data.dtype.kind == "f":
         raise FormatError(
             f"labels are whole numbers, and the result is {raster.data.dtype}; write it elsewhere"
         )
-    is_bool = raster.data.dtype.kind == "b"
-    return replace(raster, data=raster.data.view(np.uint8)) if is_bool else raster
+    taken = dict(zip(slots, long, strict=True))
+    return pyramid.levels_from(Level(array, image)), list(map(taken.get, range(array.ndim)))
 
 
 def _save(files: Mapping[str, Any], draft: Path) -> None:
@@ -189,4 +241,4 @@ def _save(files: Mapping[str, Any], draft: Path) -> None:
     for folder in sorted({parent for key in files for parent in Path(key).parents[:-1]}):
         (draft / folder).mkdir(exist_ok=True)
     for key, content in files.items():
-        (draft / key).write_bytes(content.to_bytes())
+        (draft / key).write_bytes(content.as_numpy_array().data)
