@@ -1,155 +1,136 @@
-"""NIfTI-1 and NIfTI-2 through nibabel. The stored numbers and the header pass through unchanged."""
+"""NIfTI-1 and NIfTI-2, as one file or a pair, and Analyze. nibabel handles the headers."""
 
-import gzip
+import io
 import logging
-from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import nibabel
 import numpy as np
-from numpy.lib import recfunctions
 
 from floodplane._color.model import Colors
-from floodplane._color.picture import Picture
 from floodplane._errors import note
-from floodplane._io import space
-from floodplane._io.errors import CUT_OFF, FormatError, check_size
-from floodplane._io.header_sizes import DEFLATE_RATIO
-from floodplane._raster.raster import Position, Raster, Scale
-from floodplane._types import Array
+from floodplane._io import space, voxels
+from floodplane._io.contract import Output, Reading
+from floodplane._io.errors import CUT_OFF, FormatError, lose
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes, Coding, Look, Source
 
 _nibabel: Any = nibabel  # only partly annotated
+_SINGLE = {348: _nibabel.Nifti1Header, 540: _nibabel.Nifti2Header}  # by the header's length
+_PAIRED = {348: _nibabel.nifti1.Nifti1PairHeader, 540: _nibabel.nifti2.Nifti2PairHeader}
 _UNITS = {1: "m", 3: "um"}  # otherwise mm, which every tool also assumes when none is given
-_TRUE_OF_ANY_CELLS = ("comment", "dicom")  # other extensions hold label names or statistics
+_GEOMETRY = ("pixdim", "xyzt_units", "toffset", "qform", "sform", "quatern", "qoffset", "srow")
+_DESCRIPTIVE = ("descrip", "aux_file", "intent_code", "intent_name", "slice_code", "cal_max")
+_ANALYZE_ONLY = ("generated", "scannum", "patient_id", "exp_date", "exp_time", "vox_units")
 
 # It prints a line for each header field that it mends, and again for each that it then raises for.
 logging.getLogger("nibabel.global").setLevel(logging.CRITICAL + 1)
 
 
-@dataclass(frozen=True)
-class _Record:
-    image_class: Any
-    header: Any
+def read(path: Path, reading: Reading) -> Raster:
+    header_file, data_file = _files(path)
+    with voxels.opened(header_file) as head, voxels.opened(data_file) as stream:
+        header, lost = _read_header(stream if header_file == data_file else head, header_file)
+        shape, dtype = header.get_data_shape(), header.get_data_dtype()
+        is_gzip = not isinstance(stream, io.BufferedReader)
+        voxels.check_length(data_file, shape, dtype.itemsize, reading.max_bytes, is_gzip)
+        gap = stream.read(max(header.get_data_offset() - stream.tell(), 0))
+        data = voxels.read_voxels(stream, shape, dtype)
+        lost += ["data outside its voxels"] * (voxels.has_more(stream) or any(gap))
 
-
-def read(path: Path, max_bytes: int) -> Raster:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    with gzip.open(path) if zipped else path.open("rb") as stream:
-        image_class = _image_class(stream.read(348))
-        stream.seek(0)
-        # Not mapped: the output may be renamed over this file, which Windows would then refuse.
-        image = image_class.from_file_map(image_class.make_file_map({"image": stream}), mmap=False)
-        proxy = image.dataobj
-        size = proxy.offset + check_size(proxy.shape, proxy.dtype.itemsize, max_bytes)
-        if size > path.stat().st_size * (DEFLATE_RATIO if zipped else 1):
-            raise FormatError(CUT_OFF)
-        data = np.asarray(proxy.get_unscaled())
-        while zipped and stream.read(1 << 20):  # gzip tests its checksum only at the very end
-            pass
-
-    header = image.header
-    axes = min(data.ndim, 3)
-    sides = header.get_zooms()[:axes]
+    layout = type(header)()
+    for name in (name for name in header if name.startswith(_GEOMETRY)):
+        layout[name] = header[name]
+    is_described = header.extensions or any(header[name] for name in _DESCRIPTIVE)
+    extras = (*lost, *["descriptive NIfTI fields"] * bool(is_described))
+    source = Source((header, lost), layout, extras, tuple({header_file, data_file} - {path}))
     unit = _UNITS.get(int(header["xyzt_units"]) & 7, "mm")
     if header["sform_code"] or header["qform_code"]:
-        affine = image.affine[:3]
-        position = space.in_body(affine[:, [*range(axes), 3]], unit)
+        place = space.placed(shape, header.get_best_affine(), unit, "RAS")
     else:  # the standard's method 1, where nibabel would flip and centre the volume as Analyze did
-        affine = np.eye(3, 4) * [*header["pixdim"][1:4], 0]
-        position = space.unplaced(sides, unit)
-    scaling = float(proxy.slope), float(proxy.inter)
-    raster = Raster(
-        data,
-        native=_Record(image_class, header),
-        extras=("descriptive NIfTI fields",),
-        scaling=None if scaling == (1, 0) else scaling,
-        separate_axes=tuple(range(3, data.ndim)),
-        x_first=True,
-        locate=partial(space.locate, affine, axes),
-        position=position,
-        scale=Scale.of(sides, unit),
-    )
-    if data.dtype.names:
-        samples = recfunctions.structured_to_unstructured(data)
-        colors = Colors("rgb", 8, alpha=samples.shape[-1] == 4)
-        return replace(raster, scaling=None).with_picture(Picture(samples, colors))
-    return raster
+        place = space.placed(shape, np.diag([*header["pixdim"][1:4], 1]), unit, "")
+    roles = "xyztsss"[: data.ndim]
+    if dtype.names:
+        look = Look(Colors("rgb", 8, alpha=dtype.itemsize == 4))
+        return Raster(data[..., None].view("u1"), Axes(roles + "c"), Coding(), place, look, source)
+    slope, intercept = header.get_slope_inter()
+    coding = Coding(slope=slope or 1, intercept=intercept or 0)
+    return Raster(data, Axes(roles), coding, place, source=source)
 
 
-def write(raster: Raster, path: Path) -> None:
-    data = _storable(raster)
-    if isinstance(raster.native, _Record):
-        image = raster.native.image_class(data, None, raster.native.header)
-        image.set_data_dtype(data.dtype)
-        if raster.is_derived:
-            _forget_values(image.header)
+def _files(path: Path) -> tuple[Path, Path]:
+    """That of the header and that of the voxels, which may be the same."""
+    if path.suffix.lower() not in (".hdr", ".img"):
+        return path, path
+    case = str.upper if path.suffix.isupper() else str.lower
+    return path.with_suffix(case(".hdr")), path.with_suffix(case(".img"))
+
+
+def _read_header(stream: Any, path: Path) -> tuple[Any, list[str]]:
+    """Analyze's becomes NIfTI's, which extends it. The list has what that leaves out."""
+    start, is_pair = stream.read(348), path.suffix.lower() == ".hdr"
+    stream.seek(0)
+    for length, magic in (348, start[344:]), (540, start[4:8]):
+        if magic in (b"n+1\0", b"n+2\0", b"ni1\0", b"ni2\0"):
+            return (_PAIRED if is_pair else _SINGLE)[length].from_fileobj(stream), []
+    if not (is_pair and _nibabel.AnalyzeHeader.may_contain_header(start)):
+        raise FormatError(CUT_OFF if len(start) < 348 else "it has no NIfTI or Analyze header")
+    image = _nibabel.Spm2AnalyzeImage.from_filename(path)
+    old, header = image.header, _PAIRED[348].from_header(image.header)
+    header.set_slope_inter(image.dataobj.slope, image.dataobj.inter)
+    header.set_data_offset(image.dataobj.offset)
+    if old["origin"][:3].any() or path.with_suffix(".mat").exists():  # how SPM places it
+        header.set_sform(image.affine, "aligned")
+    return header, ["Analyze fields"] * any(old[name] for name in _ANALYZE_ONLY)
+
+
+def write(raster: Raster, output: Output) -> None:
+    header_file, data_file = _files(output.draft)
+    old, lost = raster.source.header or (None, ())
+    lose(*lost)
+    data, colors = raster.data if old else space.x_first(raster), raster.colors
+    if (colors and (colors.model, colors.bits) == ("rgb", 8)) or (
+        old and old.get_data_dtype().names and data.dtype == np.uint8
+    ):
+        fields = [(name, "u1") for name in "RGBA"[: data.shape[-1]]]
+        data = np.ascontiguousarray(data).view(fields)[..., 0]
+    data = space.storable(data, "NIfTI", 7)
+
+    if old is None and raster.place and isinstance(raster.source.layout, _SINGLE[348]):
+        old = raster.source.layout
+    length = int(old["sizeof_hdr"]) if old else 348 if max(data.shape) < 2**15 else 540
+    header = (_SINGLE if header_file == data_file else _PAIRED)[length].from_header(old)
+    header["magic"] = header.single_magic if header.is_single else header.pair_magic
+    header.set_data_dtype(data.dtype)
+    header.set_data_shape(data.shape)
+    header.set_data_offset(0)
+    header.set_slope_inter(raster.coding.slope, raster.coding.intercept)
+    if old:
+        header["pixdim"] = old["pixdim"]
     else:
-        image_class = _nibabel.Nifti1Image if max(data.shape) < 2**15 else _nibabel.Nifti2Image
-        if position := space.carried(raster):
-            image = image_class(data, None, dtype=data.dtype)
-            _place(image.header, position)
-        else:
-            image = image_class(data, np.eye(4), dtype=data.dtype)
-    # With a slope in the header, nibabel writes the numbers as they are.
-    image.header.set_slope_inter(*(raster.scaling or (1, 0)))
-    zipped = path.name.lower().endswith(".gz")
-    with gzip.GzipFile(path, "wb", 4, mtime=0) if zipped else path.open("wb") as stream:
-        image.to_stream(stream)
+        _place(header, raster)
+
+    header.write_to(head := io.BytesIO())
+    if not header.is_single:
+        space.check_companion(raster, output, ({header_file, data_file} - {output.draft}).pop())
+        header_file.write_bytes(head.getvalue())
+    data = data.astype(header.get_data_dtype(), copy=False)  # in the header's byte order
+    with data_file.open("wb") as file:
+        is_gzip = data_file.suffix.lower() == ".gz"
+        voxels.write_voxels(file, data, is_gzip, head.getvalue() if header.is_single else b"")
 
 
-def _image_class(start: bytes) -> Any:
-    if start[344:348] == b"n+1\0":
-        return _nibabel.Nifti1Image
-    if start[4:8] == b"n+2\0":
-        return _nibabel.Nifti2Image
-    raise FormatError(CUT_OFF if len(start) < 348 else "it has no NIfTI header")
-
-
-def _forget_values(header: Any) -> None:
-    """Clear all that describes the input's numbers."""
-    header.set_intent("none")
-    header["cal_min"], header["cal_max"], header["aux_file"] = 0, 0, b""
-    codes = [_nibabel.nifti1.extension_codes.code[name] for name in _TRUE_OF_ANY_CELLS]
-    kept = [extension for extension in header.extensions if extension.get_code() in codes]
-    if len(kept) < len(header.extensions):
-        note("the header's extensions may describe the input's values, so they are not copied")
-        header.extensions[:] = kept
-
-
-def _place(header: Any, position: Position) -> None:
-    affine, axes = np.eye(4), position.affine.shape[1] - 1
-    affine[:3, [*range(axes), 3]] = position.affine
-    if axes < 3:  # NIfTI needs three directions, so the others are put at right angles
-        affine[:3, axes:3] = np.linalg.svd(position.affine[:, :-1])[0][:, axes:]
-    header.set_xyzt_units("mm")
-    header.set_qform(affine, "unknown")  # which sets the voxel size
-    if position.system:
-        header.set_sform(affine, "scanner")
-        if np.allclose(header.get_qform(), affine, atol=1e-4):
+def _place(header: Any, raster: Raster) -> None:
+    if (place := space.in_body(raster, "RAS")) is None:
+        header.set_sform(np.eye(4), "aligned")  # or nibabel would mirror it
+        return
+    header.set_xyzt_units("mm" if place.unit == "mm" else None)
+    header.set_qform(place.affine, "unknown")  # which sets the voxel size
+    if place.is_placed:
+        header.set_sform(place.affine, "scanner")
+        steps, sides = (header.get_qform() - place.affine)[:3, :3], header["pixdim"][1:4]
+        if (abs(steps) < sides / 1000).all():
             header["qform_code"] = header["sform_code"]
         else:
-            note("the axes are slanted, which only the sform can say; ITK may refuse the output")
-
-
-def _storable(raster: Raster) -> Array:
-    data, colors = raster.data, raster.colors
-    is_rgb = colors and colors.model == "rgb" and colors.bits == 8
-    if colors and is_rgb:
-        fields = np.dtype([(name, "u1") for name in "RGBA"[: 3 + colors.alpha]])
-        data = np.ascontiguousarray(raster.channels_last).view(fields)[..., 0]
-    if not isinstance(raster.native, _Record):
-        data = _space_first(data if is_rgb else raster.channels_last, raster)
-    return space.as_voxels(data, "NIfTI", 7)
-
-
-def _space_first(data: Array, raster: Raster) -> Array:
-    """NIfTI's first three axes are space, so a series and channels must come after them."""
-    series = raster.series_axes if raster.x_first else ()
-    axes = len(raster.shape) - len(series)
-    if series != (last := tuple(range(axes, len(raster.shape)))):
-        note("NIfTI's first axes are x, y and z, so the input's other axes are moved behind them")
-        data = np.moveaxis(data, series, last)
-    return np.expand_dims(data, tuple(range(axes, 3))) if data.ndim > axes else data
+            note("the axes are slanted, which ITK refuses in NIfTI; it takes them in .nrrd")

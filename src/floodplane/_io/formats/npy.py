@@ -1,6 +1,6 @@
 """NumPy's own format, mapped into memory and never unpickled."""
 
-import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,7 @@ def read(path: Path, reading: Reading) -> Raster:
     if rest < 0:
         raise FormatError(CUT_OFF)
     # Windows cannot replace a file that is mapped, and the output may be this one.
-    data = np.load(path, mmap_mode=None if os.name == "nt" else "r", allow_pickle=False)
+    data = np.load(path, mmap_mode=None if sys.platform == "win32" else "r", allow_pickle=False)
     return Raster(
         np.asarray(data), source=Source(header=rest or None, extras=(_MORE,) * bool(rest))
     )

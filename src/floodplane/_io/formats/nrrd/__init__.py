@@ -1,129 +1,125 @@
-"""NRRD through pynrrd. Indices are the file's own, and its header passes through."""
+"""NRRD. Indices are the file's own, and an edit keeps the text of its header."""
 
 import bz2
-import gzip
 import io
 import os
-import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import nrrd  # type: ignore[import-untyped]
 import numpy as np
+from isal import igzip
 
-from floodplane._errors import note, shape_text
-from floodplane._io.errors import CUT_OFF, FormatError, check_size
-from floodplane._io.formats.nrrd.geometry import described, new_header
+from floodplane._errors import shape_text
+from floodplane._io import space, voxels
+from floodplane._io.contract import Output, Reading
+from floodplane._io.errors import CUT_OFF, FormatError, check_size, lose
+from floodplane._io.formats.nrrd import geometry
 from floodplane._io.formats.nrrd.header import Header
 from floodplane._io.formats.nrrd.segments import segments_in, with_extents
-from floodplane._io.space import as_voxels
 from floodplane._raster.raster import Raster
+from floodplane._raster.records import Coding, Source
 from floodplane._types import Array
 
-_PACKERS: dict[str, Any] = {"gzip": gzip, "gz": gzip, "bzip2": bz2, "bz2": bz2}
+_PACKERS: dict[str, Any] = {"gzip": igzip, "gz": igzip, "bzip2": bz2, "bz2": bz2}
 _TEXT = ("ascii", "text", "txt")
-_LONGEST_NUMBER = 64
-_MAX_AXES = 16
-
-_LAYOUT = ("type", "dimension", "sizes", "endian", "encoding")
+_STORAGE = ("type", "dimension", "sizes", "endian", "encoding")
 _STALE = ("data file", "line skip", "byte skip", "min", "max")
-_OF_VALUES = ("content", "old min", "old max", "sample units", "measurement frame")
-_OF_AXES = ("kinds", "space", "space dimension", "space directions", "space origin", "spacings")
+_CODING = ("old min", "old max", "sample units")
 
 
-def read(path: Path, max_bytes: int) -> Raster:
+def read(path: Path, reading: Reading) -> Raster:
     with path.open("rb") as file:
-        header = Header.read(file)
-        if "data file" in header.fields:
-            with _data_file(path, header.fields["data file"]).open("rb") as detached:
-                data = _read_cells(detached, header, max_bytes)
-        else:
-            data = _read_cells(file, header, max_bytes)
-    extras = ["segment names and colours"] * bool(segments_in(header.pairs))
-    if (header.pairs and not extras) or header.without(*_LAYOUT, *_STALE, *_OF_AXES).fields:
-        extras.append("descriptive NRRD fields")
-    return replace(described(data, header), native=header, extras=tuple(extras))
+        header, data_file, start = Header.read(file), path, file.tell()
+    if name := header.fields.get("data file"):
+        data_file, start = path.parent / name, 0
+        reading.check_link(path, data_file)
+        if not data_file.is_file():
+            if name.startswith("LIST") or "%" in name:
+                raise FormatError("its cells are spread over several files; save it as one .nrrd")
+            raise FormatError(f"its header puts the cells in {data_file}, which does not exist")
+    with data_file.open("rb") as file:
+        file.seek(start)
+        data, has_more = _read_cells(file, header, reading.max_bytes)
+    lost = ["data outside its voxels"] * has_more
+    other = header.pairs or header.without(*_STORAGE, *_STALE, *_CODING, *geometry.FIELDS).fields
+    kind = "segment names and colours" if segments_in(header.pairs) else "descriptive NRRD fields"
+    layout = Header({k: v for k, v in header.fields.items() if k in (*_STORAGE, *geometry.FIELDS)})
+    extras, parts = (*lost, *[kind] * bool(other)), (data_file,) * bool(name)
+    source, coding = Source((header, lost), layout, extras, parts), _coding(header, data.dtype)
+    return replace(geometry.described(data, header), coding=coding, source=source)
 
 
-def write(raster: Raster, path: Path) -> None:
-    if path.suffix.lower() == ".nhdr":
-        raise FormatError(
-            "a header and its data file cannot be replaced in one step; "
-            f"write {path.with_suffix('.nrrd').name}, which holds both"
-        )
-    own = raster.native
-    header = _updated(own, raster) if isinstance(own, Header) else new_header(raster)
-    data = as_voxels(raster.data, "NRRD", _MAX_AXES)
-    encoding = header.fields.get("encoding", "gzip").lower()
-    if encoding in _TEXT and data.dtype.kind in "iu" and abs(data.astype(float)).max() >= 2**53:
-        note("the cells are written as gzip, since as text the largest would be rounded")
-        encoding = "gzip"
-    # Of the header that pynrrd writes, only the lines on how the cells are stored are taken.
-    written = io.BytesIO()
-    nrrd.write(written, data, {"encoding": encoding}, compression_level=4)
-    written.seek(0)
-    layout = Header.read(written).fields
-    header = replace(header, fields=layout | header.without(*_LAYOUT, *_STALE).fields)
-    with path.open("wb") as file:
-        file.write(bytes(header))
-        shutil.copyfileobj(written, file)
-
-
-def _data_file(path: Path, name: str) -> Path:
-    if (found := path.parent / name).is_file():
-        return found
-    if name.startswith("LIST") or "%" in name:
-        raise FormatError("its cells are spread over several files; save it as one .nrrd file")
-    raise FormatError(f"its header puts the cells in {found}, and there is no such file")
-
-
-def _read_cells(file: BinaryIO, header: Header, max_bytes: int) -> Array:
-    layout = header.parsed(*_LAYOUT)
-    encoding = layout["encoding"].lower()
+def _read_cells(file: Any, header: Header, max_bytes: int) -> tuple[Array, bool]:
+    """The cells, and whether the file holds other data around them."""
+    storage, skips = header.parsed(*_STORAGE), header.parsed("line skip", "byte skip")
+    encoding, shape = storage["encoding"].lower(), tuple(storage["sizes"].tolist())
     if encoding not in ("raw", *_TEXT, *_PACKERS):
         raise FormatError(f"its encoding, {encoding}, is not read; save it as raw or gzip")
-    is_text = encoding in _TEXT
-    layout["encoding"] = "text" if is_text else "raw"
+    storage["encoding"] = "text" if encoding in _TEXT else "raw"
     # Reading no cells is pynrrd's one public way to tell their type.
-    dtype = nrrd.read_data(layout | {"sizes": 0 * layout["sizes"]}, io.BytesIO()).dtype
-    shape = layout["sizes"].tolist()
+    dtype = nrrd.read_data(storage | {"sizes": 0 * storage["sizes"]}, io.BytesIO()).dtype
     size = check_size(shape, dtype.itemsize, max_bytes)
-
-    skips = header.parsed("line skip", "byte skip")
-    for _ in range(skips.get("line skip", 0)):
-        if not file.readline():
-            raise FormatError(CUT_OFF)
-    stream = _PACKERS[encoding].open(file) if encoding in _PACKERS else file
-    start, skip = stream.tell(), skips.get("byte skip", 0)
-    stream.seek(max(stream.seek(0, os.SEEK_END) - size, start) if skip < 0 else start + skip)
-    # pynrrd would unpack any amount, and would not test the checksum, which comes at the end.
-    body, most = io.BytesIO(), size * (_LONGEST_NUMBER if is_text else 1)
-    while body.tell() <= most and (block := stream.read(1 << 20)):
-        body.write(block)
-    if body.tell() > most and stream is not file:
-        raise FormatError(f"it holds more than the {shape_text(shape)} values that its header says")
-    if body.tell() < size and not is_text:
+    if not all(file.readline() for _ in range(skips.get("line skip", 0))):
         raise FormatError(CUT_OFF)
-    body.seek(0)
-    return np.asarray(nrrd.read_data(layout, body))
+    if encoding in ("raw", "gzip", "gz"):
+        voxels.check_length(Path(file.name), shape, dtype.itemsize, max_bytes, encoding != "raw")
+    if (skip := skips.get("byte skip", 0)) < 0:  # the cells end the file
+        start = file.tell()
+        skip = max(_unpacked(file, encoding).seek(0, os.SEEK_END) - size, 0)
+        skip = max(skip - start, 0) if encoding == "raw" else skip
+        file.seek(start)
+    (stream := _unpacked(file, encoding)).seek(skip, os.SEEK_CUR)
+    has_more = bool(skip or skips.get("line skip"))
+    if encoding in _TEXT:
+        return nrrd.read_data(storage, io.BytesIO(stream.read())), has_more
+    data, rest = voxels.read_voxels(stream, shape, dtype), stream.read(16)
+    if rest and stream is not file:
+        raise FormatError(f"it holds more than the {shape_text(shape)} values that its header says")
+    return data, has_more or bool(rest.strip())
 
 
-def _updated(header: Header, raster: Raster) -> Header:
-    """The input's header, less all that is untrue of the result."""
-    if not raster.is_derived:
-        return replace(header, pairs=with_extents(header.pairs, raster))
-    if header.pairs:
-        lost = "segment names" if segments_in(header.pairs) else "keys"
-        note(f"the header's {lost} describe the input's values, so they are not copied")
-    sizes = tuple(map(int, header.items("sizes")))
-    if len(sizes) > raster.data.ndim:
-        header = header.without_axis(_lost_axis(header, sizes, raster.data.shape))
-    return replace(header.without(*_OF_VALUES), pairs={})
+def _unpacked(file: Any, encoding: str) -> Any:
+    return _PACKERS[encoding].open(file) if encoding in _PACKERS else file
 
 
-def _lost_axis(header: Header, sizes: tuple[int, ...], shape: tuple[int, ...]) -> int:
-    """Which axis held the channels, be it by the header or by `--channel-axis`."""
-    before = described(np.broadcast_to(0, sizes), header)
-    likeliest = (before.channel_axis, *before.separate_axes, *range(len(sizes)))
-    return next(a for a in likeliest if a is not None and sizes[:a] + sizes[a + 1 :] == shape)
+def _coding(header: Header, dtype: np.dtype[Any]) -> Coding:
+    """The old range was cut into a bin for each integer, which stands for the bin's middle."""
+    unit = header.fields.get("sample units", "").strip('"')
+    low, high = (float(header.fields.get(name, "nan")) for name in ("old min", "old max"))
+    if dtype.kind == "f" or not -np.inf < low < high < np.inf:
+        return Coding(unit=unit)
+    slope = (high - low) / 256**dtype.itemsize
+    return Coding(slope=slope, intercept=low + slope * (0.5 - np.iinfo(dtype).min), unit=unit)
+
+
+def write(raster: Raster, output: Output) -> None:
+    if output.draft.suffix.lower() == ".nhdr":
+        raise FormatError(f"a detached header is only read; write {output.draft.stem}.nrrd instead")
+    if raster.source.header:
+        header, lost = raster.source.header
+        lose(*lost)
+        header = replace(header.without(*_STALE), pairs=with_extents(header.pairs, raster.data))
+    else:
+        raster, header = geometry.with_new_header(raster)
+    if not _coding(header, raster.data.dtype).stores_as(replace(raster.coding, nodata=None)):
+        raster, header = raster.real(), header.without("old min", "old max")
+    data = space.storable(raster.data, "NRRD", 16)
+    encoding = header.fields.get("encoding", "gzip").lower()
+    storage = {
+        "type": {"float32": "float", "float64": "double"}.get(data.dtype.name, data.dtype.name),
+        "dimension": str(data.ndim),
+        "sizes": " ".join(map(str, data.shape)),
+        "encoding": encoding,
+    }
+    if data.itemsize > 1 and encoding not in _TEXT:
+        storage["endian"] = "big" if data.dtype.str[0] == ">" else "little"
+    with output.draft.open("wb") as file:
+        file.write(bytes(replace(header, fields=storage | header.without(*_STORAGE).fields)))
+        if encoding in _TEXT:
+            np.savetxt(file, data.ravel("F"), "%.17g" if data.dtype.kind == "f" else "%d")
+        elif encoding.startswith("bz"):
+            file.write(bz2.compress(data.tobytes("F")))
+        else:
+            voxels.write_voxels(file, data, encoding != "raw")

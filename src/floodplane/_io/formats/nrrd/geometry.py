@@ -1,22 +1,24 @@
 """What a NRRD file's axes are, and where they lie."""
 
-from dataclasses import replace
-from functools import partial
-
 import nrrd  # type: ignore[import-untyped]
 import numpy as np
 
 from floodplane._color.model import Colors
 from floodplane._io import space
 from floodplane._io.formats.nrrd.header import Header
-from floodplane._raster.raster import Raster, Scale
-from floodplane._raster.units import symbol_of
-from floodplane._types import Array
+from floodplane._raster.place import Place
+from floodplane._raster.raster import Raster
+from floodplane._raster.records import SPACE, Axes, Look
+from floodplane._types import Array, Index
 
+FIELDS = (
+    *("space", "space dimension", "space directions", "space origin", "space units", "kinds"),
+    *("spacings", "thicknesses", "axis mins", "axis maxs", "centerings", "units"),
+)
 _SPACE_KINDS = ("domain", "space", "none", "???")
 _SERIES_KINDS = ("list", "time", "stub", "scalar", *_SPACE_KINDS)
-_COLOR_KINDS = {"rgb-color": 3, "rgba-color": 4}
-_LPS = np.array([[-1], [-1], [1]])  # from or to RAS
+# ITK takes any space but these for LPS.
+_SYSTEMS = {"ras": "RAS", "right-anterior": "RAS", "las": "LAS", "left-anterior": "LAS"}
 
 
 def described(data: Array, header: Header) -> Raster:
@@ -25,73 +27,77 @@ def described(data: Array, header: Header) -> Raster:
     axes = [axis for axis, kind in enumerate(kinds) if kind in _SPACE_KINDS][:3]
     if directions := header.items("space directions"):
         axes = [axis for axis, step in enumerate(directions) if step != "none"][:3]
-    others = [axis for axis in range(data.ndim) if axis not in axes]
-    channel = next((axis for axis in others if kinds[axis] not in _SERIES_KINDS), None)
-    raster = Raster(data, x_first=True)
     if not axes:
-        return raster
-    if channel is not None and _COLOR_KINDS.get(kinds[channel]) == data.shape[channel]:
-        raster = replace(raster, colors=Colors.usual(data.dtype, data.shape[channel]))
-    series = tuple(axis for axis in others if axis != channel)
-    return _placed(replace(raster, channel_axis=channel, separate_axes=series), header, axes)
+        return Raster(data)
+    roles = dict(zip(axes, "xyz", strict=False))
+    channel = next((a for a, kind in enumerate(kinds) if kind not in _SERIES_KINDS), None)
+    colors = None
+    if channel is not None and roles.setdefault(channel, "c") == "c":
+        is_rgb = {"rgb-color": 3, "rgba-color": 4}.get(kinds[channel]) == data.shape[channel]
+        colors = Colors.usual(data.dtype, data.shape[channel]) if is_rgb else None
+    letters = "".join(roles.get(a, "t" if kind == "time" else "s") for a, kind in enumerate(kinds))
+    return Raster(data, Axes(letters), place=_place(header, axes, data.shape), look=Look(colors))
 
 
-def _placed(raster: Raster, header: Header, axes: list[int]) -> Raster:
-    numbers = header.parsed("spacings", "space origin")
-    if directions := header.items("space directions"):
+def _place(header: Header, axes: list[int], sizes: Index) -> Place | None:
+    """ITK and 3D Slicer name no unit, and mean mm."""
+    numbers, shape = header.parsed("spacings", "space origin"), tuple(sizes[a] for a in axes)
+    directions = header.items("space directions")
+    units = [
+        name.strip('"') or "mm" for name in header.items("space " * bool(directions) + "units")
+    ]
+    units += ["mm"] * max(len(sizes), 3)
+    if directions:
         steps = np.transpose([nrrd.parse_vector(directions[axis], float)[:3] for axis in axes])
-        affine = np.column_stack([steps, numbers.get("space origin", np.zeros(len(steps)))[:3]])
-        unit = _unit(header.items("space units")[:3])
-        in_ras = np.pad(affine, ((0, 3 - len(affine)), (0, 0))) * _to_ras(header)
-        # The diagonal of R multiplies to the size of a cell, be it turned or slanted.
-        sides = np.linalg.qr(steps).R.diagonal()
-        raster = replace(raster, locate=partial(space.locate, affine, len(axes)))
-        position = space.in_body(in_ras, unit or "mm")
-    elif "spacings" in numbers:
-        sides = numbers["spacings"][axes]
-        unit = _unit([name for axis, name in enumerate(header.items("units")) if axis in axes])
-        position = space.unplaced(abs(sides), unit or "mm")
-    else:
-        return raster
-    if not np.isfinite(position.affine).all():
-        return raster
-    return replace(raster, position=position, scale=Scale.of(list(sides), unit) if unit else None)
+        origin, rows = numbers.get("space origin", np.zeros(3))[:3], len(steps)
+        affine = np.column_stack([steps, np.nan_to_num(origin[:rows])])
+        name = header.fields.get("space", "").lower()
+        system = next((_SYSTEMS[start] for start in _SYSTEMS if name.startswith(start)), "LPS")
+        scale = Place.of_sides("xyz"[:rows], shape, [1] * rows, units[:rows])  # into one unit
+        return scale and space.placed(shape, scale.affine[:, :-1] @ affine, scale.unit, system)
+    sides = numbers.get("spacings", np.full(len(sizes), np.nan))
+    axes = axes[: np.isfinite(sides[axes]).cumprod().sum()]
+    if not axes:
+        return None
+    units = [units[axis] for axis in axes]
+    return Place.of_sides("xyz"[: len(axes)], shape[: len(axes)], abs(sides[axes]), units)
 
 
-def _to_ras(header: Header) -> Array:
-    """The sign of each coordinate. ITK takes any space but these two for LPS."""
-    name = header.fields.get("space", "").lower()
-    if name.startswith(("ras", "right-anterior")):
-        return abs(_LPS)
-    return np.array([[-1], [1], [1]]) if name.startswith(("las", "left-anterior")) else _LPS
+def with_new_header(raster: Raster) -> tuple[Raster, Header]:
+    """The cells in the order to write them, and a header that only says what and where they are."""
+    unit = {"sample units": f'"{raster.coding.unit}"'} if raster.coding.unit else {}
+    if isinstance(layout := raster.source.layout, Header) and raster.place:
+        sizes = tuple(map(int, layout.items("sizes")))
+        roles = described(np.broadcast_to(0, sizes), layout).axes.roles
+        for axis in range(len(sizes)):  # it may have lost its channels, or have bands for them
+            own, others = (raster.shape, raster.axes.roles), roles[:axis] + roles[axis + 1 :]
+            if own == (sizes[:axis] + sizes[axis + 1 :], others):
+                return raster, Header(layout.without_axis(axis).fields | unit)
+        pairs = zip(layout.items("kinds"), raster.axes.roles, strict=False)
+        text = " ".join("list" if role == "b" else kind for kind, role in pairs)
+        return raster, Header(layout.fields | ({"kinds": text} if text else {}) | unit)
 
+    raster, place = raster.transposed("cxyz?tsb"), space.in_body(raster, "LPS")
+    roles, colors = raster.axes.roles, raster.colors
+    axes = sum(map(roles.count, SPACE))  # ITK needs a coordinate for each, and no more
+    if place and place.is_placed and space.leaves_the_plane(place.affine, axes):
+        added = tuple(axis + roles.count("c") for axis in range(axes, 3))
+        roles, axes = roles[: added[0]] + "?" * len(added) + roles[added[0] :], 3
+        raster = Raster(np.expand_dims(raster.data, added), coding=raster.coding)
+    kinds = {"c": "vector"} | dict.fromkeys(SPACE, "domain")
+    if colors and colors.model == "rgb":
+        kinds["c"] = f"RGB{'A' * colors.alpha}-color"
+    fields = {"kinds": " ".join(kinds.get(role, "list") for role in roles)}
 
-def _unit(names: list[str]) -> str | None:
-    """The one unit of length that all axes have. ITK and 3D Slicer name none, and mean mm."""
-    units = {name.strip('"') or "mm" for name in names} or {"mm"}
-    units = set(map(symbol_of, units))
-    return units.pop() if len(units) == 1 else None
+    def per_axis(items: list[str], otherwise: str, known: str = SPACE) -> str:
+        return " ".join(items.pop(0) if role in known and items else otherwise for role in roles)
 
-
-def new_header(raster: Raster) -> Header:
-    """For cells from another format."""
-    ndim, colors = raster.data.ndim, raster.colors
-    kinds = ["list" if axis in raster.separate_axes else "domain" for axis in range(ndim)]
-    if raster.channel_axis is not None:
-        is_rgb = colors and colors.model == "rgb"
-        kind = f"RGB{'A' * colors.alpha}-color" if colors and is_rgb else "vector"
-        kinds[raster.channel_axis] = kind
-    fields = {"kinds": " ".join(kinds)}
-
-    def per_axis(items: list[str], otherwise: str) -> str:
-        return " ".join(items.pop(0) if kind == "domain" else otherwise for kind in kinds)
-
-    if (position := space.carried(raster)) and position.system:
-        *steps, origin = map(nrrd.format_vector, (position.affine * _LPS + 0.0).T)
-        fields["space"] = "left-posterior-superior"
-        fields["space directions"] = per_axis(steps, "none")
-        fields["space origin"] = origin
-    elif position:
-        sides = position.affine[:, :-1].diagonal()
-        fields["spacings"] = per_axis(list(map(nrrd.format_number, sides)), "nan")
-    return Header(fields)
+    if place and place.is_placed:
+        *steps, origin = map(nrrd.format_vector, place.affine[: min(axes, 3)].T)
+        fields |= {"space dimension": "2"} if axes == 2 else {"space": "left-posterior-superior"}
+        fields |= {"space directions": per_axis(steps, "none"), "space origin": origin}
+    elif place:
+        sides = abs(place.affine.diagonal()[:3])
+        fields["spacings"] = per_axis(list(map(nrrd.format_number, sides)), "nan", place.axes)
+        fields["units"] = per_axis([f'"{place.unit}"'] * 3, '""', place.axes)
+    return raster, Header(fields | unit)

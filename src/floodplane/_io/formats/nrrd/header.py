@@ -13,16 +13,7 @@ import nrrd  # type: ignore[import-untyped]
 from floodplane._io.errors import CUT_OFF, FormatError
 
 _MAX_BYTES = 1 << 26
-_SPELLINGS = {
-    "centers": "centerings",
-    **{
-        name.replace(" ", ""): name
-        for name in (
-            *("axis mins", "axis maxs", "old min", "old max", "sample units"),
-            *("data file", "line skip", "byte skip"),
-        )
-    },
-}
+_SPACE_MAY_GO = re.compile(r"^(axis|old|sample|data|line|byte) ?")
 _PER_AXIS = (
     *("sizes", "space directions", "spacings", "thicknesses", "axis mins", "axis maxs"),
     *("centerings", "labels", "units", "kinds"),
@@ -53,7 +44,8 @@ class Header:
                 if mark == ":=":
                     header.pairs[name] = value
                 else:
-                    header.fields[_SPELLINGS.get(name.lower(), name.lower())] = value.strip()
+                    name = _SPACE_MAY_GO.sub(r"\1 ", name.lower()).replace("centers", "centerings")
+                    header.fields[name] = value.strip()
             elif not header.fields.get("data file", "").startswith("LIST"):
                 cause = f"{line[:40]!r} in its header is neither 'field: value' nor 'key:=value'"
                 raise FormatError(cause if file.read(1) else CUT_OFF)
@@ -68,7 +60,7 @@ class Header:
 
     def parsed(self, *names: str) -> dict[str, Any]:
         """Those of some fields that it has, as numbers and arrays."""
-        lines = (f"{name}: {self.fields[name]}" for name in names if name in self.fields)
+        lines = (f"{name}: {value}" for name, value in self.fields.items() if name in names)
         return dict(nrrd.read_header(["NRRD0005", *lines]))
 
     def items(self, name: str) -> list[str]:

@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from floodplane._errors import note
-from floodplane._raster.raster import Raster
 from floodplane._types import Array
 
 
@@ -14,10 +13,9 @@ def segments_in(pairs: dict[str, str]) -> list[int]:
     return sorted({int(match[1]) for match in found if match})
 
 
-def with_extents(pairs: dict[str, str], raster: Raster) -> dict[str, str]:
+def with_extents(pairs: dict[str, str], data: Array) -> dict[str, str]:
     """The pairs with boxes that fit the new cells, since Slicer drops what lies outside them."""
-    segments, data = segments_in(pairs), raster.data
-    if not segments or data.ndim not in (3, 4):
+    if not (segments := segments_in(pairs)) or data.ndim not in (3, 4):
         return pairs
     pairs = dict(pairs)
     is_layered = data.ndim == 4
