@@ -17,7 +17,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/core/*.cpp)
 # The core is built once for each instruction set, as modules of their own, so that the linker
 # cannot hand an AVX2 copy of an inline function to the portable code. Python picks one at import.
 function(add_core name)
-  nanobind_add_module(${name} NOMINSIZE ${sources})
+  # Calls share only atomic counters, and already run side by side without the GIL.
+  nanobind_add_module(${name} FREE_THREADED NOMINSIZE ${sources})
   target_compile_features(${name} PRIVATE cxx_std_17)
   target_include_directories(${name} PRIVATE src/core)
   target_compile_definitions(${name} PRIVATE FLOODPLANE_MODULE=${name})

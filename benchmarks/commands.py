@@ -21,7 +21,7 @@ from PIL import Image
 from timing import duration, in_turns, table
 from workloads import Array
 
-from floodplane._cli.runner import LARGEST_LOADED
+from floodplane._io.opening import LARGEST_LOADED
 
 STORE_SIDE, CHUNK, TILE = 2048, 256, 200
 MAP_SIDE = 16384
@@ -33,8 +33,9 @@ subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 MAIN = """
-from floodplane._cli import main, runner
-runner.LARGEST_LOADED = {}
+from floodplane._cli import main
+from floodplane._io import opening
+opening.LARGEST_LOADED = {}
 raise SystemExit(main())
 """
 

@@ -147,6 +147,8 @@ class Dice:
     def grid(self, shape):
         every = range(len(shape))
         axes = (self.some(every) or None) if self.chance(0.3) else None
+        if axes is None and len(shape) > 3 and shape[0] > 1 == shape[1]:
+            axes = tuple(every)  # or it would be taken for a batch
         wrap = self.some(axes or every) if self.chance(0.35) else ()
         connectivity = self.pick([1, "full", *range(1, len(axes or every) + 1)])
         options = {"connectivity": connectivity, "axes": axes, "wrap": wrap}
@@ -175,9 +177,14 @@ class Dice:
             mask = self.mask(grid.shape, 0.02)
             return mask, mask
         if form == "axes":
-            axes = self.some(range(len(grid.shape)))
-            return fp.Border(axes), grid.edge(axes)
+            axes, ends = self.some(range(len(grid.shape))), self.pick(["both", "first", "last"])
+            return fp.Border(axes, ends), grid.edge(axes, ends)
         return fp.Border(), grid.edge()
+
+    def kinds(self, palette, with_only=False):
+        """Which values are one kind of object, and which are worked on."""
+        options = {"binary": self.chance(0.3)}
+        return options | ({"only": palette[1:3]} if with_only and self.chance(0.3) else {})
 
 
 dice = st.integers(0, 2**32).map(Dice)

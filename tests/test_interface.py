@@ -13,21 +13,28 @@ import click
 
 import floodplane
 from floodplane import _cli
+from floodplane._raster.raster import PUBLIC
 
-PINNED = Path(__file__).with_name("public_interface.txt")
+SNAPSHOT = Path(__file__).with_name("public_interface.txt")
 
 # A module may import from its own part, and from the parts in the rows above it.
 LAYERS = [
-    "_core _core_avx2 _types",
+    "_core _core_avx2 _types _interruptions",
+    "_errors",
     "_engine _color _symbols",
-    "_dask _io _paint",
-    "_run",
-    "_ops",
-    "floodplane _boards _compat",
-    "boards mines paint compat xarray",
+    "_chunked",
+    "_run _raster",
+    "_ops _io",
+    "_raster_ops",
+    "_dispatch",
+    "floodplane",
+    "boards paint compat xarray",
+    "mines",
     "_cli",
     "__main__",
 ]
+# Each of `Raster`'s public methods is a line that hands on to the module which does the work.
+HANDED_ON = {"_raster.channels", "_raster.masks", "_raster.preview", "_io.saving"}
 
 
 def signature(function):
@@ -48,9 +55,9 @@ def python_interface():
             elif inspect.isclass(value) and issubclass(value, Exception):
                 yield f"{path}: a {value.__base__.__name__}"
             else:
-                yield f"{path}{signature(value)}"
+                yield path if public == "Raster" else f"{path}{signature(value)}"
                 for member, item in inspect.getmembers(value) if inspect.isclass(value) else ():
-                    if not member.startswith("_"):
+                    if not member.startswith("_") and (public != "Raster" or member in PUBLIC):
                         yield f"{path}.{member}{signature(item) if callable(item) else ''}"
 
 
@@ -60,7 +67,11 @@ def command_interface():
     for name in sorted(group.list_commands(context)):
         for parameter in group.get_command(context, name).params:
             is_option = isinstance(parameter, click.Option)
-            words = ["floodplane", name, "/".join(parameter.opts) if is_option else "FILE"]
+            words = [
+                "floodplane",
+                name,
+                "/".join(parameter.opts + parameter.secondary_opts) if is_option else "FILE",
+            ]
             if is_option and not parameter.is_flag:
                 words += ["|".join(getattr(parameter.type, "choices", ())) or "VALUE"]
             if isinstance(parameter.default, int | float | str) and parameter.default is not False:
@@ -69,21 +80,9 @@ def command_interface():
             yield " ".join(words)
 
 
-def has_only_gained_keywords(old, new):
-    """Whether a signature is an older one, but for further keywords that have defaults."""
-    before, after = (re.split(r", (?=[\w*])", line.removesuffix(")")) for line in (old, new))
-    gained = [each for each in after if each not in before]
-    return [each for each in after if each in before] == before and all(
-        "=" in each and "*" in after[: after.index(each)] for each in gained
-    )
-
-
-def test_the_public_interface_is_as_pinned():
-    present = {*python_interface(), *command_interface()}
-    pinned = set(PINNED.read_text("utf-8").splitlines())
-    grown = {old for old in pinned for new in present - {old} if has_only_gained_keywords(old, new)}
-    assert pinned - present - grown == set(), "this breaks programs that use these"
-    assert present - pinned == set(), f"new and public: add it to {PINNED.name}, or make it private"
+def test_the_public_interface_is_as_in_the_snapshot():
+    """After a deliberate change, run this file as a script, and put the change in the changelog."""
+    assert [*python_interface(), *command_interface()] == SNAPSHOT.read_text("utf-8").splitlines()
 
 
 def imports():
@@ -100,6 +99,9 @@ def imports():
                 base = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1]))
                 names |= {f"{base}.{alias.name}" for alias in node.names}
         names -= {name for name in names if name.split(".")[0] != "floodplane"}
+    handed_on = tuple(f"floodplane.{name}." for name in HANDED_ON)
+    raster = found["floodplane._raster.raster"]
+    raster -= {name for name in raster if name.startswith(handed_on)}
     return found
 
 
@@ -127,10 +129,33 @@ def test_there_is_no_import_cycle():
 
 
 def test_no_module_imports_the_underscored_names_of_another():
-    names = {name for names in imports().values() for name in names}
-    assert [name for name in names if "._" in name.removeprefix("floodplane.")] == []
+    graph = imports()
+    names = {name for names in graph.values() for name in names} - graph.keys()
+    assert [
+        name for name in names if name.rpartition(".")[2][0] == "_" and "_core" not in name
+    ] == []
 
 
 def test_operations_do_not_know_how_they_are_run():
     used = {name for own, names in imports().items() if "._ops." in own for name in names}
-    assert [name for name in used if "._dask" in name or "._engine.memory" in name] == []
+    assert [
+        name for name in used if re.search(r"\._chunked|\._engine\.memory|LazyCells", name)
+    ] == []
+
+
+def test_no_command_imports_the_engine():
+    used = {name for own, names in imports().items() if "._cli" in own for name in names}
+    assert [name for name in used if re.search(r"\._(engine|ops|core|run)\b", name)] == []
+
+
+def test_only_the_command_line_spells_flags():
+    root = Path(floodplane.__file__).parent
+    below = [path for path in root.rglob("*.py") if "_cli" not in path.relative_to(root).parts]
+    assert [
+        path.name for path in below if re.search(r"(?<![-\w])--[a-z]{2}", path.read_text("utf-8"))
+    ] == []
+
+
+if __name__ == "__main__":
+    lines = [*python_interface(), *command_interface()]
+    SNAPSHOT.write_text("".join(f"{line}\n" for line in lines), "utf-8")

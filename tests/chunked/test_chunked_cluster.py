@@ -70,7 +70,7 @@ def test_a_read_that_fails_is_retried(client, tmp_path):
 
 
 def test_the_command_line(cli, cluster, monkeypatch):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
     monkeypatch.setattr(Progress, "is_shown", True)
     shares = []
     monkeypatch.setattr(Progress, "advance", lambda _, done, total: shares.append(done / total))

@@ -50,8 +50,12 @@ def test_reconstruct(dice):
     mask, grid, options = draw_case(dice)
     marker = draw_surface(dice, grid.shape, dice.pick([mask.dtype.char, *DTYPES[-3:], "i2"]))
     unused = dice.rng.random(grid.shape) < dice.pick([0, 0.5, 0.99])
-    marker = np.ma.MaskedArray(marker, unused, fill_value=0)
-    chunked, method = lazy(dice, marker), dice.pick(["dilation", "erosion"])
+    method, ground = dice.pick(["dilation", "erosion"]), np.asarray(mask)
+    with np.errstate(over="ignore"):
+        given = marker.astype(mask.dtype) if mask.dtype.kind == "f" else marker
+    beyond = given > ground if method == "dilation" else given < ground
+    marker = np.ma.MaskedArray(marker, unused | beyond, fill_value=0)
+    chunked = lazy(dice, marker)
 
     def reconstruct(image):
         return fp.reconstruct(dice.pick([marker, chunked]), image, method=method, **options)

@@ -13,10 +13,11 @@ from numpy.testing import assert_array_equal
 import floodplane as fp
 
 
-def draw(dice):
+def draw(dice, with_only=False):
     shape, palette = draw_shape(dice), dice.palette(dice.pick(DTYPES), 4)
     image = draw_image(dice, palette[dice.pattern(shape, dice.pick([2, 4]))])
-    return image, dice.grid(shape)[1] | {"background": palette[dice.pick([0, 0, 0, 1])]}
+    options = dice.grid(shape)[1] | dice.kinds(palette, with_only)
+    return image, options | {"background": palette[dice.pick([0, 0, 0, 1])]}
 
 
 def check_labels_and_table(image, chunked, **options):
@@ -29,6 +30,9 @@ def check_labels_and_table(image, chunked, **options):
     assert_array_equal([0, *np.sort(ours[1:])], np.arange(len(ours)))
     assert not ours[0]
 
+    options["intensity"] = np.arange(image.size).reshape(image.shape) % 7
+    by_value = (fp.measure(each, by="value", **options) for each in (chunked, image))
+    np.testing.assert_equal(*by_value)
     table, whole = fp.measure(chunked, **options), fp.measure(image, **options)
     assert list(table) == list(whole)
     assert_array_equal(table.pop("label"), whole["label"])
@@ -51,7 +55,7 @@ def test_label_and_measure(dice):
 @settings(max_examples=100)
 @given(dice=dice)
 def test_by_size(function, dice):
-    image, options = draw(dice)
+    image, options = draw(dice, with_only=True)
     check(dice, function, image, dice.pick([0, 1, 1, 2, 3, 8, 70]), **options)
 
 

@@ -125,7 +125,9 @@ def test_from_the_border(function, dice):
         pattern *= 1 + stripes % 3
     options["border"], _ = dice.border(grid)
     options["background"] = palette[dice.pick([0, 0, 0, 1])]
-    if function is not fp.clear_border:
+    if function is fp.clear_border:
+        options["binary"] = dice.chance(0.3)
+    else:
         options["max_size"] = dice.pick([None, None, 1, 3, 8, 70])
     if function is fp.fill_holes and dice.chance(0.5):
         options["value"] = palette[3]

@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 import zarr
 
-from floodplane._io.formats.zarr import Store
+from floodplane._io.opening import _BoxReader
 
 HEIGHTS = np.random.default_rng(1).random((40, 48)).astype("f4")
 HEIGHTS[4, 4] = HEIGHTS[30, 0] = 0.125
@@ -15,8 +15,8 @@ HEIGHTS[4, 4] = HEIGHTS[30, 0] = 0.125
 
 @pytest.fixture
 def reads(monkeypatch):
-    boxes, read = [], Store.read
-    monkeypatch.setattr(Store, "read", lambda self, box: boxes.append(box) or read(self, box))
+    boxes, read = [], _BoxReader.__call__
+    monkeypatch.setattr(_BoxReader, "__call__", lambda self, box: boxes.append(box) or read(self, box))
     return boxes
 
 
@@ -45,9 +45,9 @@ def test_a_vast_store(cli, reads):
     ],
 )
 def test_it_gives_what_a_loaded_file_does(cli, monkeypatch, flags, limit):
-    monkeypatch.setattr("floodplane._cli.nearby.LARGEST_SHARE", 1)
+    monkeypatch.setattr("floodplane._raster_ops.nearby.LARGEST_SHARE", 1)
     if limit:
-        monkeypatch.setattr(f"floodplane._cli.nearby.{limit}", 0.05)
+        monkeypatch.setattr(f"floodplane._raster_ops.nearby.{limit}", 0.05)
     zarr.create_array("in.zarr", data=HEIGHTS, chunks=(3, 4), shards=(6, 4))
     np.save("in.npy", HEIGHTS)
     np.save("where.npy", np.indices(HEIGHTS.shape).sum(axis=0) < 20)

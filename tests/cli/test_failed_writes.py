@@ -12,7 +12,7 @@ from floodplane._io.registry import FORMATS
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
 
 WRITABLE = {
-    form.name: form for form in FORMATS if not (form.lossy or form.read_only or form.folder_marks)
+    form.name: form for form in FORMATS if not (form.instead or form.folder_marks)
 }
 NOISE = np.random.default_rng(0).integers(200, size=(600, 600), dtype=np.uint8)
 ODD = "+proj=healpix +ellps=WGS84"
@@ -31,23 +31,24 @@ MAPS = {
 }
 
 SMALL_BLOCKS = """
-from floodplane._cli import runner, streaming
-runner.LARGEST_LOADED, streaming.BLOCK_BYTES = 0, 1 << 18
+from floodplane._chunked import lazy
+from floodplane._io import opening
+opening.LARGEST_LOADED, lazy.BLOCK_BYTES = 0, 1 << 18
 """
 
 # The limit starts with the write, when the libraries are loaded and the work is done.
 SHORTAGE = """
 import resource, signal
-from floodplane._io import files
+from floodplane._io import saving
 
-def write_short(*args, write=files.{step}, **options):
+def write_short(*args, write=saving.write, **options):
     with open("/proc/self/statm") as pages:
         used = int(pages.read().split()[0]) * resource.getpagesize()
     most = {room} + (used if "{limit}" == "RLIMIT_AS" else 0)
     resource.setrlimit(resource.{limit}, (most, most))
     return write(*args, **options)
 
-files.{step} = write_short
+saving.write = write_short
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 signal.alarm(30)
 """
@@ -67,7 +68,7 @@ def test_a_failed_write_leaves_the_old_file(cli, kind, limit):
         np.save("noise.npy", NOISE)
         cli("fill noise.npy --at 0,0 --value 201 -o", name)
         Path("noise.npy").unlink()
-    setup, step = (SMALL_BLOCKS, "creating") if "blocks" in kind else ("", "write")
+    setup = SMALL_BLOCKS * ("blocks" in kind)
     old = contents()
 
     def fill_in_place(before):
@@ -80,7 +81,7 @@ def test_a_failed_write_leaves_the_old_file(cli, kind, limit):
     _, right = fill_in_place(setup)
     size = len(right[Path(name)])
     for room in (size // 2, size - 9) if limit == "RLIMIT_FSIZE" else (1 << 18, 1 << 22):
-        run, left = fill_in_place(setup + SHORTAGE.format(step=step, limit=limit, room=room))
+        run, left = fill_in_place(setup + SHORTAGE.format(limit=limit, room=room))
         fitted = limit == "RLIMIT_AS" and run.status == 0
         assert (run.status, left) == ((0, right) if fitted else (2, old)), run.err
         assert run.err.count("\n") == 1, run.err

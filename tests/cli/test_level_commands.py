@@ -154,7 +154,7 @@ def test_drain_keeps_real_heights_apart_from_nodata(cli):
 def test_drain_on_one_band_of_integers(cli):
     np.save("in.npy", np.int16([PITS, PITS]))
     cli("depressions in.npy -o out.npy --drain --channel-axis 0 --channel 1")
-    assert_array_equal(np.load("out.npy"), fp.fill_depressions(np.float32(PITS), drain=True))
+    assert_array_equal(np.load("out.npy"), [PITS, fp.fill_depressions(np.float32(PITS), drain=True)])
 
 
 def test_voids_and_outlets(cli):
@@ -198,10 +198,10 @@ def test_reconstruct(cli, dtype):
     assert "from zero up" in cli.refusal("reconstruct in.npy -o out.npy --height -1")
 
 
-def test_reconstruct_says_when_it_makes_nodata(cli):
+def test_reconstruct_makes_no_nodata(cli):
     save("in.tif", [[50, 0, 7, 5]], "uint8", nodata=0)
-    assert "2 cells came to the nodata value" in cli("reconstruct in.tif -o o.tif --height 9").err
-    assert cells("o.tif").tolist() == [[41, 0, 0, 0]]
+    cli("reconstruct in.tif -o o.tif --height 9")
+    assert masked("o.tif").tolist() == [[41, None, 0, 0]]
 
 
 def test_colours_need_a_channel(cli):
@@ -235,7 +235,7 @@ def test_colours_need_a_channel(cli):
     ],
 )
 def test_in_blocks_as_in_memory(cli, monkeypatch, line, said):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
     surface, other = np.random.default_rng(2).random((2, 30, 40), np.float32)
     surface[10:14, 18:25] = NAN
     for name, array in {"in": surface, "other": other + 0.3, "mask": other < 0.01}.items():
@@ -254,7 +254,7 @@ def test_in_blocks_as_in_memory(cli, monkeypatch, line, said):
 
 
 def test_water_with_nowhere_to_leave_in_blocks(cli, monkeypatch):
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
     zarr.create_array("in.zarr", data=np.array(PITS), chunks=(2, 3))
     assert "as --outlets" in cli.refusal("depressions in.zarr -o out.zarr --wrap 0,1")
     assert not Path("out.zarr").exists()

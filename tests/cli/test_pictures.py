@@ -1,6 +1,7 @@
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -143,7 +144,7 @@ def test_xy_is_what_a_viewer_shows(cli, orientation, source, target):
 
 def test_ink_on_paper_is_pointed_to_the_right_background(cli):
     Image.fromarray(RING == 0).save("in.png")
-    assert "--background white" in cli("holes in.png -o out.png").err
+    assert "--background white" in cli.refusal("holes in.png -o out.png")
     assert "hint" not in cli("holes in.png -o out.png --background white").err
 
 
@@ -195,8 +196,9 @@ def test_a_picture_is_painted_in_place(cli, suffix):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the mapped files from /proc")
 @pytest.mark.parametrize("name", ["in.npy", "in.tif", "in.bmp"])
 @pytest.mark.parametrize("command", ["holes", "fill --at 0,0 --value 0", "flood --at 0,0"])
-def test_no_input_is_mapped_when_it_is_replaced(cli, monkeypatch, name, command):
+def test_on_windows_no_input_is_mapped(cli, monkeypatch, name, command):
     np.save(name, RING) if name == "in.npy" else Image.fromarray(RING).save(name)
+    monkeypatch.setattr("floodplane._io.formats.npy.sys", SimpleNamespace(platform="win32"))
     mapped, rename = [], Path.replace
 
     def watched(draft, target):

@@ -14,7 +14,7 @@ from PIL import Image
 from rasterio import Affine
 
 import floodplane as fp
-from floodplane._cli import streaming
+from floodplane._chunked import lazy
 
 CLASSES = np.array([[1, 1, 0, 2, 2, 2], [1, 0, 0, 2, 1, 2], [0, 0, 2, 0, 2, 2]], np.uint8)
 NOISE = np.random.default_rng(0).integers(0, 3, (40, 50), np.uint8)
@@ -48,7 +48,7 @@ def test_label_reports_pieces_and_writes_their_table(cli):
     ],
 )
 def test_a_streamed_store_gives_what_a_loaded_file_does(cli, monkeypatch, command, image):
-    monkeypatch.setattr(streaming, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(lazy, "BLOCK_BYTES", 1)
     np.save("in.npy", image)
     zarr.create_array("in.zarr", data=image, chunks=(16, 30))
     loaded, streamed = (cli.run(command, f"in.{x} -o out.{x} --json") for x in ("npy", "zarr"))
@@ -63,7 +63,7 @@ def test_a_streamed_store_gives_what_a_loaded_file_does(cli, monkeypatch, comman
 
 
 def test_the_table_of_a_streamed_store_describes_its_labels(cli, monkeypatch):
-    monkeypatch.setattr(streaming, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(lazy, "BLOCK_BYTES", 1)
     zarr.create_array("in.zarr", data=NOISE, chunks=(7, 9))
     cli("label in.zarr -o out.zarr --table t.csv")
     labels, table = zarr.open_array("out.zarr")[...], pd.read_csv("t.csv")

@@ -29,8 +29,7 @@ STAINS[0, :, :32] = STAINS[1, :, 32:] = ring("u2", 500)
 @pytest.fixture(params=["npy", "zarr"])
 def form(request, monkeypatch):
     """Saves and loads arrays, as files that are loaded and as stores that stream."""
-    monkeypatch.setattr("floodplane._cli.streaming.BLOCK_BYTES", 0)
-    monkeypatch.delattr("floodplane._io.formats.zarr.read")
+    monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
 
     class Form:
         suffix = request.param
@@ -50,7 +49,7 @@ def form(request, monkeypatch):
 
 def test_two_stains(cli):
     tifffile.imwrite("in.ome.tif", STAINS, metadata={"axes": "CYX"})
-    assert "--each-channel" in cli("holes in.ome.tif --above 100 --json").err
+    assert "--each-channel" in cli.refusal("holes in.ome.tif --above 100 --json")
     assert cli.cells("holes in.ome.tif --above 100 --channel 1 -o one.tif") == 16
     np.testing.assert_array_equal(tifffile.imread("one.tif"), fp.fill_holes(STAINS[1] > 0))
     assert cli.cells("holes in.ome.tif --above 100 --each-channel -o each.tif") == 32
@@ -94,7 +93,7 @@ def test_below_and_between(cli, form):
     assert cli.cells("holes --below 5", source) == 16
     assert cli.cells("holes --below 300", source) == 0
     assert cli.cells("clear-border --above 4 --below 7", source) == (32 * 20 - 24 * 16)
-    assert "below the level of --below" in cli("holes --below 0 --json", source).err
+    assert "the mask is empty" in cli("holes --below 0 --json", source).err
 
 
 def test_seeds_and_walls_from_files(cli, form):

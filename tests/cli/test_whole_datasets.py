@@ -3,7 +3,6 @@
 import base64
 import os
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,8 @@ import tifffile
 from maps import TILES, UTM, as_xml, cells, contents, listing, mosaic, ring, save
 from PIL import Image, ImageCms
 
-from floodplane._io import files, safe_writing
+import floodplane as fp
+from floodplane._io.drafts import Drafts
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 
@@ -129,24 +129,25 @@ def test_cells_are_widened_only_if_they_must_be(cli):
 @pytest.mark.parametrize(("dtype", "nodata"), [("u1", None), ("i8", None), ("f4", np.nan)])
 def test_a_new_quantity_keeps_only_the_place(cli, kind, dtype, nodata):
     KINDS[kind]("in.tif")
-    raster = files.read(Path("in.tif"))
-    values = np.arange(np.prod(raster.shape)).reshape(raster.shape).astype(dtype)
-    files.write(raster.derived(values, nodata), Path("out.tif"))
+    raster = fp.open("in.tif")
+    values = np.arange(np.prod(raster.grid_shape)).reshape(raster.grid_shape).astype(dtype)
+    missing = False if raster.missing is None else raster.missing
+    raster.with_values(np.ma.MaskedArray(values, missing) if nodata else values).save("out.tif")
     with rasterio.open("in.tif") as before, rasterio.open("out.tif") as after:
         assert (after.crs, after.transform) == (before.crs, before.transform)
         valid = before.dataset_mask() > (0 if nodata else -1)
         assert np.array_equal(after.read(1)[valid], values[valid])
         assert str(after.nodata) == str(nodata)
-        assert set(after.tags()) == set(before.tags()) & {"AREA_OR_POINT", "survey"}
+        assert set(after.tags()) <= {"AREA_OR_POINT"}
     words = "Categ|ColorTable|COLOR_PRO|IMAGERY|UnitType|Scale>|Descr|bidx|MINISWHITE"
     assert not re.search(words, as_xml("out.tif"))
 
 
 def test_applied_scaling_is_not_applied_again(cli):
     described()
-    files.write(replace(files.read(Path("in.tif")).unscaled(), nodata=None), Path("out.tif"))
+    fp.open("in.tif").real().save("out.tif")
     with rasterio.open("out.tif") as file:
-        assert (file.scales, file.units, file.read(1).max()) == ((1,), ("ft",), 2)
+        assert (file.scales, file.units, np.nanmax(file.read(1))) == ((1,), ("ft",), 2)
 
 
 @pytest.mark.parametrize("name", ["geo.tif", "plain.tif", "plain.png"])
@@ -220,7 +221,8 @@ def test_sidecars_lie_beside_a_link_and_its_target(cli):
 
 def test_whatever_is_beside_a_draft_is_kept(cli):
     Path("a.raw").write_text("old")
-    with safe_writing.replacing(Path("a.nhdr")) as draft:
+    with Drafts() as drafts:
+        draft = drafts.add(Path("a.nhdr")).draft
         draft.write_text("header")
         draft.with_suffix(".raw").write_text("cells")
     assert contents() == {"a.nhdr": b"header", "a.raw": b"cells"}

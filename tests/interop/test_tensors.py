@@ -41,7 +41,7 @@ def test_an_out_that_would_only_be_copied_is_refused():
 def test_a_models_batch_in_one_call(torch):
     logits = torch.from_numpy(np.stack([RING, DISC, RING])[:, None] - 0.5)
     masks = logits > 0
-    with pytest.warns(UserWarning, match=r"no batch or channel axis, as in axes=\(2, 3\)"):
+    with pytest.raises(ValueError, match=r"batch.*as in axes=\(2, 3\)"):
         fp.fill_holes(masks)
     assert fp.fill_holes(masks, axes=(2, 3), out=masks) is masks
     assert_array_equal(masks[:, 0], [DISC] * 3)
@@ -69,9 +69,3 @@ def test_tensors_that_numpy_cannot_read_say_what_to_do(torch):
             fp.fill_holes(tensor)
         with pytest.raises(TypeError, match=f"low .*{advice}"):
             fp.flood(image, (0, 0), low=tensor.mean())
-
-
-@pytest.mark.parametrize("shape", [(1, 3, 5, 5), (3, 5, 5, 1)])
-def test_no_axes_are_advised_where_one_may_be_a_batch(shape):
-    with pytest.warns(UserWarning, match="no batch or channel axis$"):
-        fp.fill_holes(np.ones(shape))

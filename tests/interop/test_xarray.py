@@ -1,4 +1,4 @@
-"""The accessor, and what the plain functions say to a DataArray."""
+"""The accessor, and the plain functions on a DataArray."""
 
 import dask.array as da
 import numpy as np
@@ -27,7 +27,7 @@ def dem(request):
 
 
 def test_every_array_function_is_a_method(dem):
-    functions = {name for name in fp.__all__ if name.islower()}
+    functions = {name for name in fp.__all__ if name.islower()} - {"open"}
     assert {name for name in dir(dem.floodplane) if not name.startswith("_")} == functions
 
 
@@ -39,22 +39,22 @@ def test_the_missing_value_is_nodata_and_the_labels_stay(dem):
     assert dem.floodplane.fill_depressions(nodata=2)[1, 1] == 2
 
 
-def test_a_mask_does_not_claim_the_inputs_units(dem):
+def test_a_mask_takes_none_of_the_inputs_attributes(dem):
     wet = dem.floodplane.flood({"x": 131, "y": 29}, high=dem.mean() + 600)
     assert_array_equal(wet, HEIGHTS > 0)
-    assert (wet.attrs, wet.dtype, wet.survey) == ({"source": "lidar"}, bool, "a")
+    assert (wet.attrs, wet.dtype, wet.survey) == ({}, bool, "a")
 
 
 def test_seeds_by_coordinates(dem):
     series = xr.concat([dem, dem], xr.DataArray(np.array(["2020", "2021"], "M8[ns]"), dims="time"))
     flood = series.floodplane.flood
-    assert flood({"x": 110, "y": 25}, axes=("y", "x")).sum(["y", "x"]).values.tolist() == [1, 1]
+    assert flood({"x": 110, "y": 25}).sum(["y", "x"]).values.tolist() == [1, 1]
     seeds = [{"x": 110, "y": 25, "time": "2021-01-01"}, {"x": 130, "y": 25, "time": "2021-01-01"}]
     assert flood(seeds, axes=("y", "x")).sum(["y", "x"]).values.tolist() == [0, 2]
     with pytest.raises(IndexError, match="x=146 is outside"):
         dem.floodplane.flood({"x": 146, "y": 25})
     with pytest.raises(ValueError, match="must give"):
-        flood({"x": 110, "y": 25})
+        flood({"x": 110})
 
 
 def test_dimensions_by_name(dem):
@@ -76,8 +76,7 @@ def test_masks_are_matched_by_name(dem):
     assert_array_equal(square.floodplane.flood((0, 0), where=square.x < 115), expected)
     with pytest.raises(ValueError, match="other coordinates"):
         square.floodplane.flood((0, 0), where=where[:, ::-1])
-    with pytest.warns(UserWarning, match=r"where has dimensions \('x', 'y'\).*floodplane.xarray"):
-        fp.flood(square, (0, 0), where=where)
+    assert_array_equal(fp.flood(square, (0, 0), where=where), expected)
 
 
 def test_a_missing_value_that_is_the_background_counts_as_background():
@@ -86,11 +85,58 @@ def test_a_missing_value_that_is_the_background_counts_as_background():
     assert fp.fill_holes(mask).all()
 
 
-def test_the_plain_functions_warn_of_nodata_and_keep_their_types(dem):
-    with pytest.warns(UserWarning, match="-9999.*floodplane.xarray") as caught:
-        result = fp.fill_depressions(dem)
-    assert (type(result), caught[0].filename) == (type(dem.data), __file__)
-    assert fp.fill_depressions(dem, nodata=-9999)[1, 3] == 3
+def test_the_plain_functions_heed_nodata_and_keep_their_types(dem):
+    result = fp.fill_depressions(dem)
+    assert type(result) is type(dem.data)
+    assert_array_equal(result, fp.fill_depressions(HEIGHTS, nodata=-9999), strict=True)
+    painted = fp.fill(dem, (1, 1), -9999)  # the voids keep the only marker that an array can have
+    assert (painted[1, 1], painted[2, 3]) == (-9999, -9999)
+
+
+def test_out_takes_the_result_for_a_data_array():
+    ring = xr.DataArray(np.pad([[0]], 1, constant_values=1), dims=("y", "x"))
+    assert fp.label(ring, out=np.empty((3, 3), "u1")).sum() == 8
+    assert fp.fill_holes(ring, out=ring) is ring
+    assert ring.all()
+    with pytest.raises(ValueError, match="out has shape"):
+        fp.fill_holes(ring, out=np.empty(4))
+
+
+def test_a_valid_cell_never_takes_the_marker(dem):
+    painted = dem.floodplane.fill((1, 1), -9999)
+    decoded = xr.decode_cf(painted.to_dataset()).height
+    assert (decoded[1, 1], decoded.isnull().sum()) == (-9999, 1)
+
+
+@pytest.mark.parametrize("decodes", [False, True])
+def test_packing_and_a_valid_range(decodes):
+    attrs = {"scale_factor": 0.5, "add_offset": 10.0, "valid_range": np.int16([0, 100])}
+    array = xr.DataArray(np.int16([[0, 4, 101, 4, 100]]), dims=("y", "x"), attrs=attrs, name="z")
+    array = xr.decode_cf(array.to_dataset()).z if decodes else array
+    assert fp.flood(array, [(0, 0), (0, 4)], low=10).tolist() == [[True, True, False, True, True]]
+    assert fp.flood(array, (0, 0), high=11.5).sum() == 1
+
+
+def test_bytes_that_are_marked_unsigned():
+    array = xr.DataArray(np.int8([1, -56, -1]), attrs={"_Unsigned": "true", "_FillValue": -1})
+    assert fp.flood(array, (1,), low=150).tolist() == [False, True, False]
+    assert fp.fill(array, (0,), 200).tolist() == [-56, -56, -1]
+
+
+@pytest.mark.parametrize("name", ["time", "valid_time", "band", "member", "anything"])
+def test_only_space_connects(name):
+    series = xr.DataArray(np.ones((3, 4, 5), bool), dims=(name, "lat", "lon"))
+    assert fp.label(series).max() == 3
+    assert fp.label(series.rename({name: "depth"})).max() == 1
+    assert series.floodplane.label(axes=(name, "lat", "lon")).max() == 1
+
+
+def test_a_drained_surface_is_not_packed_again(dem, tmp_path):
+    decoded = xr.decode_cf(dem.compute().to_dataset()).height
+    drained = decoded.floodplane.fill_depressions(drain=True)
+    drained.to_netcdf(tmp_path / "a.nc")
+    assert_array_equal(xr.open_dataarray(tmp_path / "a.nc"), drained)
+    assert drained[1, 1] > 9
 
 
 @pytest.mark.parametrize("options", [{}, {"masked": True}, {"chunks": -1}])

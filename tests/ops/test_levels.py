@@ -31,6 +31,11 @@ def draw_surface(dice, shape, dtype):
     return surface
 
 
+def clipped(marker, mask, method):
+    beyond = marker > mask if method == "dilation" else marker < mask
+    return np.where(beyond, mask, marker)
+
+
 def with_mask(dice, array, masked):
     array = laid_out(array, dice.pick(LAYOUTS))
     return np.ma.MaskedArray(array, masked.copy(), fill_value=0) if masked.any() else array
@@ -78,6 +83,7 @@ def test_reconstruct(dice):
     mask, marker = draw_surface(dice, shape, dtype), draw_surface(dice, shape, dtype)
     masked, unused = draw_masked(dice, shape), dice.rng.random(shape) < dice.pick([0, 0.5, 0.99])
     method = options["method"] = dice.pick(["dilation", "erosion"])
+    marker = clipped(marker, mask, method)
     expected = levels.reconstruct(grid, marker, mask, method, masked, unused)
     for _ in on_every_build(dice):
         images = with_mask(dice, marker, unused), with_mask(dice, mask, masked)

@@ -57,11 +57,12 @@ class Case:
 def test_label(dice):
     case = Case(dice)
     background = dice.pick([case.background, case.background, None])
-    expected = reference.label(case.grid, case.image, background, case.masked)
+    kinds = dice.kinds(case.palette)
+    expected = reference.label(case.grid, case.image, background, case.masked, **kinds)
     dtypes = ["i2", ">u2", "u4", ">i4", "i8"] + ["u1"] * int(expected.max() < 256)
     for image in case.inputs():
         out = dice.pick([None, case.new_out(dice.pick(dtypes))])
-        result = fp.label(image, background=background, out=out, **case.options)
+        result = fp.label(image, background=background, out=out, **kinds, **case.options)
         assert_array_equal(result, expected, strict=out is None)
         assert result is out or (out is None and type(result) is np.ndarray)
 
@@ -71,9 +72,15 @@ def test_label(dice):
 def test_measure(dice):
     case = Case(dice)
     background = dice.pick([case.background, case.background, None])
-    expected = reference.measure(case.grid, case.image, background, case.masked)
+    options = dice.kinds(case.palette) | {"by": dice.pick(["piece", "piece", "value"])}
+    light = dice.rng.integers(0, 100, case.image.shape).astype(dice.pick(DTYPES))
+    gaps = dice.rng.random(light.shape) < dice.pick([0, 0, 0.5])
+    known = dice.pick([None, np.where(gaps, np.nan, light)])
+    expected = reference.measure(case.grid, case.image, background, case.masked, known, **options)
     for image in case.inputs():
-        table = fp.measure(image, background=background, **case.options)
+        if known is not None:
+            options["intensity"] = np.ma.MaskedArray(laid_out(light, dice.pick(LAYOUTS)), gaps)
+        table = fp.measure(image, background=background, **options, **case.options)
         assert list(table) == list(expected)
         assert table["value"].dtype == case.image.dtype
         for name, column in table.items():
@@ -84,16 +91,18 @@ def test_measure(dice):
 @given(dice)
 def test_remove_small(dice):
     case, most = Case(dice), dice.pick([0, 1, 2, 5, 70, 10**30])
-    expected = reference.remove_small(case.grid, case.image, most, case.background, case.masked)
-    case.check_edit(fp.remove_small, expected, most, background=case.background)
+    options = {"background": case.background, **dice.kinds(case.palette, with_only=True)}
+    expected = reference.remove_small(case.grid, case.image, most, masked=case.masked, **options)
+    case.check_edit(fp.remove_small, expected, most, **options)
 
 
 @examples
 @given(dice)
 def test_keep_largest(dice):
     case, count = Case(dice), dice.pick([0, 1, 1, 1, 2, 3, 20, 10**30])
-    expected = reference.keep_largest(case.grid, case.image, count, case.background, case.masked)
-    case.check_edit(fp.keep_largest, expected, count, background=case.background)
+    options = {"background": case.background, **dice.kinds(case.palette, with_only=True)}
+    expected = reference.keep_largest(case.grid, case.image, count, masked=case.masked, **options)
+    case.check_edit(fp.keep_largest, expected, count, **options)
 
 
 @examples
@@ -115,8 +124,9 @@ def test_islands(dice):
         case.image = np.where(dice.rng.random(depth.shape) < 0.9, rings, case.image)
     border, edge = dice.border(case.grid)
     most = dice.pick([None, None, 0, 1, 4, 70, 10**30])
+    only = case.options["only"] = dice.pick([None, None, case.palette[1:3]])
     expected = reference.fill_rooms(
-        case.grid, case.image, islands, case.background, most, edge, case.masked
+        case.grid, case.image, islands, case.background, most, edge, case.masked, only
     )
     options = {"islands": islands, "background": case.background, "max_size": most}
     case.check_edit(fp.fill_label_holes, expected, border=border, **options)

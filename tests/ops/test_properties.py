@@ -144,8 +144,9 @@ def test_fill_holes(dice):
 def test_fill_label_holes(dice):
     grid, image, border, masked, options = draw_labels(dice)
     max_size = options["max_size"] = dice.pick([None, None, 1, 5])
-    background = options["background"]
-    expected = reference.fill_label_holes(grid, image, background, max_size, border, masked)
+    background, only = options["background"], dice.pick([None, None, np.unique(image)[1:3]])
+    options["only"] = only
+    expected = reference.fill_label_holes(grid, image, background, max_size, border, masked, only)
     check_everywhere(dice, fp.fill_label_holes, image, masked, expected, **options)
 
 
@@ -153,8 +154,9 @@ def test_fill_label_holes(dice):
 @given(dice)
 def test_clear_border(dice):
     grid, image, border, masked, options = draw_labels(dice)
-    expected = reference.clear_border(grid, image, options["background"], border, masked)
-    check_everywhere(dice, fp.clear_border, image, masked, expected, **options)
+    kinds = dice.kinds(np.unique(image), with_only=True)
+    expected = reference.clear_border(grid, image, options["background"], border, masked, **kinds)
+    check_everywhere(dice, fp.clear_border, image, masked, expected, **kinds, **options)
 
 
 @examples

@@ -28,10 +28,10 @@ def advice(cli, backdrop, *flags):
 
 def test_auto_clears_a_jpegs_dust(cli):
     disc((205, 30, 55)).save("disc.jpg", quality=75)
-    assert dust(paint.remove_background(Image.open("disc.jpg"))) > 50
-    cutout = paint.remove_background(Image.open("disc.jpg"), tolerance="auto")
+    assert dust(paint.remove_background(Image.open("disc.jpg"), tolerance=10)) > 50
+    cutout = paint.remove_background(Image.open("disc.jpg"))
     assert (dust(cutout), cutout.getpixel((48, 48))[3]) == (0, 255)
-    assert cli.report("background disc.jpg -o out.png --tolerance auto")["tolerance"] > 10
+    assert cli.report("background disc.jpg -o out.png")["tolerance"] > 10
     assert_array_equal(Image.open("out.png"), cutout)
 
 
@@ -44,10 +44,10 @@ def test_noise_beside_an_outline_is_not_taken_for_ink(tmp_path):
     assert np.asarray(cutout)[is_blank, 3].max() < 128
 
 
-def test_auto_spares_a_pale_subject():
+def test_a_pale_subject_stays_whole():
     blouse = disc((248, 248, 250))
-    assert paint.remove_background(blouse).getpixel((48, 48))[3] == 0
-    cutout = paint.remove_background(blouse, tolerance="auto")
+    assert paint.remove_background(blouse, tolerance=10).getpixel((48, 48))[3] == 0
+    cutout = paint.remove_background(blouse)
     assert (cutout.getpixel((48, 48))[3], cutout.getpixel((2, 2))[3]) == (255, 0)
     with pytest.raises(ValueError, match="a number or 'auto'"):
         paint.remove_background(blouse, tolerance="Auto")

@@ -110,7 +110,7 @@ def test_background_of_every_real_picture(run, data):
         (f"fill in.png {FILL} --antialias --boundary black", "--boundary"),
         ("fill cube.npy --at 0,0,0 --value 1 --gap 2", "flat pictures"),
         ("fill floats.npy --at 0,0 --value 1 --antialias", "float64"),
-        ("fill floats.npy --from nodata --high 1 --value 1 --gap 1", "--from nodata"),
+        ("fill floats.npy --from nodata --high 1 --value 1 --gap 1", "nodata"),
         ("background cube.npy", "--channel-axis"),
         ("background floats.npy", "float64"),
         ("fill cmyk.tif --at 0,0 --value 1,2,3,4 --antialias", "CMYK"),

@@ -18,7 +18,11 @@ class Grid:
 
     def __post_init__(self):
         every = range(len(self.shape))
-        self.axes = tuple(every) if self.axes is None else self.axes
+        if self.axes is None:
+            self.axes = tuple(every)
+            for axis in every:
+                if len(self.axes) > 2 and self.shape[axis] == 1 and axis not in self.wrap:
+                    self.axes = tuple(other for other in self.axes if other != axis)
         most = len(self.axes) if self.connectivity == "full" else self.connectivity
         steps = itertools.product(*[(-1, 0, 1) if a in self.axes else (0,) for a in every])
         self.steps = [step for step in steps if 0 < sum(map(abs, step)) <= most]
@@ -36,10 +40,10 @@ class Grid:
             else:
                 yield tuple(other)
 
-    def edge(self, axes=None):
+    def edge(self, axes=None, ends="both"):
         mask = np.zeros(self.shape, bool)
         for axis in set(self.axes) - set(self.wrap) if axes is None else axes:
-            np.moveaxis(mask, axis, 0)[[0, -1]] = True
+            np.moveaxis(mask, axis, 0)[{"both": [0, -1], "first": 0, "last": -1}[ends]] = True
         return mask
 
     def search(self, starts, may_step):
@@ -121,6 +125,24 @@ def equal_to(image, value):
     return np.reshape([same(item, value) for item in image.ravel().tolist()], image.shape)
 
 
+def is_among(value, only):
+    return only is None or any(same(value, other) for other in only)
+
+
+def with_nan(image, background, masked):
+    """To the functions on pieces NaN is missing, unless it is the background."""
+    return masked if background != background else masked | (image != image)
+
+
+def components(grid, image, background, masked, binary=False, only=None):
+    """The pieces, in the order of their first cells."""
+    solid = ~with_nan(image, background, masked)
+    if background is not None:
+        solid &= ~equal_to(image, background)
+    solid &= np.reshape([is_among(value, only) for value in image.ravel()], image.shape)
+    return list(grid.components(solid, lambda a, b: binary or same(image[a], image[b])))
+
+
 def touches(grid, component, border, masked):
     return any(
         border[cell] or any(masked[other] for other in grid.neighbors(cell)) for cell in component
@@ -142,21 +164,20 @@ def fill_holes(grid, image, background, value, max_size, border, masked):
     return result
 
 
-def fill_label_holes(grid, image, background, max_size, border, masked):
+def fill_label_holes(grid, image, background, max_size, border, masked, only=None):
     result = image.copy()
     for hole in holes(grid, image, background, max_size, border, masked):
         around = [image[o] for cell in hole for o in grid.neighbors(cell) if o not in hole]
-        if around and all(same(label, around[0]) for label in around):
+        if around and all(same(label, around[0]) for label in around) and is_among(around[0], only):
             for cell in hole:
                 result[cell] = around[0]
     return result
 
 
-def clear_border(grid, image, background, border, masked):
-    result = image.copy()
-    solid = ~equal_to(image, background) & ~masked
-    for piece in grid.components(solid, lambda a, b: same(image[a], image[b])):
-        if touches(grid, piece, border, masked):
+def clear_border(grid, image, background, border, masked, **kinds):
+    result, outside = image.copy(), with_nan(image, background, masked)
+    for piece in components(grid, image, background, masked, **kinds):
+        if touches(grid, piece, border, outside):
             for cell in piece:
                 result[cell] = background
     return result

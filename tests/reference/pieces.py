@@ -4,13 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from reference import equal_to, same, touches
-
-
-def pieces(grid, image, background, masked):
-    """In the order of their first cells."""
-    solid = ~masked if background is None else ~masked & ~equal_to(image, background)
-    return list(grid.components(solid, lambda a, b: same(image[a], image[b])))
+from reference import components, equal_to, is_among, touches
 
 
 def painted(image, strokes):
@@ -21,38 +15,59 @@ def painted(image, strokes):
     return result
 
 
-def label(grid, image, background, masked):
-    found = pieces(grid, image, background, masked)
+def label(grid, image, background, masked, **kinds):
+    found = components(grid, image, background, masked, **kinds)
     return painted(np.zeros(grid.shape, np.int32), ((p, n) for n, p in enumerate(found, 1)))
 
 
-def measure(grid, image, background, masked):
-    found, edge = pieces(grid, image, background, masked), grid.edge()
+def measure(grid, image, background, masked, intensity=None, by="piece", **kinds):
+    found, edge = components(grid, image, background, masked, **kinds), grid.edge()
+
+    def value_of(piece):
+        return max(image[cell] for cell in piece)
+
+    if by == "value":
+        values = sorted(set(map(value_of, found)))
+        found = [set().union(*(p for p in found if value_of(p) == value)) for value in values]
     table = {
         "label": list(range(1, len(found) + 1)),
-        "value": [image[min(piece)] for piece in found],
+        "value": list(map(value_of, found)),
         "cells": [len(piece) for piece in found],
         "touches_border": [any(edge[cell] for cell in piece) for piece in found],
     }
-    for axis in range(image.ndim):
+    for axis, length in enumerate(image.shape):
         indices = [[cell[axis] for cell in piece] for piece in found]
+        if axis in grid.wrap:
+            indices = [unrolled(along, length) for along in indices]
         table[f"start-{axis}"] = [min(along) for along in indices]
         table[f"stop-{axis}"] = [max(along) + 1 for along in indices]
-        table[f"centroid-{axis}"] = [sum(along) / len(along) for along in indices]
+        table[f"centroid-{axis}"] = [sum(along) / len(along) % length for along in indices]
+    if intensity is not None:
+        seen = [[float(intensity[c]) for c in p if intensity[c] == intensity[c]] for p in found]
+        table["sum"] = list(map(sum, seen))
+        table["mean"] = [sum(each) / len(each) if each else np.nan for each in seen]
+        table["min"] = [min(each, default=np.nan) for each in seen]
+        table["max"] = [max(each, default=np.nan) for each in seen]
     return table
 
 
-def remove_small(grid, image, max_size, background, masked):
-    found = pieces(grid, image, background, masked)
+def unrolled(indices, length):
+    """Along a wrapped axis, counted on from the start that gives the shortest span."""
+    turns = ([i + length * (i < start) for i in indices] for start in sorted(set(indices)))
+    return min(turns, key=lambda turned: max(turned) - min(turned))
+
+
+def remove_small(grid, image, max_size, background, masked, **kinds):
+    found = components(grid, image, background, masked, **kinds)
     return painted(image, ((piece, background) for piece in found if len(piece) <= max_size))
 
 
-def keep_largest(grid, image, count, background, masked):
+def keep_largest(grid, image, count, background, masked, **kinds):
     seen, losers = Counter(), []
-    for piece in sorted(pieces(grid, image, background, masked), key=len, reverse=True):
+    for piece in sorted(components(grid, image, background, masked, **kinds), key=len, reverse=True):
         cell, value = min(piece), image[min(piece)].item()
         in_slice = tuple(index for axis, index in enumerate(cell) if axis not in grid.axes)
-        group = in_slice, value if value == value else None
+        group = in_slice, None if kinds.get("binary") else value
         seen[group] += 1
         if seen[group] > count:
             losers.append((piece, background))
@@ -60,7 +75,7 @@ def keep_largest(grid, image, count, background, masked):
 
 
 def sieve(grid, image, max_size, nodata, masked):
-    found = pieces(grid, image, nodata, masked)
+    found = components(grid, image, nodata, masked | (image != image))
     owner = {cell: number for number, piece in enumerate(found) for cell in piece}
 
     def largest_neighbor(number):
@@ -78,9 +93,11 @@ def sieve(grid, image, max_size, nodata, masked):
     return painted(image, strokes)
 
 
-def fill_rooms(grid, image, islands, background, max_size, border, masked):
+def fill_rooms(grid, image, islands, background, max_size, border, masked, only=None):
     empty, best, result = equal_to(image, background), {}, image.copy()
     for value in np.unique(image[~empty & ~masked]):
+        if not is_among(value, only):
+            continue
         walls = equal_to(image, value) & ~masked
         for room in grid.components(~walls & ~masked):
             has_wall = any(walls[other] for cell in room for other in grid.neighbors(cell))

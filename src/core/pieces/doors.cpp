@@ -142,7 +142,7 @@ bool find_channel(const Flat& region, const Flat& free, const Door& door, Index 
   return false;
 }
 
-// With one clearly longest of three or more doors, a passage is a corner of the room behind that
+// With one clearly longest of three or more doors, a passage is a corner of the chamber behind that
 // door, as in a dotted outline.
 void leave_main_way_open(std::vector<Door>& doors) {
   if (doors.size() < 3) return;
@@ -161,16 +161,16 @@ class Passages {
         region_(grid, plan.region),
         free_(grid, plan.free),
         fits_(grid, plan.fits),
-        rooms_(grid, plan.rooms),
+        chambers_(grid, plan.chambers),
         visited_(grid.size()),
         interrupts_(workers) {}
 
   std::vector<Index> doors, channels;  // the bit positions of their cells
 
-  // Draws the doors of the passage that a squeezed square is in, if it opens on a room there.
+  // Draws the doors of the passage that a squeezed square is in, if it opens on a chamber there.
   void shut(Point square) {
-    const auto is_room = [&](Point step) { return rooms_.holds(square + step); };
-    if (std::none_of(std::begin(kClockwise), std::end(kClockwise), is_room)) return;
+    const auto is_chamber = [&](Point step) { return chambers_.holds(square + step); };
+    if (std::none_of(std::begin(kClockwise), std::end(kClockwise), is_chamber)) return;
     if (!enter(square)) return;
     find_mouths();
     if (mouths_.size() > 1) {
@@ -198,7 +198,7 @@ class Passages {
     return true;
   }
 
-  // Walks the whole passage that was entered, and finds a door across each opening on a room.
+  // Walks the whole passage that was entered, and finds a door across each opening on a chamber.
   void find_mouths() {
     mouths_.clear();
     while (!waiting_.empty()) {
@@ -207,7 +207,7 @@ class Passages {
       const std::size_t first = mouths_.size();
       for (int way = 0; way < 4; ++way) {
         const Point next = square + kClockwise[way];
-        if (rooms_.holds(next)) {
+        if (chambers_.holds(next)) {
           const Door door = across(free_, square, side_, way);
           // Two steps out through one opening find the same door.
           const auto is_same = [&](const Door& other) { return other[0] == door[0]; };
@@ -222,7 +222,7 @@ class Passages {
   }
 
   const Index side_;
-  const Flat region_, free_, fits_, rooms_;
+  const Flat region_, free_, fits_, chambers_;
   std::vector<Word> visited_;
   std::vector<Point> waiting_;
   std::vector<Door> mouths_;

@@ -8,14 +8,14 @@
 namespace floodplane {
 
 // Masks of a flat grid. A square is given by its top left corner. A passage is a connected set of
-// squares that fit and are in no room.
+// squares that fit and are in no chamber.
 struct FloorPlan {
   const Word* region;
   Word* free;            // the region, less the doors of smaller squares
   const Word* fits;      // the squares that fit in that
   const Word* squeezed;  // those that only just get through
-  const Word* rooms;     // those that are joined to a wide space by no squeezed one
-  Word* channels;        // a cell of each narrow room behind a door
+  const Word* chambers;  // those that are joined to a wide space by no squeezed one
+  Word* channels;        // a cell of each narrow chamber behind a door
   Index side;
 };
 

@@ -21,6 +21,7 @@ from floodplane._io.drafts import Drafts
 from floodplane._io.errors import STDIO, blaming
 from floodplane._io.registry import input_format
 from floodplane._raster.grids import GridOptions
+from floodplane._raster.masks import as_bools
 from floodplane._raster.raster import Raster, in_memory
 from floodplane._raster_ops.tally import Tally
 
@@ -84,7 +85,9 @@ def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False)
                 progress.close()
     grid = GridOptions.of(cells, axes=keywords.get("axes"), wrap=keywords.get("wrap"))
     report = Report.of(result, tally, tally.touches(cells.grid_shape, grid.border_axes))
-    if result.advise:
+    if not tally.cells and cells is not image and cells.find(as_bools) is None:
+        hint("no cell passes --above or --below, so the mask is empty")
+    elif result.advise:
         result.advise(tally)
     elif result.if_none and not tally.cells:
         hint(result.if_none)

@@ -74,8 +74,11 @@ def _greatest_values(block: Block, pieces: Pieces) -> Array:
     array = block.cells.array
     if len(block.others) == 1:
         return _values(block, pieces)
-    with np.errstate(invalid="ignore"):
-        return pieces.statistics(array)["max"].astype(array.dtype)
+    greatest = pieces.statistics(array)["max"]
+    if array.dtype.kind == "f" or (abs(greatest) < 2**53).all():
+        return np.asarray(greatest.astype(array.dtype))
+    values, ranks = np.unique(array, return_inverse=True)  # float64 would round them
+    return np.asarray(values[pieces.statistics(ranks)["max"].astype(np.int64)])
 
 
 def _slices(block: Block, pieces: Pieces) -> Array:

@@ -5,6 +5,7 @@ import errno
 import os
 import shutil
 import stat
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +36,7 @@ class Drafts:
 
     def add(self, path: Path, form: Format | None = None) -> Output:
         file, member = split_member(path)
-        with _blaming_output(path), interruptions.held():
+        with blaming_output(path), interruptions.held():
             draft = _Draft(file, form, self._clearing)
         self._drafts.append(draft)
         return Output(draft.file, draft.place, member)
@@ -58,7 +59,7 @@ class Drafts:
             undo.pop_all().close()
         for draft in self._drafts:  # last, since a reader such as `head` may end the run early
             if draft.is_stream:
-                with _blaming_output(draft.path):
+                with blaming_output(draft.path):
                     draft.send()
 
 
@@ -74,7 +75,7 @@ class _Draft:
             clearing.callback(_remove_if_empty, folder)
         self._spare = folder / f".floodplane-{os.urandom(6).hex()}"
         # On Windows a private folder's files stay private when they are moved out of it.
-        self._spare.mkdir(0o777 if os.name == "nt" and not self.is_stream else 0o700)
+        self._spare.mkdir(0o777 if sys.platform == "win32" and not self.is_stream else 0o700)
         clearing.callback(_clear_away, self._spare)
         # In a folder of its own the draft can have the real name, which libraries go by.
         self.file = self._spare / "new" / path.name
@@ -154,7 +155,7 @@ def _set_aside(place: Path, aside: Path, may_link: bool = False) -> Iterator[Non
         raise
 
 
-def _blaming_output(path: Path) -> contextlib.AbstractContextManager[None]:
+def blaming_output(path: Path) -> contextlib.AbstractContextManager[None]:
     return blaming(Path("standard output") if path == STDIO else path)
 
 

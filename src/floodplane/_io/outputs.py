@@ -57,7 +57,7 @@ def streams(raster: Raster, path: Path) -> bool:
 def check_output(path: Path, form: Format | None = None) -> None:
     """Raise what writing this format under this name would, before any work is done."""
     with blaming(local_path(path)):
-        form = form or format_of(path)
+        form = form or (PAIR if format_of(path) == ERDAS else format_of(path))
         file, member = split_member(path)
         if member and not form.has_members:
             raise FormatError(f"{file.name} is not a folder")

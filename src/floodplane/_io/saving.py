@@ -12,7 +12,7 @@ from floodplane._errors import note
 from floodplane._io import sidecars
 from floodplane._io.contract import Output, Target
 from floodplane._io.convert import converted
-from floodplane._io.drafts import Drafts
+from floodplane._io.drafts import Drafts, blaming_output
 from floodplane._io.errors import FormatError, blaming, losses
 from floodplane._io.opening import local_path
 from floodplane._io.outputs import check_apart, check_output, is_same_file, output_format, streams
@@ -45,7 +45,7 @@ def write(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any = None) -
         raster = raster.loaded()
         apart = to_rejoin(raster)
         raster = _for_the_file(apart and apart.channel, raster, apart and apart.whole)
-        with _drafting(drafts, raster, path) as (form, output), blaming(path):
+        with _drafting(drafts, raster, path) as (form, output), blaming_output(path):
             form.load().write(converted(raster, form), output)
             sidecars.carry_over(raster, form, output.draft)
     return [in_memory(summary)]
@@ -62,13 +62,13 @@ def _drafting(drafts: Drafts, raster: Raster, path: Path) -> Iterator[tuple[Form
     is_input = source.path is not None and is_same_file(path, source.path)
     if is_input and source.path and output.member not in ("", split_member(source.path)[1]):
         is_input = False  # it joins the input in the same file
-    with blaming(path):
+    with blaming_output(path):
         if is_input and source.is_one_channel:
             raise FormatError("the input's other channels would be lost; write to another name")
     with losses() as lost:
         yield form, output
     if things := ", ".join(dict.fromkeys(lost)):
-        with blaming(path):
+        with blaming_output(path):
             if is_input:
                 raise FormatError(f"the input's {things} would be lost; write to another name")
         note(f"not kept in {form.name}: the input's {things}")
@@ -103,7 +103,7 @@ def _stream(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any) -> lis
             others = [] if whole is None else [whole]
             steps.append(raster.each(_Writer(path, target, channel), *others))
             if only is not None:
-                with blaming(path):
+                with blaming_output(path):
                     target.write_zeros()
         return replace(steps[0].then(_first, *steps[1:]), only=only).each_block()
 
@@ -112,10 +112,10 @@ def _stream(drafts: Drafts, rasters: Mapping[Path, Raster], summary: Any) -> lis
 def _creating(like: Raster, form: Format, output: Output, path: Path) -> Iterator[Target]:
     """The file is blamed for what goes wrong in opening and closing it, but not in between."""
     with contextlib.ExitStack() as stack:
-        with blaming(path):
+        with blaming_output(path):
             target = stack.enter_context(form.load().creating(like, output))
         yield target
-        with blaming(path):
+        with blaming_output(path):
             stack.close()
 
 

@@ -27,7 +27,8 @@ class Stored(NamedTuple):
     sample: Array
 
     def held_by(self, block: Raster) -> Mask:
-        cells = cells_of(block)
+        if not (cells := cells_of(block)).grid.words:
+            return np.zeros(block.grid_shape, bool)
         return as_bools(cells, holding(block, self.sample, cells))
 
     def as_cell(self, like: Raster) -> Raster:
@@ -37,10 +38,12 @@ class Stored(NamedTuple):
     def painted(self, block: Raster, region: Mask) -> Raster:
         """An edit, with the value in a region. Only the cells that lacked it are `affected`."""
         cells, sample = cells_of(block), self.sample
+        coding = replace(block.coding, is_mask=block.coding.is_mask and sample[0] in (0, 1))
+        if not cells.grid.words:
+            return replace(block, coding=coding, affected=self.held_by(block))
         changed = BitMask.of(cells.grid, np.asarray(region)) - holding(block, sample, cells)
         value = (codes_of(sample) if block.has_symbols else sample).astype(cells.array.dtype)
         data = painted(cells, changed, value.tobytes(), None).view(block.data.dtype)
-        coding = replace(block.coding, is_mask=block.coding.is_mask and sample[0] in (0, 1))
         return replace(block, data=data, coding=coding, affected=as_bools(cells, changed))
 
 

@@ -21,7 +21,7 @@ _ANY_ALPHA = {np.less: math.inf, np.less_equal: math.inf}
 
 def compared(raster: Raster, test: np.ufunc, other: Any, name: str = "") -> Raster:
     """The cells that pass a test in every channel. Missing cells pass none, and stay missing."""
-    if isinstance(other, Raster) or np.ndim(other) > (raster.channel_axis is not None):
+    if isinstance(other, Raster) or np.ndim(other) > bool(name or raster.channel_axis is not None):
         return raster.map(partial(_cell_by_cell, test), on_grid_of(raster, other, "the other"))
     is_equality = test in (np.equal, np.not_equal)
     if is_equality and (isinstance(other, str) or raster.channel_axis is not None):

@@ -58,7 +58,7 @@ class Water(NamedTuple):
         table, found = tables.table_of(
             ground, wet, options, lambda _: Foreground([0]), "piece", made
         )
-        table.pop("value")
+        table = {k: v for k, v in table.items() if k not in ("value", "unit", "touches_border")}
         water = {"water_volume": found["volume"]["sum"]} if "volume" in arrays else {}
         water |= {"max_depth": found["depth"]["max"], "spill_level": found["level"]["max"]}
         if not ground.coding.is_scaled:

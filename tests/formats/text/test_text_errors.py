@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from floodplane._io.errors import FormatError
-from floodplane._io.formats import text
 from floodplane._io.formats.text.errors import LIMITS
 from floodplane._io.formats.text.grid import parse
 from floodplane._io.formats.text.writing import to_bytes
 from floodplane._raster.raster import Raster
+from floodplane._raster.records import Axes
 
 PIECES = [
     *"XXOOxo#.,,;\t  \n\n\n\r[]()\"'\\019-_e={}█\u00a0\u2028\ufeff\x0c",
@@ -182,7 +182,7 @@ def test_a_value_that_the_style_cannot_hold(data, cells, message):
         to_bytes(np.array(cells), "", parse(data))
 
 
-@pytest.mark.parametrize("channel_axis", [None, 2])
-def test_lines_hold_two_axes(tmp_path, channel_axis):
-    with pytest.raises(FormatError, match=r"\.json or \.npy"):
-        text.write(Raster(np.zeros((2, 2, 3)), channel_axis), tmp_path / "out.csv")
+@pytest.mark.parametrize("roles", ["???", "??c"])
+def test_lines_hold_two_axes(tmp_path, roles):
+    with pytest.raises(ValueError, match=r"\.json or \.npy"):
+        Raster(np.zeros((2, 2, 3)), Axes(roles)).save(tmp_path / "out.csv")

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from floodplane._io.formats import text
 from floodplane._io.formats.text.grid import parse
 from floodplane._io.formats.text.writing import to_bytes
 from floodplane._raster.raster import Raster
@@ -377,7 +376,7 @@ def test_the_name_of_the_output_can_ask_for_another_style(tmp_path, name, expect
     "cells", [[[0.1, NAN], [1e-30, -3]], [[1.5], [34]], [[7, 80]], [[7], [80]]]
 )
 def test_an_array_from_elsewhere_reads_back(tmp_path, name, cells):
-    text.write(Raster(np.array(cells)), tmp_path / name)
+    Raster(np.array(cells)).save(tmp_path / name)
     np.testing.assert_array_equal(text.read(tmp_path / name).data, cells, strict=True)
 
 

@@ -42,5 +42,5 @@ def reveal(board: Raster, at: tuple[tuple[int, int], ...]) -> Result:
     """
     clicks = at or [getattr(board.source.header, "seed", None) or ()]
     if any(len(cell) != 2 for cell in clicks):
-        raise click.UsageError("give a row and a column to click, as in --at 3,0")
+        raise click.UsageError("the click is a row and a column; give one, as in --at 3,0")
     return Result("opened", replaced(board, reduce(boards.reveal, clicks, board.data)))
