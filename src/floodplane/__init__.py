@@ -12,6 +12,8 @@ __all__ = [
     "Raster",
     "Region",
     "clear_border",
+    "distance",
+    "extrema",
     "fill",
     "fill_depressions",
     "fill_holes",
@@ -23,9 +25,12 @@ __all__ = [
     "label",
     "measure",
     "open",
+    "path",
     "reconstruct",
     "remove_small",
     "sieve",
+    "split",
+    "watershed",
 ]
 
 if TYPE_CHECKING:

@@ -108,6 +108,24 @@ def contract(passes: Array, kept: Mask, /) -> _Graph:
 def dilate_under(layout: Layout, levels: Array, mask: Array, steps: list[int], /) -> None:
     """Reconstruct flat, padded floats in place, by steps that need not have opposites."""
 
+def watershed(layout: Layout, surface: Array, open: Words, labels: Array, strips: int, /) -> None:
+    """Spread contiguous labels in place. They are as wide as the surface, and 4 bytes or more."""
+
+def find_below(
+    layout: Layout, surface: Array, cells: Words, others: Words, or_level: bool, out: Words, /
+) -> None:
+    """Write the cells that have a higher neighbour among the others, or also a level one."""
+
+def add_squares_along(layout: Layout, squares: Array, axis: int, side: float, /) -> None:
+    """One axis of the squared Euclidean distance, in contiguous uint32 or float64."""
+
+# The open cells, the seeds, a cell's sides, contiguous costs in float32 or 64, and the least cost.
+_Ways = tuple[Words, Words, list[float], Array | None, float]
+
+def write_distances(layout: Layout, ways: _Ways, limit: float, out: Array, /) -> None: ...
+def shortest_path(layout: Layout, ways: _Ways, end: int, /) -> bytes:
+    """The int64 flat indices of the cells from a seed to the one at `end`."""
+
 def paint(layout: Layout, cells: Words, value: bytes, out: Array, /) -> None: ...
 def paint_sparse(layout: Layout, cells: bytes, value: bytes, out: Array, /) -> None: ...
 def paint_copy(

@@ -189,5 +189,6 @@ void bind_spread(nb::module_& module);
 void bind_shortcuts(nb::module_& module);
 void bind_pieces(nb::module_& module);
 void bind_levels(nb::module_& module);
+void bind_basins(nb::module_& module);
 
 }  // namespace floodplane

@@ -11,4 +11,5 @@ FLOODPLANE_DEFINE_MODULE(FLOODPLANE_MODULE, module) {
   floodplane::bind_shortcuts(module);
   floodplane::bind_pieces(module);
   floodplane::bind_levels(module);
+  floodplane::bind_basins(module);
 }

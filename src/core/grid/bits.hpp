@@ -48,6 +48,17 @@ inline int lowest_position(Word word) {
 #endif
 }
 
+// Requires word != 0.
+inline int highest_position(Word word) {
+#ifdef _MSC_VER
+  unsigned long position;
+  _BitScanReverse64(&position, word);
+  return static_cast<int>(position);
+#else
+  return 63 ^ __builtin_clzll(word);
+#endif
+}
+
 // Requires 0 < count <= 64.
 inline Word low_bits(Index count) { return kAllBits >> (kWordBits - count); }
 inline Word lowest_bit(Word word) { return word & (0 - word); }

@@ -1,0 +1,127 @@
+"""Peaks and pits."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from floodplane._engine import basins
+from floodplane._engine.block import Block
+from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.grid import Grid
+from floodplane._ops.flood import flood
+from floodplane._ops.label import label
+from floodplane._ops.reconstruct import reconstruct
+from floodplane._run import NOWHERE, chunked_basins, run
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
+
+
+def extrema(
+    surface: ArrayLike,
+    kind: Literal["max", "min"] = "max",
+    *,
+    height: Scalar = 0,
+    where: ArrayLike | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Number the peaks or the pits of a surface.
+
+    A peak is a connected set of the cells at or above ``v - height`` whose highest cell is ``v``.
+
+    Parameters
+    ----------
+    surface : array_like
+        Heights, with any number of axes. NaN and masked cells are walls.
+        A Dask array gives a lazy Dask array with the same chunks.
+    kind : {"max", "min"}
+        Peaks or pits.
+    height : number
+        A summit counts only if every way to a higher one drops by more than this.
+    where, connectivity, axes, wrap, workers
+        As for `flood`.
+
+    Returns
+    -------
+    integer array
+        The peaks, numbered as by `label`, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> fp.extrema([1, 5, 4, 6, 0, 3, 3])
+    array([0, 1, 0, 2, 0, 3, 3], dtype=int32)
+    >>> fp.extrema([1, 5, 4, 6, 0, 3, 3], height=2)
+    array([0, 1, 1, 1, 0, 2, 2], dtype=int32)
+    """
+    if not isinstance(kind, str) or kind not in ("max", "min"):
+        raise ValueError(f"kind must be 'max' or 'min', not {kind!r}")
+    drop = basins.check_amount("height", height)
+    cells = Cells.of(surface, None, connectivity, axes, wrap, workers)
+    arrays = {} if where is None else {"where": cells.check_mask("where", where)}
+    operation = Extrema(kind == "min", drop, basins.label_dtype(cells.grid))
+    if type(cells) is LazyCells and cells.grid.words:
+        return operation.compose(*chunked_basins().unmasked(cells, arrays), cells.grid, workers)
+    return run(operation, cells, NOWHERE, None, arrays)
+
+
+@dataclass
+class Extrema(basins.BasinOperation):
+    finds_pits: bool
+    height: float
+    dtype: np.dtype[Any]
+
+    def __str__(self) -> str:
+        return "extrema"
+
+    @property
+    def result_dtype(self) -> np.dtype[Any]:
+        return self.dtype
+
+    def apply(self, block: Block) -> Array:
+        surface = basins.upside_down(block.cells.array) if self.finds_pits else block.cells.array
+        marker = lowered(surface, self.height) if self.height else None
+        peaks = basins.find_peaks(surface, marker, self.open_cells(block))
+        return basins.number_pieces(peaks, block.zeros(self.dtype))
+
+    def compose(self, surface: Any, is_open: Any, grid: Grid, workers: int | None) -> Array:
+        """The same for Dask arrays, from functions that are exact at any chunking."""
+        options = basins.options_of(grid, workers)
+        surface = basins.upside_down(surface) if self.finds_pits else surface
+        is_open = is_open & (surface == surface)
+        bottom = lowered(np.zeros(1, surface.dtype), math.inf)[0]
+        surface = np.where(is_open, surface, bottom)
+
+        def leveled(image: Any, height: float | None) -> Any:
+            marker = image.map_blocks(lowered, height, meta=image._meta)
+            return reconstruct(marker, image, **options)
+
+        surface = leveled(surface, self.height) if self.height else surface
+        # A piece that lies wholly at the bottom of the dtype is a peak that cannot be lowered.
+        sunken = is_open & ~flood(is_open, surface > bottom, low=True, **options)
+        return label((surface > leveled(surface, None)) | sunken, **options)
+
+
+def lowered(surface: Array, height: float | None) -> Array:
+    """The least values of the dtype that are at most `height` below. None is the next one down."""
+    dtype = surface.dtype.newbyteorder("=")
+    if dtype.kind == "b":
+        return surface & (height is not None and height < 1)
+    if dtype.kind != "f":
+        bottom, top = np.iinfo(dtype).min, np.iinfo(dtype).max
+        drop = 1 if height is None else math.floor(min(height, top - bottom))
+        return np.asarray(np.maximum(surface, bottom + drop) - np.uint64(drop).astype(dtype))
+    if height is not None and height > sys.float_info.max:
+        return np.full_like(surface, -math.inf, dtype)
+    with np.errstate(all="ignore"):
+        if height is None:
+            return np.asarray(np.nextafter(surface, -math.inf))
+        exact = np.subtract(surface, float(height), dtype=np.float64)
+        marker: Array = exact.astype(dtype, copy=False)
+        # Rounding, or an overflow to minus infinity, must not take in a cell that is too low.
+        too_low = (marker < exact) | ((marker == -math.inf) & (surface > marker))
+        return np.asarray(np.nextafter(marker, math.inf, out=marker, where=too_low))

@@ -1,0 +1,121 @@
+"""Cutting touching objects apart."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from floodplane._engine import basins
+from floodplane._engine.bitmask import BitMask, select
+from floodplane._engine.block import Block
+from floodplane._engine.cells import Cells, LazyCells
+from floodplane._ops.extrema import lowered
+from floodplane._ops.label import label
+from floodplane._run import NOWHERE, chunked_basins, run
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar, Value
+
+
+def split(
+    image: ArrayLike,
+    *,
+    height: Scalar = 1,
+    background: Scalar = 0,
+    spacing: ArrayLike | None = None,
+    connectivity: Connectivity = 1,
+    axes: Axes | None = None,
+    wrap: Axes = (),
+    workers: int | None = None,
+) -> Array:
+    """Cut touching objects apart at their necks, and number them.
+
+    With ``d`` the Euclidean distance to the background, this is
+    ``watershed(-d, extrema(d, height=height, where=mask), where=mask)``.
+
+    Parameters
+    ----------
+    image : array_like
+        Its cells that are not background, NaN or masked are the objects. A Dask array gives a lazy
+        one, as long as no piece is wider than a chunk.
+    height : number
+        A neck is cut if the radius on both sides exceeds its own by more than this many of a
+        cell's shortest sides. Raise it for fewer cuts.
+    background : number
+        The value of empty cells.
+    spacing : number or one for each axis, optional
+        A cell's sides.
+    connectivity, axes, wrap, workers
+        As for `flood`.
+
+    Returns
+    -------
+    integer array
+        The objects, numbered from 1 in the C order of their peaks, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> import floodplane as fp
+    >>> import numpy as np
+    >>> y, x = np.ogrid[-5:6, -5:14]
+    >>> discs = (np.hypot(y, x) < 5) | (np.hypot(y, x - 9) < 5)
+    >>> fp.split(discs)[5]
+    array([0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2],
+          dtype=int32)
+    """
+    drop = basins.check_amount("height", height)
+    cells = Cells.of(image, None, connectivity, axes, wrap, workers)
+    grid, blank = cells.grid, cells.check_value("background", background)
+    spacing = basins.check_spacing(spacing, grid)
+    sides = [spacing[axis] / min(spacing[a] for a in grid.axes) for axis in grid.axes]
+    operation = Split(blank, sides, drop, basins.label_dtype(grid))
+    if type(cells) is not LazyCells or not grid.words:
+        return run(operation, cells, NOWHERE)
+    chunked = chunked_basins()
+    peaks = chunked.run_by_pieces(Split(blank, sides, drop, np.dtype(bool)), cells, {})
+    labels = chunked.in_c_order(label(peaks, **basins.options_of(grid, workers)))
+    result: Array = chunked.run_by_pieces(operation, cells, {"labels": labels})
+    return result
+
+
+@dataclass
+class Split(basins.BasinOperation):
+    """In chunks it runs twice: as bool to mark the peaks, and then with their labels."""
+
+    background: Value
+    sides: list[float]  # along the connected axes, with 1 for the shortest
+    height: float
+    dtype: np.dtype[Any]
+
+    def __str__(self) -> str:
+        return "split"
+
+    @property
+    def result_dtype(self) -> np.dtype[Any]:
+        return self.dtype
+
+    def open_cells(self, block: Block) -> BitMask:
+        solid = select(block.grid, [block.cells.equal_to(self.background, negated=True)])
+        return solid & super().open_cells(block)
+
+    def apply(self, block: Block) -> Array:
+        mask = self.open_cells(block)
+        depths, roots = _depths(basins.squared_distances(mask, self.sides))
+        if (labels := block.arrays.get("labels")) is None:
+            if roots is None:
+                marker = lowered(depths, self.height)
+            else:
+                marker = np.searchsorted(roots, lowered(roots, self.height)).astype(depths.dtype)
+                marker = marker[depths]
+            peaks = basins.find_peaks(depths, marker, mask)
+            labels = basins.dense_zeros(block.grid, basins.label_dtype(block.grid))
+            if self.dtype.kind == "b":
+                return basins.number_pieces(peaks, labels) > 0
+            basins.number_pieces(peaks, labels)
+        found = basins.find_basins(basins.upside_down(depths), labels, mask, not block.arrays)
+        return basins.as_result(block, found, self.dtype)
+
+
+def _depths(squares: Array) -> tuple[Array, Array | None]:
+    """The distances; or narrow integers in their order, which are faster, and what each means."""
+    if squares.dtype.kind == "f" or (most := int(squares.max())) > squares.size:
+        return np.sqrt(squares), None
+    return squares.astype(np.min_scalar_type(most)), np.sqrt(np.arange(most + 1))
