@@ -28,7 +28,10 @@ def _resident(field: str) -> int:
 
 
 def _measure(call: Call, path: Path) -> float:
-    grid = np.load(path)
+    return bytes_a_cell(call, np.load(path))
+
+
+def bytes_a_cell(call: Call, grid: Array) -> float:
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before, result = _resident("VmRSS"), call(grid)
     arrays = result.values() if isinstance(result, dict) else [result]

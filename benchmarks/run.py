@@ -18,7 +18,7 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 PACKAGES = """numpy opencv-python-headless scipy scikit-image connected-components-3d fill_voids
-fastmorph diplib SimpleITK topotoolbox rasterio dask dask-image zarr"""
+fastmorph diplib SimpleITK topotoolbox bioimage-cpp dijkstra3d rasterio dask dask-image zarr"""
 
 
 def machine() -> str:
@@ -43,6 +43,7 @@ PARTS = {
     "pieces": ("performance", "pieces", "speed"),
     "sieve": ("performance", "pieces", "sieve"),
     "levels": ("performance", "levels", "speed"),
+    "basins": ("performance", "basins", "speed"),
     "costs": ("performance", "jobs", "own_costs"),
     "memory": ("performance", "memory", "peak_memory"),
     "growth": ("performance", "grids", "growth"),
