@@ -16,6 +16,10 @@ constexpr Index kNoCell = -1;
 // Looking around this many cells before any is queued takes no branches, and overlaps their loads.
 constexpr Index kBatchSteps = 512;
 
+constexpr Index kLookahead = 16;
+
+inline double mean(double a, double b) { return (a + b) / 2; }
+
 class Search {
  public:
   Search(const Grid& grid, const Ways& ways, double* distances, Workers& workers)
@@ -39,7 +43,7 @@ class Search {
   void write(double limit) {
     const auto differs = std::adjacent_find(lengths_.begin(), lengths_.end(), std::not_equal_to());
     if (!ways_.cost && differs == lengths_.end()) return breadth_first(limit);
-    cheapest_first(limit, kNoCell, nullptr);
+    search_with_costs(limit, kNoCell, nullptr);
     workers_.run_ranges(grid_.rows * grid_.width, 64 * kTaskWords, [&](Index begin, Index end) {
       std::transform(distances_ + begin, distances_ + end, distances_ + begin,
                      [=](double way) { return (way >= 0) & (way <= limit) ? way : kFar; });
@@ -48,7 +52,7 @@ class Search {
 
   std::vector<Index> path_to(Index end) {
     const auto parents = scratch_array<Index>(grid_.rows * grid_.width);
-    cheapest_first(kFar, end, parents.get());
+    search_with_costs(kFar, end, parents.get());
     std::vector<Index> path;
     if (!std::isfinite(distances_[end])) return path;
     const auto is_seed = [&](Index cell) {
@@ -93,7 +97,7 @@ class Search {
     if (!neighbors) return;
     InterruptCheck interrupts(workers_);
     Index count = static_cast<Index>(front.size());
-    for (double way = lengths_[0]; count && way <= limit; way += lengths_[0]) {
+    for (double way = 0; count && way <= limit; way += lengths_[0]) {
       Index found = 0;
       for (Index begin = 0; begin < count; begin += batch_) {
         const std::size_t room = found + batch_ * neighbors + 1;
@@ -101,15 +105,15 @@ class Search {
         Index* const first = next.data() + found;
         Index* last = first;
         for (Index j = begin, end = std::min(count, begin + batch_); j < end; ++j) {
-          const Index cell = front[j];
-          const Index* const steps = lattice_.steps_from(cell);
-          for (Index k = 0; k < neighbors; ++k) {
-            const Index other = cell + steps[k];
+          const Index cell = front[j], later = front[std::min(j + kLookahead, count - 1)];
+          lattice_.prefetch_around(later);
+          prefetch(distances_, later);
+          distances_[cell] = way;
+          lattice_.for_each_neighbor(cell, [&](Index other, Index) {
             *last = other;
             last += lattice_.close(other);
-          }
+          });
         }
-        for (const Index* cell = first; cell != last; ++cell) distances_[*cell] = way;
         found += last - first;
         interrupts.add(1);
       }
@@ -118,23 +122,17 @@ class Search {
     }
   }
 
-  void cheapest_first(double limit, Index end, Index* parents) {
-    const auto with = [&](const auto* costs) {
-      cheapest_first(limit, end, parents, [=](Index cell, Index other) {
-        return (static_cast<double>(costs[cell]) + static_cast<double>(costs[other])) / 2;
-      });
-    };
-    if (!ways_.cost) {
-      cheapest_first(limit, end, parents, [](Index, Index) { return 1.0; });
-    } else if (ways_.cost->item_size == 4) {
-      with(reinterpret_cast<const float*>(ways_.cost->data));
-    } else {
-      with(reinterpret_cast<const double*>(ways_.cost->data));
-    }
+  void search_with_costs(double limit, Index end, Index* parents) {
+    if (!ways_.cost) return cheapest_first(limit, end, parents);
+    const Byte* const costs = ways_.cost->data;
+    ways_.cost->item_size == 4
+        ? cheapest_first(limit, end, parents, reinterpret_cast<const float*>(costs))
+        : cheapest_first(limit, end, parents, reinterpret_cast<const double*>(costs));
   }
 
-  template <class MeanCost>
-  void cheapest_first(double limit, Index end, Index* parents, MeanCost mean_cost) {
+  // Stops at the limit, or at the cell `end` if there is one. It takes one array of costs or none.
+  template <class... Cost>
+  void cheapest_first(double limit, Index end, Index* parents, const Cost*... costs) {
     // Buckets are a little narrower than the cheapest step, to allow for rounding. Where there
     // would be too many for that, as with a cost of 0, each distance has one of its own.
     double shortest = kFar;
@@ -152,30 +150,26 @@ class Search {
     const double* const lengths = lengths_.data();
     double* const distances = distances_;
     std::vector<Arrival> arrivals(batch_ * neighbors + 1);
-    std::vector<Index> cells(batch_ + 1);
     InterruptCheck interrupts(workers_);
     RadixQueue<Word> queue;
     for (const Index cell : start(kWall)) queue.push(0, cell);
-    while (const auto batch = queue.pop(batch_, [](Index) {})) {
+    while (const auto batch = queue.pop(batch_, lattice_, distances, costs...)) {
       if (end != kNoCell) limit = distances[end];
       if (limit < 0 || queue.level() > bucket_of(limit)) return;
-      Index count = 0;  // a cell is queued again whenever its way gets shorter
-      for (const auto& entry : batch) {
-        cells[count] = static_cast<Index>(entry.cell);
-        count += lattice_.close(static_cast<Index>(entry.cell));
-      }
       Arrival* last = arrivals.data();
-      for (Index j = 0; j < count; ++j) {
-        const Index cell = cells[j];
-        const Index* const steps = lattice_.steps_from(cell);
+      for (const auto& entry : batch) {
+        if (batch.known - &entry > kLookahead)
+          lattice_.prefetch_around((&entry)[kLookahead].cell, distances, costs...);
+        const auto cell = static_cast<Index>(entry.cell);
+        if (!lattice_.close(cell)) continue;  // it was queued again when its way got shorter
         const double own = distances[cell];
-        for (Index k = 0; k < neighbors; ++k) {
-          const Index other = cell + steps[k];
-          const double way = own + lengths[k] * mean_cost(cell, other), known = distances[other];
-          distances[other] = way < known ? way : known;
-          *last = {other, cell};
-          last += way < known;
-        }
+        lattice_.for_each_neighbor(cell, [&](Index other, Index k) {
+          const double way = own + (lengths[k] * ... * mean(costs[cell], costs[other]));
+          if (way < distances[other]) {
+            distances[other] = way;
+            *last++ = {other, cell};
+          }
+        });
       }
       for (const Arrival* arrival = arrivals.data(); arrival != last; ++arrival) {
         queue.push(bucket_of(distances[arrival->cell]), arrival->cell);

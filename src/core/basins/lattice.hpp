@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "grid/grid.hpp"
+#include "runtime/memory.hpp"
 
 namespace floodplane {
 
@@ -19,25 +20,31 @@ class Lattice {
       : grid_(grid),
         begin_(begin),
         end_(end),
-        open_((end - begin) * grid.width / kWordBits + 2),
-        on_edge_(open_.size()) {
+        neighbors_(2 * static_cast<Index>(grid.back.size())),
+        words_((end - begin) * grid.width / kWordBits + 2),
+        flags_(scratch_array<Flags>(words_)) {
+    std::fill_n(flags_.get(), words_, Flags{});
     for (const Move& move : grid.back) moves_.insert(moves_.end(), {move, move.opposite()});
     for (const Move& move : moves_) steps_.push_back(move.rows * grid.width + move.dx);
+    for (const Move& move : grid.back) {
+      if (move.dx == 0) row_steps_.push_back(move.rows * grid.width);
+    }
     edge_steps_.resize(steps_.size());
     Word moved_axes = 0;
     for (const Move& move : moves_) moved_axes |= move.down;
     for (Index row = begin; row < end; ++row) {
       const Place place = grid.locate(row);
       if (((place.first | place.last) & moved_axes) || is_seam(row)) {
-        for (Index i = 0; i < grid.words; ++i) add(on_edge_, row, i, grid.cells_of_word(i));
+        for (Index i = 0; i < grid.words; ++i) add(&Flags::on_edge, row, i, grid.cells_of_word(i));
       } else if (grid.joins_along_rows) {
-        for (Index x : {Index{0}, grid.width - 1}) set_bit(on_edge_.data(), cell_at(row, x), 1);
+        for (Index x : {Index{0}, grid.width - 1})
+          add(&Flags::on_edge, row, x >> 6, Word{1} << (x & 63));
       }
     }
   }
 
   const std::vector<Move>& moves() const { return moves_; }
-  Index neighbors() const { return static_cast<Index>(moves_.size()); }
+  Index neighbors() const { return neighbors_; }
   Index cell_at(Index row, Index x) const { return (row - begin_) * grid_.width + x; }
 
   // Whether a row has neighbours among the rest of the grid.
@@ -48,11 +55,11 @@ class Lattice {
     return found;
   }
 
-  void open(Index row, Index i, Word cells) { add(open_, row, i, cells); }
+  void open(Index row, Index i, Word cells) { add(&Flags::open, row, i, cells); }
 
   // Returns 1 if the cell was open, and otherwise 0.
   FLOODPLANE_INLINE Index close(Index cell) {
-    Word& word = open_[static_cast<std::size_t>(cell) / kWordBits];
+    Word& word = flags_[cell >> 6].open;
     const Word was_open = (word >> (cell & 63)) & 1;
     word &= ~(Word{1} << (cell & 63));
     return static_cast<Index>(was_open);
@@ -60,23 +67,51 @@ class Lattice {
 
   template <class Visit>
   void for_each_open(Visit visit) const {
-    for (std::size_t i = 0; i < open_.size(); ++i) {
-      for_each_bit(open_[i], [&](int x) { visit(static_cast<Index>(64 * i + x)); });
+    for (Index i = 0; i < words_; ++i) {
+      for_each_bit(flags_[i].open, [&](int x) { visit(64 * i + x); });
     }
   }
 
-  // A step for each of the moves. They are valid until the next call.
-  FLOODPLANE_INLINE const Index* steps_from(Index cell) {
-    return bit_at(on_edge_.data(), cell) ? steps_from_edge(cell) : steps_.data();
+  // Calls visit(neighbour, k) for each move k.
+  template <class Visit>
+  FLOODPLANE_INLINE void for_each_neighbor(Index cell, Visit visit) {
+    const bool on_edge = (flags_[cell >> 6].on_edge >> (cell & 63)) & 1;
+    const Index* const steps = on_edge ? steps_from_edge(cell) : steps_.data();
+    const Index count = neighbors_;
+    if (count == 4) {  // the compiler unrolls a loop only if it knows the count
+      for (Index k = 0; k < 4; ++k) visit(cell + steps[k], k);
+    } else if (count == 6) {
+      for (Index k = 0; k < 6; ++k) visit(cell + steps[k], k);
+    } else {
+      for (Index k = 0; k < count; ++k) visit(cell + steps[k], k);
+    }
+  }
+
+  // Asks for the flags of a cell and its neighbours, and for their items in any arrays.
+  template <class... Items>
+  FLOODPLANE_INLINE void prefetch_around(Index cell, const Items*... arrays) const {
+    prefetch(flags_.get(), cell >> 6);
+    (prefetch(arrays, cell), ...);
+    for (const Index step : row_steps_) {
+      prefetch(flags_.get(), (cell - step) >> 6);
+      prefetch(flags_.get(), (cell + step) >> 6);
+      ((prefetch(arrays, cell - step), prefetch(arrays, cell + step)), ...);
+    }
   }
 
  private:
+  // Side by side, because searches spend most of their time waiting for memory.
+  struct Flags {
+    Word open;
+    Word on_edge;
+  };
+
   bool holds(Index row) const { return begin_ <= row && row < end_; }
 
-  void add(std::vector<Word>& bits, Index row, Index i, Word cells) const {
+  void add(Word Flags::* flag, Index row, Index i, Word cells) {
     const Index first = cell_at(row, 64 * i);
-    bits[first >> 6] |= cells << (first & 63);
-    bits[(first >> 6) + 1] |= cells >> 1 >> (63 - (first & 63));
+    flags_[first >> 6].*flag |= cells << (first & 63);
+    flags_[(first >> 6) + 1].*flag |= cells >> 1 >> (63 - (first & 63));
   }
 
   const Index* steps_from_edge(Index cell) {
@@ -94,10 +129,12 @@ class Lattice {
   const Grid& grid_;
   Index begin_;
   Index end_;
-  std::vector<Word> open_;
-  std::vector<Word> on_edge_;
+  Index neighbors_;
+  Index words_;
+  Scratch<Flags> flags_;
   std::vector<Move> moves_;
   std::vector<Index> steps_;
+  std::vector<Index> row_steps_;
   std::vector<Index> edge_steps_;
 };
 

@@ -6,9 +6,10 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
+#include <memory>
+#include <utility>
 
-#include "grid/bits.hpp"
+#include "basins/lattice.hpp"
 
 namespace floodplane {
 
@@ -23,6 +24,7 @@ class RadixQueue {
   struct Batch {
     const Entry* first;
     const Entry* last;
+    const Entry* known;  // the end of all those at this level
 
     const Entry* begin() const { return first; }
     const Entry* end() const { return last; }
@@ -36,68 +38,91 @@ class RadixQueue {
     key = std::max(key, level_);
     const unsigned byte = static_cast<unsigned>(highest_position((key ^ level_) | 1)) / 8;
     const unsigned bucket = 256 * byte + ((key >> (8 * byte)) & 255);
-    buckets_[bucket].push_back({key, static_cast<Key>(cell)});
+    Bucket& into = buckets_[bucket];
+    if (into.last == into.limit) make_room(into);
+    into.last->key = key;
+    into.last++->cell = static_cast<Key>(cell);
     used_[bucket / 64] |= Word{1} << (bucket % 64);
     used_words_ |= Word{1} << (bucket / 64);
   }
 
-  // Takes up to `most` of the lowest cells, which are valid until the next push. Calls soon(cell)
-  // for cells whose turn is near, so that their memory can be asked for.
-  template <class Soon>
-  FLOODPLANE_INLINE Batch pop(std::size_t most, Soon soon) {
-    std::vector<Entry>* bucket = &buckets_[level_ & 255];
-    if (taken_ == bucket->size()) {
+  // Takes up to `most` of the lowest cells, which are valid until the next push. It prefetches
+  // around the cells that it deals out, if their turn is near.
+  template <class... Items>
+  FLOODPLANE_INLINE Batch pop(Index most, const Lattice& lattice, const Items*... arrays) {
+    Bucket* bucket = &buckets_[level_ & 255];
+    if (bucket->first == bucket->last) {
       release(level_ & 255);
-      taken_ = 0;
-      if (!used_words_) return {nullptr, nullptr};
-      rise(soon);
+      if (!used_words_) return {};
+      rise(lattice, arrays...);
       bucket = &buckets_[level_ & 255];
-    } else if (taken_ > kKeptEntries && 2 * taken_ > bucket->size()) {
-      bucket->erase(bucket->begin(), bucket->begin() + static_cast<Index>(taken_));
-      taken_ = 0;
     }
-    const Entry* const first = bucket->data() + taken_;
-    taken_ = std::min(taken_ + most, bucket->size());
-    return {first, bucket->data() + taken_};
+    const Entry* const first = bucket->first;
+    bucket->first += std::min(most, bucket->size());
+    return {first, bucket->first, bucket->last};
   }
 
  private:
   static constexpr unsigned kBuckets = 256 * sizeof(Key);
 
   // An empty bucket keeps room for this many, since most are filled again and again.
-  static constexpr std::size_t kKeptEntries = 1024;
+  static constexpr Index kKeptEntries = 1024;
 
   // The memory around this many cells stays in the cache until their turn.
-  static constexpr std::size_t kSoonEntries = 512;
+  static constexpr Index kSoonEntries = 512;
 
-  void release(unsigned bucket) {
-    buckets_[bucket].clear();
-    if (buckets_[bucket].capacity() > kKeptEntries) buckets_[bucket].shrink_to_fit();
-    used_[bucket / 64] &= ~(Word{1} << (bucket % 64));
-    used_words_ &= ~(Word{used_[bucket / 64] == 0} << (bucket / 64));
+  struct Bucket {
+    Entry* first = nullptr;
+    Entry* last = nullptr;
+    Entry* limit = nullptr;
+    std::unique_ptr<Entry[]> room;
+
+    Index size() const { return last - first; }
+    const Entry* begin() const { return first; }
+    const Entry* end() const { return last; }
+  };
+
+  // The entries that have left make room too, or a flat would take memory for all its cells.
+  static void make_room(Bucket& bucket) {
+    const Index size = bucket.size(), wanted = 2 * size + 16;
+    std::unique_ptr<Entry[]> old;
+    if (bucket.limit - bucket.room.get() < wanted) {
+      old = std::exchange(bucket.room, std::unique_ptr<Entry[]>(new Entry[wanted + size]));
+      bucket.limit = bucket.room.get() + wanted + size;
+    }
+    bucket.last = std::copy(bucket.first, bucket.last, bucket.room.get());
+    bucket.first = bucket.room.get();
   }
 
-  template <class Soon>
-  void rise(Soon soon) {
+  FLOODPLANE_INLINE void release(unsigned number) {
+    Bucket& bucket = buckets_[number];
+    if (bucket.limit - bucket.room.get() > kKeptEntries) bucket = {};
+    bucket.first = bucket.last = bucket.room.get();
+    used_[number / 64] &= ~(Word{1} << (number % 64));
+    used_words_ &= ~(Word{used_[number / 64] == 0} << (number / 64));
+  }
+
+  template <class... Items>
+  void rise(const Lattice& lattice, const Items*... arrays) {
     const int word = lowest_position(used_words_);
     const auto next = static_cast<unsigned>(64 * word + lowest_position(used_[word]));
-    const std::vector<Entry>& bucket = buckets_[next];
-    level_ = bucket.front().key;
-    if (next < 256) return;
-    for (const Entry& entry : bucket) level_ = std::min(level_, entry.key);
+    const Bucket& bucket = buckets_[next];
+    Key lowest = bucket.first->key;
+    if (next < 256) return void(level_ = lowest);
+    for (const Entry& entry : bucket) lowest = std::min(lowest, entry.key);
+    level_ = lowest;
     const bool are_soon = bucket.size() <= kSoonEntries;
     for (const Entry& entry : bucket) {
       push(entry.key, static_cast<Index>(entry.cell));
-      if (are_soon) soon(static_cast<Index>(entry.cell));
+      if (are_soon) lattice.prefetch_around(static_cast<Index>(entry.cell), arrays...);
     }
     release(next);
   }
 
-  std::vector<std::vector<Entry>> buckets_{kBuckets};
+  std::unique_ptr<Bucket[]> buckets_{new Bucket[kBuckets]};
   Word used_[kBuckets / 64] = {};  // a bit for each bucket that has cells
   Word used_words_ = 0;
   Key level_ = 0;
-  std::size_t taken_ = 0;  // from the level's own bucket
 };
 
 }  // namespace floodplane

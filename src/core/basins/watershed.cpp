@@ -12,7 +12,8 @@ namespace floodplane {
 namespace {
 
 // Looking around this many cells before any is queued takes no branches, and overlaps their loads.
-constexpr Index kBatchSteps = 512;
+constexpr Index kBatchSteps = 128;
+constexpr Index kLookahead = 12;
 
 // Until water reaches a cell, its item of `cells_` holds its height in place of a label.
 template <class T>
@@ -112,15 +113,16 @@ class Watershed {
           }
         }
       }
-      queue_by_label(seeds, queue);
+      queue_by_label(seeds, lattice, queue);
     }
   }
 
-  void queue_by_label(const std::vector<Seed>& seeds, RadixQueue<T>& queue) {
+  void queue_by_label(const std::vector<Seed>& seeds, const Lattice& lattice,
+                      RadixQueue<T>& queue) {
     InterruptCheck interrupts(workers_);
     RadixQueue<T> sorter;
     for (std::size_t k = 0; k < seeds.size(); ++k) sorter.push(seeds[k].order, k);
-    while (const auto batch = sorter.pop(kWordBits, [](Index) {})) {
+    while (const auto batch = sorter.pop(kWordBits, lattice)) {
       for (const auto& entry : batch) queue.push(seeds[entry.cell].height, seeds[entry.cell].cell);
       interrupts.add(1);
     }
@@ -128,31 +130,22 @@ class Watershed {
 
   void flood(Lattice& lattice, RadixQueue<T>& queue, T* cells) {
     struct Arrival {
-      T cell;
+      Index cell;
       T from;
     };
     const Index neighbors = lattice.neighbors();
     const Index most = kBatchSteps / (neighbors + 1) + 1;
     std::vector<Arrival> arrivals(most * neighbors + 1);
-    std::vector<Index> row_steps{0};
-    for (const Move& move : lattice.moves()) {
-      if (move.dx == 0) row_steps.push_back(move.rows * grid_.width);
-    }
-    const auto soon = [&](Index cell) {
-      for (const Index step : row_steps) prefetch(cells, cell + step);
-    };
     InterruptCheck interrupts(workers_);
-    while (const auto batch = queue.pop(most, soon)) {
+    while (const auto batch = queue.pop(most, lattice, cells)) {
       Arrival* last = arrivals.data();
       for (const auto& entry : batch) {
-        const T cell = entry.cell;
-        const Index* const steps = lattice.steps_from(cell);
-        for (Index k = 0; k < neighbors; ++k) {
-          const Index other = cell + steps[k];
-          *last = {static_cast<T>(other), cell};
-          prefetch(cells, other);
+        if (batch.known - &entry > kLookahead)
+          lattice.prefetch_around((&entry)[kLookahead].cell, cells);
+        lattice.for_each_neighbor(entry.cell, [&, cell = entry.cell](Index other, Index) {
+          *last = {other, cell};
           last += lattice.close(other);
-        }
+        });
       }
       for (const Arrival* arrival = arrivals.data(); arrival != last; ++arrival) {
         queue.push(std::exchange(cells[arrival->cell], cells[arrival->from]), arrival->cell);

@@ -104,9 +104,10 @@ T read(const void* address) {
   return value;
 }
 
-// Asks for the memory this many items on, which need not exist.
+// Asks for the memory this many items on, which need not exist. GCC drops the call of a function
+// that only prefetches, unless it is inlined at once.
 template <class T>
-void prefetch([[maybe_unused]] const T* items, [[maybe_unused]] Index distance) {
+FLOODPLANE_INLINE void prefetch([[maybe_unused]] const T* items, [[maybe_unused]] Index distance) {
 #ifdef __GNUC__
   const auto address = reinterpret_cast<std::intptr_t>(items) + distance * Index{sizeof(T)};
   __builtin_prefetch(reinterpret_cast<const void*>(address));

@@ -71,8 +71,8 @@ def _apply(
         (depth * (axis in wrap or k > 0), depth * (axis in wrap or k + 1 < len(sizes)))
         for axis, (depth, k, sizes) in enumerate(zip(depths, block_id, chunks, strict=True))
     ]
-    uncut = tuple(axis for axis in wrap if not depths[axis])
-    cells = Cells.of(arrays.pop("image"), None, **options | {"wrap": uncut})
+    options = options | {"wrap": tuple(axis for axis in wrap if not depths[axis])}
+    cells = Cells.of(arrays.pop("image"), None, **options)
     pieces = Pieces(operation.open_cells(block := Block(cells, Border(()), arrays)))
     are_own = pieces.holding(BitMask.margins(cells.grid, margins).invert())
     rim = BitMask.margins(cells.grid, [(min(low, 1), min(high, 1)) for low, high in margins])

@@ -47,5 +47,5 @@ class Ways:
 
 
 def _as_floats(cost: Any) -> Array:
-    floats = np.require(cost, np.result_type(cost.dtype, np.float32), "CA")
+    floats = np.require(cost, np.result_type(cost.dtype, np.float32), ["C", "A"])
     return np.asarray(floats.filled(math.inf) if hasattr(floats, "filled") else floats, order="C")

@@ -65,7 +65,8 @@ def extrema(
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
     operation = Extrema(kind == "min", drop, basins.label_dtype(cells.grid))
     if type(cells) is LazyCells and cells.grid.words:
-        return operation.compose(*chunked_basins().unmasked(cells, arrays), cells.grid, workers)
+        values, is_open = chunked_basins().unmasked(cells, arrays)
+        return operation.compose(values, is_open, cells.grid, workers)
     return run(operation, cells, NOWHERE, None, arrays)
 
 
