@@ -11,14 +11,41 @@ namespace {
 
 constexpr double kFar = std::numeric_limits<double>::infinity();
 constexpr double kWall = -kFar;  // no way is shorter, so none enters
-constexpr Index kNoCell = -1;
 
-// Looking around this many cells before any is queued takes no branches, and overlaps their loads.
+// Taking this many steps before any cell is queued needs no branches.
 constexpr Index kBatchSteps = 512;
 
+// The cells of a front lie all over the grid, so their memory is asked for this many ahead.
 constexpr Index kLookahead = 16;
 
+// A round should take the front this share of the way across a band, and visit this many cells.
+constexpr double kRoundShare = 0.25;
+constexpr double kLeastRound = 8192;
+
+// Starting on a band takes about as long as this many visits.
+constexpr Index kBandVisits = 8;
+
 inline double mean(double a, double b) { return (a + b) / 2; }
+
+struct Arrival {
+  Index cell;
+  Index from;
+};
+
+// Whole layers, with their part of the front.
+struct alignas(64) Band {
+  Index begin = 0;
+  Index end = 0;
+  std::vector<Index> waiting;  // beyond the horizon
+  std::vector<Index> sent;     // cells of the bands beside it, to which it found shorter ways
+  double nearest = kFar;       // of those waiting
+  Index visits = 0;
+  RadixQueue<Word> queue;
+  std::vector<Arrival> arrivals;
+  std::vector<Index> room;
+
+  bool holds(Index cell) const { return begin <= cell && cell < end; }
+};
 
 class Search {
  public:
@@ -37,13 +64,15 @@ class Search {
       double square = 0;
       for (const double side : sides) square += side * side;
       lengths_.push_back(std::sqrt(square));
+      cheapest_ = std::min(cheapest_, lengths_.back() * ways.least_cost);
     }
   }
 
-  void write(double limit) {
+  void write(double limit, Index band_layers) {
     const auto differs = std::adjacent_find(lengths_.begin(), lengths_.end(), std::not_equal_to());
     if (!ways_.cost && differs == lengths_.end()) return breadth_first(limit);
-    search_with_costs(limit, kNoCell, nullptr);
+    limit_ = limit;
+    search_in_bands(band_layers);
     workers_.run_ranges(grid_.rows * grid_.width, 64 * kTaskWords, [&](Index begin, Index end) {
       std::transform(distances_ + begin, distances_ + end, distances_ + begin,
                      [=](double way) { return (way >= 0) & (way <= limit) ? way : kFar; });
@@ -51,14 +80,15 @@ class Search {
   }
 
   std::vector<Index> path_to(Index end) {
-    const auto parents = scratch_array<Index>(grid_.rows * grid_.width);
-    search_with_costs(kFar, end, parents.get());
+    end_ = end;
+    parents_ = scratch_array<Index>(grid_.rows * grid_.width);
+    search_whole(start(kWall));
     std::vector<Index> path;
     if (!std::isfinite(distances_[end])) return path;
     const auto is_seed = [&](Index cell) {
       return bit_at(ways_.seeds + cell / grid_.width * grid_.words, cell % grid_.width);
     };
-    for (path.push_back(end); !is_seed(path.back());) path.push_back(parents[path.back()]);
+    for (path.push_back(end); !is_seed(path.back());) path.push_back(parents_[path.back()]);
     std::reverse(path.begin(), path.end());
     return path;
   }
@@ -84,15 +114,15 @@ class Search {
       for (Index i = 0; i < grid_.words; ++i, ++word) {
         const Word shore = ways_.seeds[word] & near[word];
         for_each_bit(shore, [&](int x) { front.push_back(lattice_.cell_at(row, 64 * i + x)); });
-        // Dijkstra's search closes a cell when it leaves the queue, and not when it enters.
-        lattice_.open(row, i, wall == kFar ? rest[word] : rest[word] | shore);
+        // The open cells are those not yet found or, to Dijkstra's search, those in its front.
+        lattice_.open(row, i, wall == kFar ? rest[word] : shore);
       }
     }
     return front;
   }
 
   void breadth_first(double limit) {
-    std::vector<Index> front = start(kFar), next;
+    std::vector<Index> front = start(kFar), next, steps(lattice_.neighbors());
     const Index neighbors = lattice_.neighbors();
     if (!neighbors) return;
     InterruptCheck interrupts(workers_);
@@ -109,7 +139,7 @@ class Search {
           lattice_.prefetch_around(later);
           prefetch(distances_, later);
           distances_[cell] = way;
-          lattice_.for_each_neighbor(cell, [&](Index other, Index) {
+          lattice_.for_each_neighbor(cell, steps.data(), [&](Index other, Index) {
             *last = other;
             last += lattice_.close(other);
           });
@@ -122,48 +152,123 @@ class Search {
     }
   }
 
-  void search_with_costs(double limit, Index end, Index* parents) {
-    if (!ways_.cost) return cheapest_first(limit, end, parents);
-    const Byte* const costs = ways_.cost->data;
-    ways_.cost->item_size == 4
-        ? cheapest_first(limit, end, parents, reinterpret_cast<const float*>(costs))
-        : cheapest_first(limit, end, parents, reinterpret_cast<const double*>(costs));
+  void search_in_bands(Index band_layers) {
+    // An even number, so that two which touch never run together, even across a wrapped axis. Two
+    // layers or a word's cells then keep those that do from sharing memory.
+    const Index layer = grid_.rows_in_layer() * grid_.width;
+    band_layers = std::max(band_layers, kWordBits / layer + 2);
+    std::vector<Band> bands(grid_.layers / band_layers / 2 * 2);
+    const auto count = static_cast<Index>(bands.size());
+    std::vector<Index> front = start(kWall);
+    for (Index k = 0; k < count; ++k) {
+      Band& band = bands[k];
+      band.begin = grid_.layers * k / count * layer;
+      band.end = grid_.layers * (k + 1) / count * layer;
+      band.waiting.assign(std::lower_bound(front.begin(), front.end(), band.begin),
+                          std::lower_bound(front.begin(), front.end(), band.end));
+    }
+    if (count) front = take_rounds(bands, kRoundShare * static_cast<double>(band_layers));
+    search_whole(std::move(front));
   }
 
-  // Stops at the limit, or at the cell `end` if there is one. It takes one array of costs or none.
+  // Returns what is left of the front when the rounds have had their budget.
+  std::vector<Index> take_rounds(std::vector<Band>& bands, double steps) {
+    const auto count = static_cast<Index>(bands.size());
+    double nearest = 0, reach = cheapest_ > 0 ? cheapest_ : 1;
+    for (Index budget = 2 * grid_.rows * grid_.width; budget > 0;) {
+      for (const Index odd : {0, 1}) {
+        workers_.run(count / 2, [&](Index pair) {
+          const Index k = 2 * pair + odd;
+          take_from(bands[(k + count - 1) % count], bands[k]);
+          take_from(bands[(k + 1) % count], bands[k]);
+          search(bands[k], nearest + reach);
+        });
+      }
+      Index visits = 0, front = 0;
+      double next = kFar;
+      for (const Band& band : bands) {
+        visits += band.visits;
+        front += static_cast<Index>(band.waiting.size() + band.sent.size());
+        next = std::min(next, band.nearest);
+      }
+      if (!front) break;
+      if (next < kFar) nearest = next;
+      const double wanted = std::max(steps * static_cast<double>(front), kLeastRound);
+      reach *= std::clamp(wanted / static_cast<double>(visits + 1), 0.5, 2.0);
+      budget -= visits + front / 4 + count * kBandVisits;
+    }
+    std::vector<Index> front;
+    for (const Band& band : bands) {
+      for (const Index cell : band.sent) lattice_.open(cell);
+      front.insert(front.end(), band.sent.begin(), band.sent.end());
+      front.insert(front.end(), band.waiting.begin(), band.waiting.end());
+    }
+    return front;
+  }
+
+  void take_from(const Band& other, Band& band) {
+    for (const Index cell : other.sent) {
+      if (!band.holds(cell)) continue;
+      lattice_.open(cell);
+      band.waiting.push_back(cell);
+    }
+  }
+
+  void search_whole(std::vector<Index> front) {
+    Band whole;
+    whole.end = grid_.rows * grid_.width;
+    whole.waiting = std::move(front);
+    search(whole, kFar);
+  }
+
+  void search(Band& band, double horizon) {
+    band.sent.clear();
+    band.nearest = kFar;
+    band.visits = 0;
+    if (band.waiting.empty()) return;
+    if (!ways_.cost) return cheapest_first(band, horizon);
+    const Byte* const costs = ways_.cost->data;
+    ways_.cost->item_size == 4
+        ? cheapest_first(band, horizon, reinterpret_cast<const float*>(costs))
+        : cheapest_first(band, horizon, reinterpret_cast<const double*>(costs));
+  }
+
+  // Dijkstra's search within a band, as far as the horizon. It takes one array of costs or none.
   template <class... Cost>
-  void cheapest_first(double limit, Index end, Index* parents, const Cost*... costs) {
+  void cheapest_first(Band& band, double horizon, const Cost*... costs) {
     // Buckets are a little narrower than the cheapest step, to allow for rounding. Where there
     // would be too many for that, as with a cost of 0, each distance has one of its own.
-    double shortest = kFar;
-    for (const double length : lengths_) shortest = std::min(shortest, length);
-    const double cheapest = shortest * ways_.least_cost;
-    const auto bucket_of = [scale = cheapest > 0 ? 1.001 / cheapest : kFar](double way) {
+    const auto bucket_of = [scale = cheapest_ > 0 ? 1.001 / cheapest_ : kFar](double way) {
       const double bucket = way * scale;
       return bucket < 0x1p40 ? static_cast<Word>(static_cast<Index>(bucket)) : read<Word>(&way);
     };
-    struct Arrival {
-      Index cell;
-      Index from;
-    };
-    const Index neighbors = lattice_.neighbors();
     const double* const lengths = lengths_.data();
     double* const distances = distances_;
-    std::vector<Arrival> arrivals(batch_ * neighbors + 1);
+    RadixQueue<Word>& queue = band.queue;
+    const auto enter = [&, limit = limit_](Index cell) {
+      const double way = distances[cell];
+      if (way > limit) return;
+      if (way <= horizon) return queue.push(bucket_of(way), cell);
+      band.waiting.push_back(cell);
+      band.nearest = std::min(band.nearest, way);
+    };
+    band.arrivals.resize(batch_ * lattice_.neighbors() + 1);
+    band.room.resize(lattice_.neighbors());
+    queue.restart();
+    for (const Index cell : std::exchange(band.waiting, {})) enter(cell);
     InterruptCheck interrupts(workers_);
-    RadixQueue<Word> queue;
-    for (const Index cell : start(kWall)) queue.push(0, cell);
-    while (const auto batch = queue.pop(batch_, lattice_, distances, costs...)) {
-      if (end != kNoCell) limit = distances[end];
-      if (limit < 0 || queue.level() > bucket_of(limit)) return;
-      Arrival* last = arrivals.data();
+    while (const auto batch = queue.pop(batch_, lattice_)) {
+      if (parents_ && queue.level() > bucket_of(std::max(distances[end_], 0.0))) return;
+      Arrival* last = band.arrivals.data();
       for (const auto& entry : batch) {
-        if (batch.known - &entry > kLookahead)
+        if (batch.known - &entry > kLookahead) {
           lattice_.prefetch_around((&entry)[kLookahead].cell, distances, costs...);
+        }
         const auto cell = static_cast<Index>(entry.cell);
         if (!lattice_.close(cell)) continue;  // it was queued again when its way got shorter
+        ++band.visits;
         const double own = distances[cell];
-        lattice_.for_each_neighbor(cell, [&](Index other, Index k) {
+        lattice_.for_each_neighbor(cell, band.room.data(), [&](Index other, Index k) {
           const double way = own + (lengths[k] * ... * mean(costs[cell], costs[other]));
           if (way < distances[other]) {
             distances[other] = way;
@@ -171,9 +276,14 @@ class Search {
           }
         });
       }
-      for (const Arrival* arrival = arrivals.data(); arrival != last; ++arrival) {
-        queue.push(bucket_of(distances[arrival->cell]), arrival->cell);
-        if (parents) parents[arrival->cell] = arrival->from;
+      for (const Arrival* arrival = band.arrivals.data(); arrival != last; ++arrival) {
+        if (parents_) parents_[arrival->cell] = arrival->from;
+        if (band.holds(arrival->cell)) {
+          lattice_.open(arrival->cell);
+          enter(arrival->cell);
+        } else {
+          band.sent.push_back(arrival->cell);
+        }
       }
       interrupts.add(1);
     }
@@ -186,13 +296,17 @@ class Search {
   Lattice lattice_;
   Index batch_;
   std::vector<double> lengths_;  // of the lattice's moves
+  double cheapest_ = kFar;       // no step costs less
+  double limit_ = kFar;
+  Index end_ = 0;  // of a path, which alone has `parents_`
+  Scratch<Index> parents_;
 };
 
 }  // namespace
 
-void write_distances(const Grid& grid, const Ways& ways, double limit, double* distances,
-                     Workers& workers) {
-  Search(grid, ways, distances, workers).write(limit);
+void write_distances(const Grid& grid, const Ways& ways, double limit, Index band_layers,
+                     double* distances, Workers& workers) {
+  Search(grid, ways, distances, workers).write(limit, band_layers);
 }
 
 std::vector<Index> shortest_path(const Grid& grid, const Ways& ways, Index end, Workers& workers) {

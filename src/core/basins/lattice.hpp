@@ -29,7 +29,6 @@ class Lattice {
     for (const Move& move : grid.back) {
       if (move.dx == 0) row_steps_.push_back(move.rows * grid.width);
     }
-    edge_steps_.resize(steps_.size());
     Word moved_axes = 0;
     for (const Move& move : moves_) moved_axes |= move.down;
     for (Index row = begin; row < end; ++row) {
@@ -56,6 +55,7 @@ class Lattice {
   }
 
   void open(Index row, Index i, Word cells) { add(&Flags::open, row, i, cells); }
+  void open(Index cell) { flags_[cell >> 6].open |= Word{1} << (cell & 63); }
 
   // Returns 1 if the cell was open, and otherwise 0.
   FLOODPLANE_INLINE Index close(Index cell) {
@@ -72,11 +72,11 @@ class Lattice {
     }
   }
 
-  // Calls visit(neighbour, k) for each move k.
+  // Calls visit(neighbour, k) for each move k. Each thread brings `room` for as many steps.
   template <class Visit>
-  FLOODPLANE_INLINE void for_each_neighbor(Index cell, Visit visit) {
+  FLOODPLANE_INLINE void for_each_neighbor(Index cell, Index* room, Visit visit) const {
     const bool on_edge = (flags_[cell >> 6].on_edge >> (cell & 63)) & 1;
-    const Index* const steps = on_edge ? steps_from_edge(cell) : steps_.data();
+    const Index* const steps = on_edge ? steps_from_edge(cell, room) : steps_.data();
     const Index count = neighbors_;
     if (count == 4) {  // the compiler unrolls a loop only if it knows the count
       for (Index k = 0; k < 4; ++k) visit(cell + steps[k], k);
@@ -114,16 +114,16 @@ class Lattice {
     flags_[(first >> 6) + 1].*flag |= cells >> 1 >> (63 - (first & 63));
   }
 
-  const Index* steps_from_edge(Index cell) {
+  const Index* steps_from_edge(Index cell, Index* steps) const {
     const Place place = grid_.locate(begin_ + cell / grid_.width);
     const Index x = cell % grid_.width;
-    std::transform(moves_.begin(), moves_.end(), edge_steps_.begin(), [&](const Move& move) {
+    std::transform(moves_.begin(), moves_.end(), steps, [&](const Move& move) {
       const Index row = grid_.neighbor(place, move);
       const bool leaves = move.dx != 0 && x == grid_.exit_cell(move.dx);
       if (!holds(row) || (leaves && !grid_.wraps_along_rows)) return Index{0};
       return cell_at(row, leaves ? grid_.entry_cell(move.dx) : x + move.dx) - cell;
     });
-    return edge_steps_.data();
+    return steps;
   }
 
   const Grid& grid_;
@@ -135,7 +135,6 @@ class Lattice {
   std::vector<Move> moves_;
   std::vector<Index> steps_;
   std::vector<Index> row_steps_;
-  std::vector<Index> edge_steps_;
 };
 
 }  // namespace floodplane

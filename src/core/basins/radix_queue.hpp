@@ -33,6 +33,9 @@ class RadixQueue {
 
   Key level() const { return level_; }
 
+  // Lets an empty queue begin again from the lowest level.
+  void restart() { level_ = 0; }
+
   // A key below the level counts as the level.
   FLOODPLANE_INLINE void push(Key key, Index cell) {
     key = std::max(key, level_);

@@ -11,8 +11,10 @@
 namespace floodplane {
 namespace {
 
-// Looking around this many cells before any is queued takes no branches, and overlaps their loads.
+// Taking this many steps before any cell is queued needs no branches.
 constexpr Index kBatchSteps = 128;
+
+// Cells of one level lie all over the grid, so their memory is asked for this many ahead.
 constexpr Index kLookahead = 12;
 
 // Until water reaches a cell, its item of `cells_` holds its height in place of a label.
@@ -136,16 +138,18 @@ class Watershed {
     const Index neighbors = lattice.neighbors();
     const Index most = kBatchSteps / (neighbors + 1) + 1;
     std::vector<Arrival> arrivals(most * neighbors + 1);
+    std::vector<Index> room(neighbors);
     InterruptCheck interrupts(workers_);
     while (const auto batch = queue.pop(most, lattice, cells)) {
       Arrival* last = arrivals.data();
       for (const auto& entry : batch) {
         if (batch.known - &entry > kLookahead)
           lattice.prefetch_around((&entry)[kLookahead].cell, cells);
-        lattice.for_each_neighbor(entry.cell, [&, cell = entry.cell](Index other, Index) {
-          *last = {other, cell};
-          last += lattice.close(other);
-        });
+        lattice.for_each_neighbor(entry.cell, room.data(),
+                                  [&, cell = entry.cell](Index other, Index) {
+                                    *last = {other, cell};
+                                    last += lattice.close(other);
+                                  });
       }
       for (const Arrival* arrival = arrivals.data(); arrival != last; ++arrival) {
         queue.push(std::exchange(cells[arrival->cell], cells[arrival->from]), arrival->cell);

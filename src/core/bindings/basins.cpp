@@ -59,13 +59,15 @@ void bind_basins(nb::module_& module) {
     call.run([&](Workers& workers) { add_squares_along(call.grid, squares, axis, side, workers); });
   });
 
-  module.def(
-      "write_distances", [](nb::tuple layout, nb::tuple given, double limit, nb::handle out_array) {
-        Call call(layout);
-        const Ways ways = read_ways(call, given);
-        double* out = call.items<double>(out_array, call.grid.rows * call.grid.width);
-        call.run([&](Workers& workers) { write_distances(call.grid, ways, limit, out, workers); });
-      });
+  module.def("write_distances", [](nb::tuple layout, nb::tuple given, double limit,
+                                   Index band_layers, nb::handle out_array) {
+    Call call(layout);
+    const Ways ways = read_ways(call, given);
+    double* out = call.items<double>(out_array, call.grid.rows * call.grid.width);
+    call.run([&](Workers& workers) {
+      write_distances(call.grid, ways, limit, band_layers, out, workers);
+    });
+  });
 
   module.def("shortest_path", [](nb::tuple layout, nb::tuple given, Index end) {
     Call call(layout);

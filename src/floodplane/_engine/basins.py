@@ -21,8 +21,9 @@ from floodplane._engine.paint import paint
 from floodplane._engine.pieces import Pieces
 from floodplane._types import Array, ArrayLike
 
-# The watershed floods a few basins at each seam twice, so a strip has to be this many thick.
-BASINS_ACROSS_STRIP = 8
+# The watershed floods a few basins at each seam twice, so a strip has to be this many thick for
+# each connected axis.
+BASINS_ACROSS_STRIP = 5
 
 
 class BasinOperation(SliceOperation):
@@ -165,4 +166,4 @@ def count_strips(grid: Grid, basins: int) -> int:
     if grid.order[0] not in grid.axes:
         return min(layers, threads)
     width = (math.prod(grid.shape) / max(basins, 1)) ** (1 / len(grid.axes))
-    return min(int(layers / (BASINS_ACROSS_STRIP * width)), threads)
+    return min(int(layers / (BASINS_ACROSS_STRIP * len(grid.axes) * width)), threads)

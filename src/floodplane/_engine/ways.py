@@ -13,6 +13,10 @@ from floodplane._engine.numbers import numbers_of
 from floodplane._engine.seeds import starts_of
 from floodplane._types import Array, Index
 
+# In a band this thick, of a picture or of a volume, the front stays in the cache. A thinner one has
+# too many of its cells on its seams.
+BAND_ROWS, BAND_LAYERS = 64, 24
+
 
 class Ways:
     """From a block's starts, through its cells that are True."""
@@ -36,7 +40,8 @@ class Ways:
 
     def write_distances(self, limit: float, out: Array) -> None:
         layout, limit = self._grid.layout, min(limit, sys.float_info.max)
-        _engine.core.write_distances(layout, self._for_the_core, limit, self._grid.arrange(out))
+        band, view = BAND_ROWS if len(layout[0]) < 3 else BAND_LAYERS, self._grid.arrange(out)
+        _engine.core.write_distances(layout, self._for_the_core, limit, band, view)
 
     def path_to(self, end: Index) -> Array:
         layout, order = self._grid.layout, self._grid.order
