@@ -34,24 +34,46 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from floodplane import _ops
     from floodplane._io.opening import open
+    from floodplane._ops import clear_border as _clear_border
+    from floodplane._ops import distance as _distance
+    from floodplane._ops import extrema as _extrema
+    from floodplane._ops import fill_depressions as _fill_depressions
+    from floodplane._ops import fill_holes as _fill_holes
+    from floodplane._ops import fill_label_holes as _fill_label_holes
+    from floodplane._ops import flood as _flood
+    from floodplane._ops import flood_level as _flood_level
+    from floodplane._ops import flood_region as _flood_region
+    from floodplane._ops import keep_largest as _keep_largest
+    from floodplane._ops import label as _label
+    from floodplane._ops import measure as _measure
+    from floodplane._ops import path as _path
+    from floodplane._ops import reconstruct as _reconstruct
+    from floodplane._ops import remove_small as _remove_small
+    from floodplane._ops import sieve as _sieve
+    from floodplane._ops import split as _split
+    from floodplane._ops import watershed as _watershed
     from floodplane._raster.raster import Raster
 
-    clear_border = taking_rasters(_ops.clear_border.clear_border)
-    fill = taking_rasters(_ops.flood.fill)
-    fill_depressions = taking_rasters(_ops.fill_depressions.fill_depressions)
-    fill_holes = taking_rasters(_ops.fill_holes.fill_holes)
-    fill_label_holes = taking_rasters(_ops.fill_label_holes.fill_label_holes)
-    flood = taking_rasters(_ops.flood.flood)
-    flood_level = taking_rasters(_ops.flood_level.flood_level)
-    flood_region = taking_rasters(_ops.flood_region.flood_region)
-    keep_largest = taking_rasters(_ops.keep_largest.keep_largest)
-    label = taking_rasters(_ops.label.label)
-    measure = taking_rasters(_ops.measure.measure)
-    reconstruct = taking_rasters(_ops.reconstruct.reconstruct)
-    remove_small = taking_rasters(_ops.remove_small.remove_small)
-    sieve = taking_rasters(_ops.sieve.sieve)
+    clear_border = taking_rasters(_clear_border.clear_border)
+    distance = taking_rasters(_distance.distance)
+    extrema = taking_rasters(_extrema.extrema)
+    fill = taking_rasters(_flood.fill)
+    fill_depressions = taking_rasters(_fill_depressions.fill_depressions)
+    fill_holes = taking_rasters(_fill_holes.fill_holes)
+    fill_label_holes = taking_rasters(_fill_label_holes.fill_label_holes)
+    flood = taking_rasters(_flood.flood)
+    flood_level = taking_rasters(_flood_level.flood_level)
+    flood_region = taking_rasters(_flood_region.flood_region)
+    keep_largest = taking_rasters(_keep_largest.keep_largest)
+    label = taking_rasters(_label.label)
+    measure = taking_rasters(_measure.measure)
+    path = taking_rasters(_path.path)
+    reconstruct = taking_rasters(_reconstruct.reconstruct)
+    remove_small = taking_rasters(_remove_small.remove_small)
+    sieve = taking_rasters(_sieve.sieve)
+    split = taking_rasters(_split.split)
+    watershed = taking_rasters(_watershed.watershed)
 else:
 
     def __getattr__(name: str) -> object:

@@ -31,6 +31,10 @@ def run(
     if type(cells) is LazyCells:
         from floodplane._chunked import runner
 
+        if cells.grid.words and hasattr(operation, "in_chunks"):
+            from floodplane._chunked.basins import ChunkedBasins
+
+            return cast(Array, operation.in_chunks(ChunkedBasins(cells), starts, arrays))
         return cast(Array, runner.run(operation.for_chunks(), cells, starts, arrays))
     result = memory.run(
         operation, Block(cells, starts, arrays, None if out is None else as_out(out))
@@ -53,6 +57,15 @@ def run_for_region(
 
         return Frontier(operation, cells, starts, arrays).region(max_size)
     return memory.cropped_region(operation, Block(cells, starts, arrays), max_size)
+
+
+def loaded_slice(name: str, cells: Cells, arrays: Mapping[str, Any]) -> Mapping[str, Array]:
+    """Arrays that each hold one slice of the cells, in memory."""
+    if type(cells) is LazyCells:
+        from floodplane._chunked import runner
+
+        return runner.loaded_slice(name, cells, arrays)
+    return arrays
 
 
 def tabulate(operation: PieceTable, cells: Cells, arrays: Mapping[str, Any]) -> Mapping[str, Array]:

@@ -41,10 +41,7 @@ def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[s
     elif isinstance(operation, LevelOperation) and not operation.needs_whole_slices:
         passes.merging(LevelMethod(frame, operation))
     else:
-        raise NeedsWholeSlices(
-            f"{operation} needs whole slices, but the Dask array is cut along the connected axes "
-            f"{grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it first"
-        )
+        raise _needs_whole_slices(str(operation), cells)
     if dtype is None:
         return chunked_as(passes.result(_with_channels(chunks, cells), image._meta), image.chunks)
     return chunked_as(passes.result(chunks, np.empty((0,) * len(chunks), dtype)), given)
@@ -56,6 +53,20 @@ def tabulate(
     passes = _passes(operation, cells, starts, arrays)
     work = passes.concluding(PieceMethod(passes.frame, operation), PieceMethod.chosen_facts)
     return dict(schedulers.compute(work) if schedulers.is_chosen() else work.compute())  # type: ignore[no-untyped-call]
+
+
+def loaded_slice(name: str, cells: LazyCells, arrays: Mapping[str, Any]) -> Mapping[str, Array]:
+    chunks = [sizes for a, sizes in enumerate(cells.source.chunks) if a != cells.channel_axis]
+    if any(max(chunks[axis]) < cells.grid.shape[axis] for axis in cells.grid.axes):
+        raise _needs_whole_slices(name, cells)
+    return dict(dask.compute(arrays)[0])  # type: ignore[attr-defined, no-untyped-call]
+
+
+def _needs_whole_slices(name: str, cells: LazyCells) -> NeedsWholeSlices:
+    return NeedsWholeSlices(
+        f"{name} needs whole slices, but the Dask array is cut along the connected axes "
+        f"{cells.grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it first"
+    )
 
 
 def _passes(

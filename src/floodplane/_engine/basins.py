@@ -2,28 +2,40 @@
 
 import math
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 import numpy as np
 
 from floodplane import _engine
 from floodplane._engine import spread
-from floodplane._engine.arguments import as_array, as_dask, is_masked
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.block import Block
-from floodplane._engine.cells import Cells, LazyCells
-from floodplane._engine.errors import ArgumentError, Keyword
 from floodplane._engine.grid import Grid
 from floodplane._engine.levels import Inflow, Terrain
-from floodplane._engine.numbers import numbers_of, plain_number
+from floodplane._engine.numbers import plain_number
 from floodplane._engine.operation import SliceOperation
 from floodplane._engine.paint import paint
 from floodplane._engine.pieces import Pieces
-from floodplane._types import Array, ArrayLike
+from floodplane._engine.seeds import Seeds
+from floodplane._types import Array
 
 # The watershed floods a few basins at each seam twice, so a strip has to be this many thick for
 # each connected axis.
 BASINS_ACROSS_STRIP = 5
+
+
+class Chunked(Protocol):
+    """A Dask array, and the steps from which an operation on its basins is made."""
+
+    options: dict[str, Any]
+    """The arguments that give another function its grid."""
+
+    def unmasked(self, arrays: Mapping[str, Any]) -> tuple[Any, Any]: ...
+    def by_slices(self, operation: "BasinOperation", arrays: Mapping[str, Any]) -> Any: ...
+    def by_pieces(self, operation: "BasinOperation", arrays: Mapping[str, Any]) -> Any: ...
+    def numbered_cells(self, indices: Array) -> Any: ...
+    def in_c_order(self, labels: Any) -> Any: ...
 
 
 class BasinOperation(SliceOperation):
@@ -32,6 +44,10 @@ class BasinOperation(SliceOperation):
     @property
     @abstractmethod
     def result_dtype(self) -> np.dtype[Any]: ...
+
+    @abstractmethod
+    def in_chunks(self, image: Chunked, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
+        """The lazy result."""
 
     def open_cells(self, block: Block) -> BitMask:
         is_float = block.cells.array.dtype.kind == "f"
@@ -43,36 +59,6 @@ def check_amount(name: str, value: object) -> float:
     if not (amount := plain_number(name, value)) >= 0:
         raise ValueError(f"{name} must be zero or more, not {value}")
     return amount
-
-
-def check_spacing(spacing: ArrayLike | None, grid: Grid) -> tuple[float, ...]:
-    """A cell's side along each axis."""
-    sides = as_array("spacing", 1 if spacing is None else spacing)
-    if sides.dtype.kind not in "iuf":
-        raise TypeError(f"spacing must be a number or one for each axis, not {spacing!r}")
-    # Beyond these bounds, the square of a side or of a ratio of sides would not be a float.
-    if sides.shape not in ((), (len(grid.shape),)) or not all(
-        1e-60 <= side <= 1e60 for side in sides.reshape(-1).tolist()
-    ):
-        raise ArgumentError(
-            Keyword("spacing", sides.tolist()),
-            f" must be one positive, finite length, or one for each of the {len(grid.shape)} axes",
-        )
-    return tuple(map(float, np.broadcast_to(sides, len(grid.shape))))
-
-
-def check_numbers(name: str, value: ArrayLike, cells: Cells) -> Any:
-    """A second array, with a number for each cell. It stays lazy only if the cells are."""
-    array: Any = as_dask(name, value)
-    if array is None:
-        array = value if is_masked(value) else as_array(name, value)
-    numbers_of(array.dtype)
-    if array.shape != cells.grid.shape:
-        raise ValueError(
-            f"{name} has shape {array.shape}, but the cells have shape {cells.grid.shape}"
-        )
-    is_unwanted = type(cells) is not LazyCells and not isinstance(array, np.ndarray)
-    return array.compute() if is_unwanted else array
 
 
 def options_of(grid: Grid, workers: int | None) -> dict[str, Any]:

@@ -222,7 +222,8 @@ class Cells:
         if np.ndim(given) and len(given) != len(axes):
             raise ValueError(f"spacing has {len(given)} numbers, but there are {len(axes)} axes")
         sides = dict(zip(axes, per_channel("spacing", given, len(axes)), strict=True))
-        if not all(0 < side < math.inf for side in sides.values()):
+        # Beyond these bounds, the square of a side or of a ratio of sides would not be a float.
+        if not all(1e-60 <= side <= 1e60 for side in sides.values()):
             raise ValueError(f"spacing must be positive and finite, not {spacing}")
         return tuple(float(sides.get(axis, 1)) for axis in range(len(grid.shape)))
 

@@ -137,7 +137,7 @@ class Pieces:
         `max_size` cells in all, that is bounded by pieces of one label and holds none of them.
         """
         labels = labels.astype(np.int64)
-        self._core.choose_zeross(sizes, labels, max_size, largest)
+        self._core.choose_rooms(sizes, labels, max_size, largest)
         return labels
 
     def cells_of(self, chosen: Mask) -> BitMask:

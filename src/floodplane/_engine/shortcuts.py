@@ -101,9 +101,9 @@ def plan(
         return None
     if options[0] not in (None, -1, len(shape) - 1) or 0 in strides or not dtype.isnative:
         return None
-    cells = Cells(stand_in(shape, dtype), *options[:5])
-    if options[2] is None and 1 in cells.grid.shape:
+    if options[2] is None and 1 in shape:
         return None  # not all its axes may connect
+    cells = Cells(stand_in(shape, dtype), *options[:5])
     grid = Grid.of(cells.grid.shape, strides[: len(cells.grid.shape)], *options[1:5])
     rule = check_rule(cells.channels, *options[5:])
     if isinstance(rule, NearNeighbor):

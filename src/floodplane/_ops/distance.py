@@ -64,9 +64,9 @@ def distance(
            [ 1.,  2.,  3.]])
     """
     cells = Cells.of(image, channel_axis, connectivity, axes, wrap, workers)
-    starts, sides = check_seeds(seeds, cells), basins.check_spacing(spacing, cells.grid)
+    starts, sides = check_seeds(seeds, cells), cells.check_spacing(spacing)
     limit = math.inf if max_distance is None else basins.check_amount("max_distance", max_distance)
-    arrays = {} if cost is None else {"cost": basins.check_numbers("cost", cost, cells)}
+    arrays = {} if cost is None else {"cost": cells.check_array("cost", cost)}
     options = basins.options_of(cells.grid, workers)
     rule: dict[str, Any] = {"tolerance": tolerance, "low": low, "high": high, "boundary": boundary}
     region = flood(image, seeds, where=where, channel_axis=channel_axis, **rule, **options)

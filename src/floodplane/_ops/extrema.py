@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,12 +10,12 @@ import numpy as np
 
 from floodplane._engine import basins
 from floodplane._engine.block import Block
-from floodplane._engine.cells import Cells, LazyCells
-from floodplane._engine.grid import Grid
+from floodplane._engine.cells import Cells
+from floodplane._engine.seeds import Seeds
 from floodplane._ops.flood import flood
 from floodplane._ops.label import label
 from floodplane._ops.reconstruct import reconstruct
-from floodplane._run import NOWHERE, chunked_basins, run
+from floodplane._run import NOWHERE, run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar
 
 
@@ -64,9 +65,6 @@ def extrema(
     cells = Cells.of(surface, None, connectivity, axes, wrap, workers)
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
     operation = Extrema(kind == "min", drop, basins.label_dtype(cells.grid))
-    if type(cells) is LazyCells and cells.grid.words:
-        values, is_open = chunked_basins().unmasked(cells, arrays)
-        return operation.compose(values, is_open, cells.grid, workers)
     return run(operation, cells, NOWHERE, None, arrays)
 
 
@@ -89,17 +87,17 @@ class Extrema(basins.BasinOperation):
         peaks = basins.find_peaks(surface, marker, self.open_cells(block))
         return basins.number_pieces(peaks, block.zeros(self.dtype))
 
-    def compose(self, surface: Any, is_open: Any, grid: Grid, workers: int | None) -> Array:
-        """The same for Dask arrays, from functions that are exact at any chunking."""
-        options = basins.options_of(grid, workers)
+    def in_chunks(self, image: basins.Chunked, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
+        """It is made from functions that are exact at any chunking."""
+        (surface, is_open), options = image.unmasked(arrays), image.options
         surface = basins.upside_down(surface) if self.finds_pits else surface
         is_open = is_open & (surface == surface)
         bottom = lowered(np.zeros(1, surface.dtype), math.inf)[0]
         surface = np.where(is_open, surface, bottom)
 
-        def leveled(image: Any, height: float | None) -> Any:
-            marker = image.map_blocks(lowered, height, meta=image._meta)
-            return reconstruct(marker, image, **options)
+        def leveled(mask: Any, height: float | None) -> Any:
+            marker = mask.map_blocks(lowered, height, meta=mask._meta)
+            return reconstruct(marker, mask, **options)
 
         surface = leveled(surface, self.height) if self.height else surface
         # A piece that lies wholly at the bottom of the dtype is a peak that cannot be lowered.

@@ -6,11 +6,11 @@ import numpy as np
 
 from floodplane._engine import basins
 from floodplane._engine.block import Block
-from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.cells import Cells
 from floodplane._engine.seeds import check_seeds
 from floodplane._engine.ways import Ways
 from floodplane._ops.flood import flood
-from floodplane._run import chunked_basins
+from floodplane._run import loaded_slice
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Index, PerChannel
 
 
@@ -58,18 +58,17 @@ def path(
     """
     cells = Cells.of(image, channel_axis, connectivity, axes, wrap, workers)
     first, last = _check_cell("start", start, cells), _check_cell("end", end, cells)
-    grid, sides = cells.grid, basins.check_spacing(spacing, cells.grid)
-    arrays = {} if cost is None else {"cost": basins.check_numbers("cost", cost, cells)}
+    grid, sides = cells.grid, cells.check_spacing(spacing)
+    arrays = {} if cost is None else {"cost": cells.check_array("cost", cost)}
     options = basins.options_of(grid, workers)
     rule: dict[str, Any] = {"tolerance": tolerance, "low": low, "high": high, "boundary": boundary}
     region = flood(image, first, where=where, channel_axis=channel_axis, **rule, **options)
     corner = np.array([0 if axis in grid.axes else at for axis, at in enumerate(first)])
     box = tuple(slice(at, None if a in grid.axes else at + 1) for a, at in enumerate(corner))
-    region, arrays = region[box], {name: array[box] for name, array in arrays.items()}
-    if type(cells) is LazyCells:
-        region, arrays = chunked_basins().whole_slice("path", grid, region, arrays)
+    sliced = {name: array[box] for name, array in (arrays | {"region": region}).items()}
+    arrays = dict(loaded_slice("path", cells, sliced))
     # The order in memory would otherwise choose between ways of equal length.
-    cells = Cells.of(np.ascontiguousarray(region), None, **options)
+    cells = Cells.of(np.ascontiguousarray(arrays.pop("region")), None, **options)
     ways = Ways(Block(cells, tuple((first - corner).tolist()), arrays), sides)
     if any(first[axis] != at for axis, at in enumerate(last) if axis not in grid.axes):
         return np.empty((0, len(first)), np.int64)

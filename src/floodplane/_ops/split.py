@@ -1,6 +1,7 @@
 """Cutting touching objects apart."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from floodplane._engine import basins
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.block import Block
-from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.cells import Cells
+from floodplane._engine.seeds import Seeds
 from floodplane._ops.extrema import lowered
 from floodplane._ops.label import label
-from floodplane._run import NOWHERE, chunked_basins, run
+from floodplane._run import run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, Scalar, Value
 
 
@@ -64,22 +66,13 @@ def split(
     drop = basins.check_amount("height", height)
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
     grid, blank = cells.grid, cells.check_value("background", background)
-    spacing = basins.check_spacing(spacing, grid)
+    spacing = cells.check_spacing(spacing)
     sides = [spacing[axis] / min(spacing[a] for a in grid.axes) for axis in grid.axes]
-    operation = Split(blank, sides, drop, basins.label_dtype(grid))
-    if type(cells) is not LazyCells or not grid.words:
-        return run(operation, cells, NOWHERE)
-    chunked = chunked_basins()
-    peaks = chunked.run_by_pieces(Split(blank, sides, drop, np.dtype(bool)), cells, {})
-    labels = chunked.in_c_order(label(peaks, **basins.options_of(grid, workers)))
-    result: Array = chunked.run_by_pieces(operation, cells, {"labels": labels})
-    return result
+    return run(Split(blank, sides, drop, basins.label_dtype(grid)), cells)
 
 
 @dataclass
 class Split(basins.BasinOperation):
-    """In chunks it runs twice: as bool to mark the peaks, and then with their labels."""
-
     background: Value
     sides: list[float]  # along the connected axes, with 1 for the shortest
     height: float
@@ -91,6 +84,11 @@ class Split(basins.BasinOperation):
     @property
     def result_dtype(self) -> np.dtype[Any]:
         return self.dtype
+
+    def in_chunks(self, image: basins.Chunked, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
+        """It runs twice: as bool to mark the peaks, and then with their labels."""
+        peaks = image.by_pieces(replace(self, dtype=np.dtype(bool)), {})
+        return image.by_pieces(self, {"labels": image.in_c_order(label(peaks, **image.options))})
 
     def open_cells(self, block: Block) -> BitMask:
         solid = select(block.grid, [block.cells.equal_to(self.background, negated=True)])

@@ -1,5 +1,6 @@
 """The watershed: which seed's water reaches each cell first."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +9,11 @@ import numpy as np
 from floodplane._engine import basins
 from floodplane._engine.arguments import as_array, as_dask, is_masked
 from floodplane._engine.block import Block
-from floodplane._engine.cells import Cells, LazyCells
+from floodplane._engine.cells import Cells
 from floodplane._engine.grid import Border
-from floodplane._engine.seeds import Listed, check_seeds
+from floodplane._engine.seeds import Listed, Seeds, check_seeds, starts_of
 from floodplane._ops.label import label
-from floodplane._run import NOWHERE, chunked_basins, run
+from floodplane._run import NOWHERE, run
 from floodplane._types import Array, ArrayLike, Axes, Connectivity
 
 
@@ -55,19 +56,27 @@ def watershed(
     """
     cells = Cells.of(surface, None, connectivity, axes, wrap, workers)
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
-    arrays["labels"], are_new = _labels(seeds, cells, workers)
-    is_lazy = type(cells) is LazyCells
-    operation = Watershed(arrays["labels"].dtype, are_new and not is_lazy)
-    if is_lazy and where is not None and cells.grid.words:
-        result: Array = chunked_basins().run_by_pieces(operation, cells, arrays)
-        return result
-    return run(operation, cells, NOWHERE, None, arrays)
+    if not _are_labels(seeds, cells):
+        starts = check_seeds(seeds, cells)
+        return run(Watershed(basins.label_dtype(cells.grid)), cells, starts, None, arrays)
+    labels = cells.check_array("seeds", seeds)
+    return run(Watershed(labels.dtype), cells, NOWHERE, None, arrays | {"labels": labels})
+
+
+def _are_labels(seeds: ArrayLike, cells: Cells) -> bool:
+    if isinstance(seeds, Border):
+        raise TypeError("a Border has no labels; give seeds as labels, a bool mask or indices")
+    if isinstance(seeds, tuple):
+        return False
+    given = as_array("seeds", seeds) if (lazy := as_dask("seeds", seeds)) is None else lazy
+    return given.dtype.kind in "iu" and (given.shape == cells.grid.shape or given.ndim > 2)
 
 
 @dataclass
 class Watershed(basins.BasinOperation):
+    """Without an array of labels, it numbers its starts."""
+
     dtype: np.dtype[Any]
-    in_place: bool = False  # whether the labels may be overwritten
 
     def __str__(self) -> str:
         return "watershed"
@@ -77,27 +86,26 @@ class Watershed(basins.BasinOperation):
         return self.dtype
 
     def apply(self, block: Block) -> Array:
-        labels: Any = block.arrays["labels"]
-        labels = labels.filled(0) if is_masked(labels) else labels
-        found = basins.find_basins(block.cells.array, labels, self.open_cells(block), self.in_place)
+        given = block.arrays.get("labels")
+        if given is not None:
+            labels = np.ma.filled(given, 0) if is_masked(given) else given
+        elif (indices := _listed(block.starts)) is not None:
+            labels = basins.number_cells(indices, basins.dense_zeros(block.grid, self.dtype))
+        else:
+            seeds = starts_of(block.grid, block.starts)
+            labels = basins.number_pieces(seeds, basins.dense_zeros(block.grid, self.dtype))
+        found = basins.find_basins(block.cells.array, labels, self.open_cells(block), given is None)
         return basins.as_result(block, found, self.dtype)
 
+    def in_chunks(self, image: basins.Chunked, starts: Seeds, arrays: Mapping[str, Any]) -> Any:
+        if (indices := _listed(starts)) is not None:
+            arrays = {**arrays, "labels": image.numbered_cells(indices)}
+        elif "labels" not in arrays:
+            arrays = {**arrays, "labels": image.in_c_order(label(starts, **image.options))}
+        return (image.by_pieces if "where" in arrays else image.by_slices)(self, arrays)
 
-def _labels(seeds: ArrayLike, cells: Cells, workers: int | None) -> tuple[Any, bool]:
-    """The seeds as an array of labels, and whether it is a new one."""
-    grid, is_lazy = cells.grid, type(cells) is LazyCells
-    if isinstance(seeds, Border):
-        raise TypeError("a Border has no labels; give seeds as labels, a bool mask or indices")
-    if not isinstance(seeds, tuple):
-        given = as_array("seeds", seeds) if (lazy := as_dask("seeds", seeds)) is None else lazy
-        if given.dtype.kind in "iu" and (given.shape == grid.shape or given.ndim > 2):
-            return basins.check_numbers("seeds", seeds, cells), False
-    starts = check_seeds(seeds, cells)
-    if not isinstance(starts, tuple | Listed):
-        labels = label(starts, **basins.options_of(grid, workers))
-        is_numpy = isinstance(labels, np.ndarray)
-        return labels if is_numpy else chunked_basins().in_c_order(labels), True
-    indices = np.array([starts]) if isinstance(starts, tuple) else starts.indices
-    if is_lazy:
-        return chunked_basins().numbered_cells(indices, cells), True
-    return basins.number_cells(indices, basins.dense_zeros(grid, basins.label_dtype(grid))), True
+
+def _listed(starts: Seeds) -> Array | None:
+    if isinstance(starts, tuple):
+        return np.array([starts])
+    return starts.indices if isinstance(starts, Listed) else None

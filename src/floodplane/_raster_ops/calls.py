@@ -69,7 +69,10 @@ def made_from(result: Raster, arguments: Iterable[Any]) -> Raster:
     """With the files of any Rasters among some arguments noted, so that it cannot replace them."""
     if not (parts := _files_of(arguments)):
         return result
-    return result.map(partial(_with_parts, parts))
+    noted = result.map(partial(_with_parts, parts))
+    if noted.blocks and result.blocks:
+        return replace(noted, blocks=replace(noted.blocks, only=result.blocks.only))
+    return noted
 
 
 def _files_of(arguments: Iterable[Any]) -> tuple[Path, ...]:
