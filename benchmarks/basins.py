@@ -149,7 +149,8 @@ def split_races() -> Iterator[tuple[str, float, Ours]]:
     for name, mask in objects().items():
         theirs, expected = _once(partial(_split_by_scikit_image, mask))
         # `h_maxima` keeps every one of equal summits, so only the cells can be compared.
-        assert np.array_equal(fp.split(mask) > 0, mask) and mask[expected > 0].all()
+        assert np.array_equal(fp.split(mask) > 0, mask)
+        assert mask[expected > 0].all()
         yield name, theirs, partial(fp.split, mask)
 
 

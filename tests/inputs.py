@@ -151,6 +151,8 @@ class Dice:
             axes = tuple(every)  # or it would be taken for a batch
         wrap = self.some(axes or every) if self.chance(0.35) else ()
         connectivity = self.pick([1, "full", *range(1, len(axes or every) + 1)])
+        if connectivity == 4 and axes is None and 1 in shape:
+            connectivity = "full"  # with two axes left, 4 would count the neighbours
         options = {"connectivity": connectivity, "axes": axes, "wrap": wrap}
         return reference.Grid(shape, **options), {
             **options,

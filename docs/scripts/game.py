@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from floodplane.mines._terminal import Minesweeper
 from floodplane.mines import Game
+from floodplane.mines._terminal import Minesweeper
 
 OUTPUT = Path(__file__).parents[1] / "images" / "game.svg"
 MINES = np.random.default_rng(3).permutation(12 * 18).reshape(12, 18) < 30

@@ -122,7 +122,9 @@ def add_squares_along(layout: Layout, squares: Array, axis: int, side: float, /)
 # The open cells, the seeds, a cell's sides, contiguous costs in float32 or 64, and the least cost.
 _Ways = tuple[Words, Words, list[float], Array | None, float]
 
-def write_distances(layout: Layout, ways: _Ways, limit: float, band: int, out: Array, /) -> None: ...
+def write_distances(
+    layout: Layout, ways: _Ways, limit: float, band: int, out: Array, /
+) -> None: ...
 def shortest_path(layout: Layout, ways: _Ways, end: int, /) -> bytes:
     """The int64 flat indices of the cells from a seed to the one at `end`."""
 

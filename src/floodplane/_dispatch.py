@@ -1,4 +1,4 @@
-"""The public functions: an array goes straight to its operation, and a Raster by way of its meaning."""
+"""The public functions: an array goes straight to its operation, a Raster by its meaning."""
 
 import functools
 import sys
@@ -37,7 +37,7 @@ def taking_rasters(plain: Callable[P, R_co]) -> Function[P, R_co]:
         return call(plain, subject, *args, **keywords)
 
     function.__module__ = "floodplane"  # where pickle is to find it
-    return function  # type: ignore[return-value]
+    return function
 
 
 def is_raster(value: object) -> bool:

@@ -138,7 +138,7 @@ def test_errors_of_the_arguments_come_at_the_call(call, error, message):
 
 def test_a_flat_axis_warns_at_the_callers_line():
     with pytest.warns(UserWarning, match="axes=") as caught:
-        fp.fill_holes(unreadable((1, 6, 6)))
+        fp.fill_holes(unreadable((1, 6, 6)), axes=(0, 1, 2))
     assert caught[0].filename == __file__
 
 

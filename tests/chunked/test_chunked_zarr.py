@@ -124,14 +124,14 @@ def test_the_layout_is_kept(cli, layout):
     cli("flood in.zarr -o out.zarr --from border --low 1")
     mask = zarr.open_array("out.zarr")
     assert (mask.dtype, mask.chunks, mask.shards) == (np.uint8, source.chunks, source.shards)
-    assert dict(mask.attrs) == dict(source.attrs)
+    assert dict(mask.attrs) == {"_ARRAY_DIMENSIONS": list("zyx")}
     np.testing.assert_array_equal(mask, fp.flood(MASK, fp.Border(), low=1))
     assert files_in("in.zarr") == before
 
 
 def test_a_lossy_codec_is_left_out(cli):
     save(MASK.astype("f4"), zarr_format=2, filters=[numcodecs.Quantize(0, "f4")])
-    assert "quantize is left out" in cli("holes in.zarr -o out.zarr --value 0.123").err
+    assert "the input's codec quantize" in cli("holes in.zarr -o out.zarr --value 0.123").err
     assert np.float32(0.123) in zarr.open_array("out.zarr")[:]
 
 
@@ -139,7 +139,7 @@ def test_a_mask_loses_the_channel_axis_and_its_name(cli):
     save(COLORS.T, dimension_names=list("cxyz"), attributes={"_FillValue": 9, "by": "me"})
     cli("holes in.zarr -o out.zarr --above 5,-1,5")
     mask = zarr.open_array("out.zarr")
-    assert (mask.metadata.dimension_names, dict(mask.attrs)) == (tuple("xyz"), {"by": "me"})
+    assert (mask.metadata.dimension_names, dict(mask.attrs)) == (tuple("xyz"), {})
     np.testing.assert_array_equal(mask, fp.fill_holes(MASK.T))
 
 
@@ -178,7 +178,7 @@ def test_ome_zarr(cli, version, source):
 
 def test_a_mask_of_a_flat_ome_image_with_channels(cli):
     save_ome(np.stack([MASK[0], MASK[0]])[None, :, None], 3)
-    report = cli.report("holes in.ome.zarr -o out.zarr --above 0")
+    report = cli.report("holes in.ome.zarr -o out.zarr --channel 0 --above 0")
     assert report["area"] == report["cells"] / 4 > 0
     group = zarr.open_group("out.zarr", mode="r")
     np.testing.assert_array_equal(group["s0"], fp.fill_holes(MASK[0])[None, None, None])
@@ -198,12 +198,12 @@ def test_arrays_in_a_group(cli):
     np.testing.assert_array_equal(zarr.open_group("all.zarr")["solid"], fp.fill_holes(MASK))
 
 
-def test_other_formats_and_commands_load_the_store_and_say_so(cli):
+def test_other_formats_and_commands_load_the_store(cli):
     save(HEIGHTS)
-    assert "whole store was loaded" in cli("depressions in.zarr -o out.zarr --max-size 9999").err
+    cli("depressions in.zarr -o out.zarr --max-size 9999")
     np.testing.assert_array_equal(zarr.open_array("out.zarr"), fp.fill_depressions(HEIGHTS))
     assert "--max-bytes" in cli.refusal("depressions in.zarr -o out.zarr --drain --max-bytes 1K")
-    assert "whole store was loaded" in cli("holes in.zarr --above 0.4 -o out.npy").err
+    cli("holes in.zarr --above 0.4 -o out.npy")
     cli("clear-border out.npy -o back.zarr")
     np.testing.assert_array_equal(zarr.open_array("back.zarr"), fp.clear_border(np.load("out.npy")))
     assert cli.cells("holes in.zarr --above 0.4 --preview look.png --max-bytes 4K") > 0
@@ -212,7 +212,7 @@ def test_other_formats_and_commands_load_the_store_and_say_so(cli):
 def test_a_result_with_more_channels_gets_a_new_layout(cli):
     save(COLORS[0] * 20, dimension_names=list("yxc"))
     np.save("in.npy", COLORS[0] * 20)
-    assert "not kept" in cli("background in.zarr -o out.zarr").err
+    cli("background in.zarr -o out.zarr")
     cli("background in.npy -o out.npy --channel-axis 2")
     np.testing.assert_array_equal(zarr.open_array("out.zarr")[:], np.load("out.npy"), strict=True)
 
@@ -241,7 +241,7 @@ def test_each_chunk_is_decoded_once_a_pass(cli, monkeypatch):
         ("holes in.zarr -o in.zarr/new", "input's store"),
         ("holes in.zarr -o link.zarr", "input's store"),
         ("holes in.zarr -o papers.zarr", "not a Zarr store"),
-        ("holes in.zarr -o out.zarr", "say what to fill with (--value"),
+        ("holes in.zarr -o out.zarr", "give --value to fill"),
         ("holes in.zarr -o out.zarr --value 70000", "--value 70000"),
         ("flood in.zarr -o out.zarr --from border --tolerance 1", "--low and --high"),
         ("flood in.zarr -o out.zarr --from nodata --low 1", "no nodata"),

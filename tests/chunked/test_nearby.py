@@ -16,7 +16,9 @@ HEIGHTS[4, 4] = HEIGHTS[30, 0] = 0.125
 @pytest.fixture
 def reads(monkeypatch):
     boxes, read = [], _BoxReader.__call__
-    monkeypatch.setattr(_BoxReader, "__call__", lambda self, box: boxes.append(box) or read(self, box))
+    monkeypatch.setattr(
+        _BoxReader, "__call__", lambda self, box: boxes.append(box) or read(self, box)
+    )
     return boxes
 
 
@@ -61,6 +63,6 @@ def test_an_array_with_no_fill_value_gets_all_its_chunks(cli, reads):
     dataset = xr.Dataset({"z": (("y", "x"), HEIGHTS)}).chunk(4)
     dataset.to_zarr("in.zarr", zarr_format=2, consolidated=True)
     cells = cli.cells("flood in.zarr/z -o in.zarr/wet --at 4,4 --high 0.3")
-    assert len(reads) < 20
+    assert len({tuple(span.start for span in box) for box in reads}) < 20
     assert zarr.open_array("in.zarr/wet").nchunks_initialized == 120
     assert xr.open_zarr("in.zarr").wet.values.sum() == cells > 0

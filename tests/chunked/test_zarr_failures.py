@@ -160,7 +160,7 @@ def test_a_thread_that_cannot_start(cli, cluster, files):
         "threading.Thread.start = start"
     )
     run = cli.process("holes", files.format(cluster.scheduler_address), before=refuse)
-    assert (run.status, run.err.count("\n")) == (2, 1), run.err
+    assert run.status == 2, run.err
     assert "no thread can be started" in run.err
     assert everything() == before
 

@@ -120,7 +120,7 @@ def test_levels_without_scales_go_by_their_shapes(cli):
     group.create_array("a/0", data=cells)
     group.create_array("a/1", data=cells[..., ::2, ::4] * 0)
     for _ in range(2):
-        assert "without the input's other levels" in cli("holes in.zarr -o out.zarr").err
+        assert "the input's other levels" in cli("holes in.zarr -o out.zarr").err
     expected = fp.fill_holes(cells, axes=(2, 3, 4))[..., ::2, ::4]
     np.testing.assert_array_equal(zarr.open_group("out.zarr")["a/1"], expected)
 
@@ -234,7 +234,11 @@ def test_a_root_from_bioformats2raw(cli, version):
     Path("in.zarr/OME/METADATA.ome.xml").write_text("<OME/>")
     save_image("in.zarr/0", version)
     command = "holes in.zarr --channel 1 --above 0 -o"
-    assert "without the input's OME-XML" in cli(command, "out.zarr").err
+    assert (
+        "the input's OME-XML"
+        in cli("fill in.zarr --channel 1 --at 0,0,0,0 --value 9 -o e.zarr").err
+    )
+    cli(command, "out.zarr")
     assert_halves(validated("out.zarr")[0], SOLID)
     assert str(Path("in.zarr/0/labels")) in cli.refusal(command, "in.zarr/labels/a")
     cli(command, "in.zarr/0/labels/a")

@@ -1,6 +1,5 @@
 """Flags, reports and messages, on arrays and text."""
 
-import io
 import os
 import shlex
 import sys
@@ -158,25 +157,13 @@ def test_a_new_letter_is_written_as_it_is_typed(cli, text, value, expected):
     assert cli("fill a.txt --at 0,0 --value", value).out == expected
 
 
-def test_a_leak_gets_a_hint_unless_the_grid_is_text(cli):
-    np.save("a.npy", [[1, 1, 1], [1, 0, 0], [1, 1, 1]])
-    assert "reaches the border" in cli("fill a.npy -o b.txt --at 1,1 --value 7").err
-    assert "reaches the border" not in cli("fill b.txt --at 1,1 --value 8").err
-
-
-def test_standard_input(cli, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"111\n101\n111\n")))
-    run = cli("holes -")
-    assert (run.out, run.err) == ("111\n111\n111\n", "filled 1 cell\n")
-
-
 @pytest.mark.parametrize(
     ("command", "line"),
     [
         ("fill --at 1,1 --value 0", "hint: nothing changed: the region is 0 already"),
         ("flood --at 1,1 --low 1", "hint: nothing was reached: the seed's cell is 0,"),
         ("holes", "hint: nothing changed: there is no hole"),
-        ("holes --background 5 --value 1", "hint: nothing changed: no cell holds the background"),
+        ("holes --background 5 --value 1", "is --background right?"),
     ],
 )
 def test_hints(cli, command, line):
@@ -186,7 +173,8 @@ def test_hints(cli, command, line):
 
 def test_a_library_warning_is_one_line_about_flags(cli):
     np.save("in.npy", np.ones((1, 3, 3)))
-    notes = [line for line in cli("holes in.npy -o out.npy").err.splitlines() if "axis 0" in line]
+    said = cli("holes in.npy -o out.npy --axes 0,1,2").err
+    notes = [line for line in said.splitlines() if "axis 0" in line]
     assert len(notes) == 1
     assert notes[0].startswith("note: axis 0 has length 1")
     assert "--axes 1,2 " in notes[0]

@@ -11,9 +11,7 @@ from floodplane._io.registry import FORMATS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
 
-WRITABLE = {
-    form.name: form for form in FORMATS if not (form.instead or form.folder_marks)
-}
+WRITABLE = {form.name: form for form in FORMATS if not (form.instead or form.folder_marks)}
 NOISE = np.random.default_rng(0).integers(200, size=(600, 600), dtype=np.uint8)
 ODD = "+proj=healpix +ellps=WGS84"
 

@@ -80,11 +80,12 @@ def test_depths_and_the_table(cli):
     assert_array_equal(depth.filled(0), cells("out.tif") - cells("dem.tif"))
     assert_array_equal(depth.mask, cells("dem.tif") == 0)
     assert [list(row.values()) for row in rows("pits.csv")] == [
-        [1, 1, 100, 100, 1, 9, 1, 2, 1, 2],
-        [2, 3, 300, 900, 4, 6, 1, 3, 3, 5],
+        [1, 1, 100, 100, 1, 9, 1, 2, 1, 1, 2, 1, 500015, 5999985],
+        pytest.approx([2, 3, 300, 900, 4, 6, 1, 3, 4 / 3, 3, 5, 10 / 3, 500038.33, 5999981.67]),
     ]
     assert " ".join(rows("pits.csv")[0]) == (
-        "label cells area water_volume max_depth spill_level start-0 stop-0 start-1 stop-1"
+        "label cells area water_volume max_depth spill_level "
+        "start-0 stop-0 centroid-0 start-1 stop-1 centroid-1 x y"
     )
     assert cli.cells("depressions dem.tif --max-depth 3.5") == 1
     assert cli.cells("depressions dem.tif --max-size 299m^2") == 1
@@ -154,7 +155,9 @@ def test_drain_keeps_real_heights_apart_from_nodata(cli):
 def test_drain_on_one_band_of_integers(cli):
     np.save("in.npy", np.int16([PITS, PITS]))
     cli("depressions in.npy -o out.npy --drain --channel-axis 0 --channel 1")
-    assert_array_equal(np.load("out.npy"), [PITS, fp.fill_depressions(np.float32(PITS), drain=True)])
+    assert_array_equal(
+        np.load("out.npy"), [PITS, fp.fill_depressions(np.float32(PITS), drain=True)]
+    )
 
 
 def test_voids_and_outlets(cli):
@@ -221,7 +224,7 @@ def test_colours_need_a_channel(cli):
         ("depressions --depth depth.@ --drain --max-depth 0.3 --inner-voids wall", "deep"),
         ("depressions --max-size 0 --table pits.csv", "no depression is within"),
         ("depressions --outlets other.@", "water can already run off"),
-        ("depressions --channel-axis 1", "give --channel C"),
+        ("depressions --channel-axis 1", "give --channel or"),
         ("flood --depth depth.@ --from border --water other.@", "deep"),
         ("flood --depth depth.@ --from nodata --high 0.6", "deep"),
         ("flood --depth depth.@ --at 3,3 --high -1", "the rule keeps out"),
@@ -231,14 +234,15 @@ def test_colours_need_a_channel(cli):
         ("levels --at 30,0", "outside its cells"),
         ("reconstruct --height 0.3", "lowered"),
         ("reconstruct --height 0", "nothing changed"),
-        ("reconstruct --marker other.@ --method erosion", "raised"),
+        ("reconstruct --marker above.@ --method erosion", "raised"),
     ],
 )
 def test_in_blocks_as_in_memory(cli, monkeypatch, line, said):
     monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 0)
     surface, other = np.random.default_rng(2).random((2, 30, 40), np.float32)
     surface[10:14, 18:25] = NAN
-    for name, array in {"in": surface, "other": other + 0.3, "mask": other < 0.01}.items():
+    arrays = {"in": surface, "other": other + 0.3, "above": surface + other, "mask": other < 0.01}
+    for name, array in arrays.items():
         np.save(f"{name}.npy", array)
         zarr.create_array(f"{name}.zarr", data=array, chunks=(11, 20))
     line += " in.@ -o out.@ --json"
@@ -246,8 +250,6 @@ def test_in_blocks_as_in_memory(cli, monkeypatch, line, said):
     assert said in loaded.err
     assert (loaded.status, loaded.out) == (streamed.status, streamed.out)
     lines = streamed.err.replace(".zarr", ".npy").splitlines()
-    if "--max-" in line:
-        assert "was loaded" in lines.pop(1)
     assert lines == loaded.err.splitlines()
     for path in {Path("out.npy"), Path("depth.npy")} & set(Path().iterdir()):
         assert_array_equal(zarr.open_array(path.with_suffix(".zarr"))[...], np.load(path))

@@ -148,9 +148,9 @@ def test_a_painted_cell_never_becomes_nodata(cli, is_full):
 
 def test_labels_that_were_saved_with_a_scale(cli):
     stored = np.int16([[0, 85, 85, 0, 170, 0, 255]])
-    save("a.tif", stored, then=lambda file: setattr(file, "scales", [3.001 / 255]))
+    save("a.tif", stored, "int16", lambda file: setattr(file, "scales", [3.001 / 255]))
     assert cli.report("label a.tif")["pieces"] == 3
-    save("a.tif", stored, then=lambda file: setattr(file, "scales", [0.003]))
+    save("a.tif", stored, "int16", lambda file: setattr(file, "scales", [0.003]))
     assert "--binary" in cli.refusal("label a.tif --json")
     assert cli.report("label a.tif --no-binary")["pieces"] == 3
 

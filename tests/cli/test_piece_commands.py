@@ -1,5 +1,6 @@
 """`label`, `remove-small`, `keep-largest`, `sieve`, and `holes --islands`."""
 
+import re
 from pathlib import Path
 
 import nibabel
@@ -53,7 +54,8 @@ def test_a_streamed_store_gives_what_a_loaded_file_does(cli, monkeypatch, comman
     zarr.create_array("in.zarr", data=image, chunks=(16, 30))
     loaded, streamed = (cli.run(command, f"in.{x} -o out.{x} --json") for x in ("npy", "zarr"))
     assert (loaded.status, loaded.out) == (streamed.status, streamed.out)
-    assert loaded.err.replace(".npy", ".zarr") == streamed.err
+    said = [re.sub(r"such as \S+ and \S+", "", run.err) for run in (loaded, streamed)]
+    assert said[0].replace(".npy", ".zarr") == said[1]
     if not loaded.status:
         expected, found = np.load("out.npy"), zarr.open_array("out.zarr")[...]
         if command.startswith("label"):
@@ -115,9 +117,9 @@ def test_the_preview_tells_labels_apart(cli):
     assert np.sort(distances)[:, 1].min() >= 16
 
 
-def test_measurements_get_a_hint(cli):
+def test_measurements_are_refused(cli):
     np.save("in.npy", np.random.default_rng(0).random((40, 40)))
-    assert "make a mask with --above" in cli("label in.npy --json").err
+    assert "make a mask with --above" in cli.refusal("label in.npy --json")
     assert "hint" not in cli("label in.npy --json --above 0.7").err
 
 
@@ -144,7 +146,7 @@ def test_islands(cli, islands, changed):
     zarr.create_array("in.zarr", data=row, chunks=(2,))
     assert cli.cells("holes in.zarr -o out.zarr --labels --islands", islands) == changed
     assert_array_equal(zarr.open_array("out.zarr"), fp.fill_label_holes(row, islands=islands))
-    assert "goes with --labels" in cli.refusal("holes in.zarr --json --islands keep")
+    assert "go with --labels" in cli.refusal("holes in.zarr --json --islands keep")
 
 
 def test_real_files(cli, data):

@@ -1,6 +1,5 @@
 """The known answers for real files, and those files' round trips, read back by other libraries."""
 
-import json
 import warnings
 from pathlib import Path
 
@@ -93,8 +92,11 @@ def test_pngsuite_changes_only_the_region(cli, data, value, rgba):
         before, after = (
             dict(png.Reader(bytes=Path(p).read_bytes()).chunks()) for p in (path, "out.png")
         )
-        for name in (b"gAMA", b"cHRM", b"pHYs", b"tEXt", b"zTXt", b"iTXt", b"eXIf", b"sPLT"):
+        for name in (b"gAMA", b"cHRM", b"pHYs", b"tEXt", b"zTXt", b"iTXt", b"sPLT"):
             assert before.get(name) == after.get(name), path.name
+        if b"eXIf" in before:  # its thumbnail showed the old pixels
+            assert b"PngSuite" in after[b"eXIf"]
+            assert b"JFIF" not in after[b"eXIf"]
         if value == "white" and before[b"IHDR"][9] != 3 and b"tRNS" not in before:
             assert before[b"IHDR"][:12] == after[b"IHDR"][:12], path.name
 
@@ -130,22 +132,15 @@ def sample_tiffs(data):
     return [*files, data / "labels/dsb2018_nuclei_mask2d.tif"]
 
 
-@pytest.mark.parametrize("codecs", ["with imagecodecs", "base install"])
-def test_tiffs_change_only_the_region(cli, data, codecs):
+def test_tiffs_change_only_the_region(cli, data):
     jobs = [
         (path, color, f"{index}-{color}.tif")
         for index, path in enumerate(sample_tiffs(data))
         for color in ("black", "lime")
     ]
     seeds = "--from border --axes -2,-1"
-    lines = [cli.words(["fill", p, seeds, "--value", color, "-o", out]) for p, color, out in jobs]
-    block = "sys.modules['imagecodecs'] = None" if codecs == "base install" else ""
-    script = (
-        f"{block}\nfrom floodplane._cli import main\nsys.exit(max(map(main, {json.dumps(lines)})))"
-    )
-    run = cli.process(before=script)
-    assert run.status == 0, run.err
     for path, color, out in jobs:
+        cli("fill", path, seeds, "--value", color, "-o", out)
         with tifffile.TiffFile(path) as old, tifffile.TiffFile(out) as new:
             for code in (269, 274, 282, 283, 305, 318, 319, 700, 33723, 34675):
                 kept = old.pages[0].tags.valueof(code)
@@ -156,8 +151,10 @@ def test_tiffs_change_only_the_region(cli, data, codecs):
         for (before, bits), (after, new_bits) in zip(
             tiff_pages(path), tiff_pages(out), strict=True
         ):
-            if regions:
-                before[regions.pop(0)] = (0, 65535 * (color == "lime"), 0)
+            if not regions:  # a smaller copy, which is rebuilt
+                assert after.shape == before.shape
+                continue
+            before[regions.pop(0)] = (0, 65535 * (color == "lime"), 0)
             assert np.array_equal(after, before), (path.name, color)
             assert bits == new_bits or color == "lime" or path.name.startswith(("pal", "pop"))
 

@@ -39,7 +39,7 @@ def described(name="in.tif", **options):
     mosaic("in.vrt", ["part.tif"], (32, 32), band=band.replace("ê", "&#234;"))
     rasterio.shutil.copy("in.vrt", "first.tif")
     with rasterio.open("first.tif", "r+") as file:
-        file.update_tags(survey="2020", units="ft", TIFFTAG_MAXSAMPLEVALUE="1")
+        file.update_tags(survey="2020", units="ft")
         file.update_tags(ns="IMAGERY", SATELLITEID="X")
         file.update_tags(1, ns="own", a="<&>")
     options |= {"compress": "lzw", "predictor": 2, "copy_src_mdd": True}
@@ -101,8 +101,8 @@ def test_what_is_not_kept_is_named(cli):
     assert "category names" in cli("holes in.tif -o out.npy").err
     assert "category names" in cli("holes in.tif -o out.asc").err
     mosaic("table.vrt", ["part.tif"], (32, 32), band=TABLE)
-    assert "counts in the attribute table" in cli("holes table.vrt -o out.tif").err
-    assert "<F>464</F>" in as_xml("out.tif")
+    cli("holes table.vrt -o out.tif")
+    assert "<F>464</F>" not in as_xml("out.tif")  # a count of the old cells
     tags = '<Metadata domain="own"><MDI key="ns">1</MDI><MDI key="b">1</MDI></Metadata>'
     mosaic("tags.vrt", ["part.tif"], (32, 32), band=tags)
     assert "the input's tag ns\n" in cli("holes tags.vrt -o out.tif").err

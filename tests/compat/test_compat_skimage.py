@@ -184,8 +184,10 @@ def test_removing_what_is_small(name, dice):
         out = out_dtype and np.ones(image.shape, out_dtype)
         with warnings.catch_warnings(record=True) as said:
             warnings.simplefilter("always")
+            # scikit-image 0.26 also removes pieces of just the old limit's size, against its docs.
+            limit = old if module is ours else [max(math.ceil(n) - 1, 0) for n in old]
             result = getattr(module, name)(
-                laid_out(image, layout), *old, connectivity=connectivity, out=out, **sizes
+                laid_out(image, layout), *limit, connectivity=connectivity, out=out, **sizes
             )
         assert out is None or result is out
         results.append((result, {warning.category for warning in said}))

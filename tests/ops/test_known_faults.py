@@ -43,9 +43,6 @@ def test_collected_cases(case):
     if "raises" in case:
         with pytest.raises({"ValueError": ValueError, "IndexError": IndexError}[case["raises"]]):
             call(image, **options)
-    elif case["id"] == "one-slice":
-        with pytest.warns(UserWarning, match="axes="):
-            assert_array_equal(call(image, **options), case["expected"])
     else:
         assert_array_equal(call(image, **options), numbers(case["expected"]))
         if case.get("in_place"):
@@ -182,11 +179,11 @@ def test_clear_border_takes_pieces_of_one_value_from_any_border():
 @pytest.mark.parametrize(
     "function", [fp.fill_holes, fp.fill_label_holes, fp.clear_border, fp.fill_depressions]
 )
-def test_an_axis_of_length_one_warns_in_the_callers_name(function):
+def test_an_axis_of_length_one_is_left_out_unless_it_is_named(function):
     with pytest.warns(UserWarning, match=r"axes=\(1, 2\)") as caught:
-        function(RING[None])
+        function(RING[None], axes=(0, 1, 2))
     assert caught[0].filename == __file__
-    assert_array_equal(function(RING[None], axes=(1, 2))[0], function(RING))
+    assert_array_equal(function(RING[None])[0], function(RING))
 
 
 @pytest.mark.parametrize("shape", [(65540, 2), (2, 65540)])

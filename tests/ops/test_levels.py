@@ -148,20 +148,22 @@ def test_grids_of_many_strips(workers):
 
 
 @pytest.mark.parametrize(
-    ("marker", "dtype", "by_dilation", "by_erosion"),
+    ("method", "marker", "dtype", "expected"),
     [
-        ([2.5, -7.0, 300.0, math.nan], "u1", [2, 0, 5, 0], [5, 5, 255, 255]),
-        ([7.5, math.inf, -math.inf, 1e30], "i8", [5, 5, -(2**63), 5], [8, 2**63 - 1, 5, 2**63 - 1]),
-        ([-200, 200, 3, 9], "i1", [-128, 5, 3, 5], [5, 127, 5, 9]),
-        ([1e300, math.nan, 0.1, 6], "f4", [5, -math.inf, 0.1, 5], [math.inf, math.inf, 5, 6]),
-        ([0.5, 2, 0, -1], "?", [0, 1, 0, 0], [1, 1, 1, 1]),
+        ("dilation", [2.5, -7.0, 5.0, math.nan], "u1", [2, 0, 5, 0]),
+        ("erosion", [5.5, 300.0, 5.0, math.nan], "u1", [6, 255, 5, 255]),
+        ("dilation", [4.5, -math.inf, -1e30, 5], "i8", [4, -(2**63), -(2**63), 5]),
+        ("erosion", [7.5, math.inf, 1e30, 5], "i8", [8, 2**63 - 1, 2**63 - 1, 5]),
+        ("dilation", [-200, 5, 3, -9], "i1", [-128, 5, 3, -9]),
+        ("erosion", [200, 5, 127, 9], "i1", [127, 5, 127, 9]),
+        ("dilation", [-1e300, math.nan, 0.1, 5], "f4", [-math.inf, -math.inf, 0.1, 5]),
+        ("erosion", [1e300, math.nan, 5, 6], "f4", [math.inf, math.inf, 5, 6]),
+        ("dilation", [0.5, 1, 0, -1], "?", [0, 1, 0, 0]),
     ],
 )
-def test_a_marker_of_another_dtype(marker, dtype, by_dilation, by_erosion):
-    mask = np.full((1, 4), 5).astype(dtype)
-    for method, expected in (("dilation", by_dilation), ("erosion", by_erosion)):
-        result = fp.reconstruct([marker], mask, method=method, axes=0)
-        assert_array_equal(result, np.array([expected], dtype), strict=True)
+def test_a_marker_of_another_dtype(method, marker, dtype, expected):
+    result = fp.reconstruct([marker], np.full((1, 4), 5).astype(dtype), method=method, axes=0)
+    assert_array_equal(result, np.array([expected], dtype), strict=True)
 
 
 @pytest.mark.parametrize(

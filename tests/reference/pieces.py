@@ -64,7 +64,9 @@ def remove_small(grid, image, max_size, background, masked, **kinds):
 
 def keep_largest(grid, image, count, background, masked, **kinds):
     seen, losers = Counter(), []
-    for piece in sorted(components(grid, image, background, masked, **kinds), key=len, reverse=True):
+    for piece in sorted(
+        components(grid, image, background, masked, **kinds), key=len, reverse=True
+    ):
         cell, value = min(piece), image[min(piece)].item()
         in_slice = tuple(index for axis, index in enumerate(cell) if axis not in grid.axes)
         group = in_slice, None if kinds.get("binary") else value

@@ -126,5 +126,3 @@ def _ranks(firsts: list[Array], dtype: np.dtype[Any]) -> Array:
     rows = np.concatenate(firsts)
     _, places = np.unique(rows[np.lexsort(rows.T[::-1]), -1], return_index=True)
     return np.append(0, np.argsort(np.argsort(places)) + 1).astype(dtype)
-
-

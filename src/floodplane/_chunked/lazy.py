@@ -1,4 +1,4 @@
-"""Anything on a grid that is made a box at a time, when it is wanted. Dask is needed only to search.
+"""Anything on a grid that is made a box at a time, when it is wanted.
 
 A file that streams is one, and so is all that is made from it: each step is a function of the same
 box of its inputs. An operation takes one as a Dask array, and its Dask result is an input in turn.
@@ -174,7 +174,7 @@ class Lazy:
                 for array, (_, axes) in zip(arrays, held, strict=True)
             )
             tasks[key] = Task(key, _call, TaskRef(steps), box, *parts)
-        graph = HighLevelGraph.from_collections(name, tasks, arrays)  # type: ignore[no-untyped-call]
+        graph = HighLevelGraph.from_collections(name, tasks, arrays)
         return da.Array(graph, name, (*self.blocks, *((n,) for n in channels)), meta=meta)  # type: ignore[no-untyped-call]
 
 

@@ -144,7 +144,7 @@ def with_decisions(array: Any) -> Any:
     graph = dict(array.dask)
     if not (keys := list(filter(_is_decision, graph))):
         return array
-    decisions = dask.base.get_scheduler(collections=[array])(graph, keys)
+    decisions = dask.base.get_scheduler(collections=[array])(graph, keys)  # type: ignore[no-untyped-call]
     graph |= {key: DataNode(key, made) for key, made in zip(keys, decisions, strict=True)}
     needed = dask.optimization.cull(graph, list(dask.core.flatten(array.__dask_keys__())))[0]  # type: ignore[no-untyped-call]
     return type(array)(needed, array.name, array.chunks, meta=array._meta)

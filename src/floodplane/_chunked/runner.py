@@ -65,7 +65,7 @@ def loaded_slice(name: str, cells: LazyCells, arrays: Mapping[str, Any]) -> Mapp
 def _needs_whole_slices(name: str, cells: LazyCells) -> NeedsWholeSlices:
     return NeedsWholeSlices(
         f"{name} needs whole slices, but the Dask array is cut along the connected axes "
-        f"{cells.grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it first"
+        f"{cells.grid.axes}; rechunk it with -1 on those or, if it fits in memory, compute() it"
     )
 
 

@@ -57,7 +57,7 @@ class FileCommand(click.Command):
 
 
 def _expanded(sources: tuple[Path, ...]) -> list[Path]:
-    """Windows' shells leave patterns to the program. Only the inputs are such, and no flag's value."""
+    """Windows' shells leave patterns to the program. A flag's value is never one."""
     if sys.platform != "win32":
         return list(sources)
     matches = ([] if each.exists() else glob.glob(str(each), recursive=True) for each in sources)  # noqa: PTH207

@@ -15,7 +15,7 @@ class Result(NamedTuple):
     if_none: str = ""
     """The hint to give if there are none."""
     shows: str = ""
-    """What its values are, if they are worth colouring: labels, levels, distances or a path."""
+    """What its values are, if worth colouring: labels, basins, levels, distances or a path."""
     water: Any = None
     table: Callable[[], dict[str, Any]] | None = None
     rows: Callable[[dict[str, Any]], Raster] | None = None
@@ -46,8 +46,9 @@ class Report(NamedTuple):
             fields |= {raster.size_name: tally.size, "unit": raster.place.size_unit}
             text += f" ({amount(tally.size)} {raster.place.size_unit})" * bool(tally.cells)
         aside = result.aside
-        if result.shows == "labels":
-            fields["pieces"], aside = tally.highest, f"in {count(int(tally.highest), 'piece')}"
+        if result.shows in ("labels", "basins"):
+            pieces = len(tally.labels) or int(tally.highest)
+            fields["pieces"], aside = pieces, f"in {count(pieces, 'piece')}"
         elif result.shows == "distances":
             fields["max_distance"] = tally.highest
             aside = f"up to {amount(tally.highest)} {raster.coding.unit}".rstrip() + " away"

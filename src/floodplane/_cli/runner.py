@@ -56,7 +56,8 @@ def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False)
     """In a batch there is no progress bar, and the table is returned instead of being written."""
     given = dict(given)
     names = Outputs(*(given.pop(name, None) for name in Outputs._fields))
-    names = _checked(names, source, given.pop("as_json") or in_batch, bool(plan.alphabet))
+    only_looks = given.pop("as_json") or in_batch
+    names = _checked(names, source, only_looks, bool(plan.alphabet))
     written = names._replace(table=None) if in_batch else names
     seconds = [given[name] for name in plan.second_files if name in given and name != "onto"]
     outputs.check_apart(written.paths, source, seconds, written.output)
@@ -78,22 +79,28 @@ def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False)
             result = plan.function(
                 cells, **keywords, **flags.wanted(plan.function, names._asdict())
             )
+            if not (names.paths or only_looks):  # any fault in the file matters more
+                raise click.UsageError("give -o OUT, or --json or --preview to only look")
             if image.blocks is None:
                 progress.begin("writing")
             with Drafts() as drafts:
                 tally, table = _write(drafts, image, result, names, seconds, in_batch)
+                _advise(result, tally, None if cells is image else cells)  # while the input stands
                 progress.close()
     grid = GridOptions.of(cells, axes=keywords.get("axes"), wrap=keywords.get("wrap"))
     report = Report.of(result, tally, tally.touches(cells.grid_shape, grid.border_axes))
-    if not tally.cells and cells is not image and cells.find(as_bools) is None:
+    unwritten = "" if plan.alphabet or names.paths else "; without -o, no result is written"
+    ending = {None: unwritten, STDIO: ""}.get(names.output, f"; wrote {names.output}")
+    return Report(report.fields, report.line + ending, table)
+
+
+def _advise(result: Result, tally: Tally, thresholded: Raster | None) -> None:
+    if not tally.cells and thresholded is not None and thresholded.find(as_bools) is None:
         hint("no cell passes --above or --below, so the mask is empty")
     elif result.advise:
         result.advise(tally)
     elif result.if_none and not tally.cells:
         hint(result.if_none)
-    unwritten = "" if plan.alphabet or names.paths else "; without -o, no result is written"
-    ending = {None: unwritten, STDIO: ""}.get(names.output, f"; wrote {names.output}")
-    return Report(report.fields, report.line + ending, table)
 
 
 def _ignore(done: int, total: int) -> None:
@@ -116,8 +123,6 @@ def _checked(names: Outputs, source: Path, only_looks: bool, is_board: bool) -> 
         with blaming(source):
             if is_board or input_format(source).printable:
                 names = names._replace(output=STDIO)
-            elif not names.paths:
-                raise click.UsageError("give -o OUT, or --json or --preview to only look")
     elif names.output == STDIO and only_looks:
         raise click.UsageError("--json needs standard output to itself; give -o a file's name")
     if STDIO in names[1:]:
@@ -165,20 +170,21 @@ def _write(
     depths = water.depths() if water and (names.depth or names.preview) else None
     if names.depth and depths is not None:
         rasters[names.depth] = depths
-    count = partial(Tally.of, highest=result.shows in ("labels", "distances"))
+    count = partial(Tally.of, shows=result.shows)
     tallies = saving.write(
         drafts, rasters, raster.each(count, *([water.totals()] if water else []))
     )
-    if names.output and image.colors and raster.colors and str(image.colors) != str(raster.colors):
-        if not (raster.source.is_new or raster.source.path != image.source.path):
-            note(
-                f"the picture was widened from {image.colors} to {raster.colors} to hold the result"
-            )
+    is_edit = not raster.source.is_new and raster.source.path == image.source.path
+    before, after = image.colors, raster.colors
+    if names.output and is_edit and before and after and str(before) != str(after):
+        note(f"the picture was widened from {before} to {after} to hold the result")
     table = None
     if names.table and result.table:
         columns = result.table()
-        labels = partial(result.rows, columns) if result.rows else lambda: raster
-        table = tables.Table.of(columns, labels() if tables.has_outlines(names.table) else None)
+        labels = None
+        if tables.has_outlines(names.table):
+            labels = result.rows(columns) if result.rows else raster
+        table = tables.Table.of(columns, labels)
         if not in_batch:
             table.write(drafts, names.table)
     if names.preview:
@@ -190,7 +196,7 @@ def _draw(drafts: Drafts, image: Raster, result: Result, depths: Raster | None, 
     from floodplane._raster.preview import Tint, draw
 
     raster = in_memory(result.raster)
-    tint = Tint(result.shows, raster.data) if result.shows else None
+    tint = Tint(result.shows.replace("basins", "labels"), raster.data) if result.shows else None
     tint = tint if depths is None else Tint("depths", depths.data)
     png, legend = draw(image, np.asarray(raster.affected), tint)
     with blaming(path):

@@ -216,11 +216,10 @@ class Cells:
     def check_spacing(self, spacing: Any) -> tuple[float, ...]:
         """A cell's side along every axis, from one side, or one for each axis or connected axis."""
         grid, given = self.grid, 1 if spacing is None else spacing
-        axes = (
-            grid.axes if np.ndim(given) and len(given) == len(grid.axes) else range(len(grid.shape))
-        )
-        if np.ndim(given) and len(given) != len(axes):
-            raise ValueError(f"spacing has {len(given)} numbers, but there are {len(axes)} axes")
+        count = len(spacing) if np.ndim(given) else len(grid.shape)
+        axes = grid.axes if count == len(grid.axes) else range(len(grid.shape))
+        if count != len(axes):
+            raise ValueError(f"spacing has {count} numbers, but there are {len(axes)} axes")
         sides = dict(zip(axes, per_channel("spacing", given, len(axes)), strict=True))
         # Beyond these bounds, the square of a side or of a ratio of sides would not be a float.
         if not all(1e-60 <= side <= 1e60 for side in sides.values()):

@@ -1,7 +1,6 @@
 """Which cells belong to objects, and which neighbours to the same one."""
 
 import math
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,13 +23,17 @@ class Foreground(NamedTuple):
     """The values to work on, if not all."""
 
     @staticmethod
-    def of(cells: Cells, background: Any, binary: Any, only: Any = None) -> "Foreground":
+    def of(cells: Cells, background: Any, binary: Any) -> "Foreground":
         if not (binary is None or isinstance(binary, bool | np.bool)):
             raise TypeError(f"binary must be True, False or None, not {binary!r}")
         blank = None if background is None else cells.check_value("background", background)
-        return Foreground(
-            blank, binary if binary is None else bool(binary), check_only(cells, only)
-        )
+        return Foreground(blank, binary if binary is None else bool(binary))
+
+    @staticmethod
+    def to_erase(cells: Cells, background: Any, binary: Any, only: Any) -> "Foreground":
+        """For an edit, which needs a background to write."""
+        cells.check_value("background", background)
+        return Foreground.of(cells, background, binary)._replace(only=check_only(cells, only))
 
     def select(self, block: Block) -> tuple[BitMask, LinkRule | None]:
         """Its cells, and what keeps those of different values apart."""
@@ -76,8 +79,8 @@ class Foreground(NamedTuple):
 
 def not_classes(one: float, other: float) -> ArgumentError:
     return ArgumentError(
-        f"values such as {one:.6g} and {other:.6g} are measurements, not classes; make a mask with ",
-        *(THRESHOLD, ", or give "),
+        f"values such as {one:.6g} and {other:.6g} are measurements, not classes; ",
+        *("make a mask with ", THRESHOLD, ", or give "),
         *(Keyword("binary", True), " to take all but the background for one kind, or "),
         *(Keyword("binary", False), " to tell every value apart"),
     )
@@ -90,15 +93,11 @@ def is_whole(value: Value) -> bool:
 def check_only(cells: Cells, only: Any) -> Array | None:
     if only is None:
         return None
-    listed = (
-        only if isinstance(only, Iterable) and np.ndim(only) or isinstance(only, set) else [only]
-    )
-    return np.array([cells.check_value("only", value)[0] for value in listed], cells.array.dtype)
+    is_listed = np.ndim(only) or isinstance(only, set)
+    values = [cells.check_value("only", value)[0] for value in (only if is_listed else [only])]
+    return np.array(values, cells.array.dtype.newbyteorder("="))
 
 
 def is_among(values: Array, chosen: Array) -> Array:
-    return (
-        np.isin(values, chosen) | (values != values)
-        if np.isnan(chosen).any()
-        else np.isin(values, chosen)
-    )
+    among = np.isin(values.astype(chosen.dtype, copy=False), chosen)
+    return among | (values != values) if np.isnan(chosen).any() else among

@@ -152,7 +152,7 @@ class Grid:
 
 
 def default_axes(shape: Index, candidates: Sequence[int], wrap: Sequence[int]) -> tuple[int, ...]:
-    """Of three or more axes, those of length 1 are left out, from the first on, until two remain."""
+    """Of three or more axes, leave out those of length 1, from the first on, until two remain."""
     flat = [axis for axis in candidates if shape[axis] == 1 and axis not in wrap]
     return tuple(axis for axis in candidates if axis not in flat[: max(len(candidates) - 2, 0)])
 

@@ -100,9 +100,9 @@ class Pieces:
         return values[: self.count]
 
     def statistics(self, array: Array) -> Array:
-        """Of each one's cells in an array of the grid's shape, less those that are NaN or masked."""
+        """Of each one's cells in an array of the grid's shape, less any that are NaN or masked."""
         if is_masked(array) and np.ma.getmask(array).any():
-            array = array.astype(np.result_type(array, np.float32)).filled(np.nan)
+            array = np.ma.filled(array.astype(np.result_type(array, np.float32)), np.nan)
         array = np.asarray(array)
         if array.dtype.char in "e?" or not array.dtype.isnative:
             array = array.astype(np.result_type(array, np.float32))

@@ -70,7 +70,7 @@ def fill_holes(image: Any, background: Any, out: Any, options: tuple[Any, ...]) 
     cells.encode("background", background)
     bounds, _ = ranges(background)
     if bounds != (bounds[0], 0) * 2 or 1 in grid.shape:
-        return None  # several bit patterns are the background, or a warning is due
+        return None  # several bit patterns are the background, or not all axes have a border
     out = new_like(image) if out is None else out
     is_empty, edges = (grid.arrange(image), bounds, False), grid.axis_bits(grid.border_axes)
     is_done = _engine.core.fill_holes_in_mask(

@@ -1,4 +1,4 @@
-"""What a module in `formats` offers, and what it is given. It only translates to and from a Raster."""
+"""What a module in `formats` offers and is given. It only translates to and from a Raster."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -49,10 +49,12 @@ class Unread(NamedTuple):
 
 class Output(NamedTuple):
     draft: Path
-    """What to write. It has the real name, in a folder of its own, and all beside it is kept too."""
+    """What to write. It has the real name, in a folder of its own. All beside it is kept too."""
     place: Path
     """Where it will be moved to. What is there now may be read, but never changed."""
     member: str = ""
+    link: Path | None = None
+    """The name that it was given, if that is a link to the place."""
 
 
 class Target(Protocol):

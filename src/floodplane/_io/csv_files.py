@@ -35,7 +35,7 @@ def _lines(columns: list[Array]) -> bytes:
         texts = texts.astype(f"S{np.strings.str_len(texts).max()}")
         fields.append(texts[which].view(np.uint8).reshape(len(column), -1))
     lines = np.hstack(fields)
-    return lines[lines != 0].tobytes()
+    return bytes(lines[lines != 0])
 
 
 def _as_text(text: str) -> bytes:

@@ -1,4 +1,4 @@
-"""Writing all of a run's files or none. Each is drafted beside its place, and then all are renamed."""
+"""Writing all of a run's files or none. Each is drafted beside its place, then all are renamed."""
 
 import contextlib
 import errno
@@ -21,7 +21,7 @@ from floodplane._io.streams import write_output
 
 
 class Drafts:
-    """On leaving without an error, the drafts take their places. The first that was added goes last.
+    """On leaving without an error, the drafts take their places. The first one added goes last.
 
     A symbolic link stays, and its target is replaced. An existing file keeps its permissions, and
     its sidecars go with it.
@@ -39,7 +39,7 @@ class Drafts:
         with blaming_output(path), interruptions.held():
             draft = _Draft(file, form, self._clearing)
         self._drafts.append(draft)
-        return Output(draft.file, draft.place, member)
+        return Output(draft.file, draft.place, member, file if file.is_symlink() else None)
 
     def __exit__(self, kind: object, *_: object) -> None:
         with self._clearing:

@@ -57,12 +57,16 @@ def blaming(path: Path) -> Iterator[None]:
     except ValueError as error:
         raise FileError(f"{named(path)}: ", *parts_of(error)) from error
     except RuntimeError as error:
-        if "start new thread" not in str(error):
+        if not is_for_want_of_threads(error):
             raise
         cause = "no thread can be started; the system is short of memory"
         raise FileMemoryError(f"{named(path)}: {cause}") from error
     except MemoryError as error:
         raise FileMemoryError(f"{named(path)}: there is not enough memory for it") from error
+
+
+def is_for_want_of_threads(error: Exception) -> bool:
+    return isinstance(error, RuntimeError) and "start new thread" in str(error)
 
 
 _losses: ContextVar[list[str]] = ContextVar("losses")
@@ -115,7 +119,7 @@ def libraries_silenced() -> Iterator[None]:
 def check_room() -> None:
     """Raise `MemoryError` while that is still possible.
 
-    With too little left for their small needs, GDAL aborts, and Python hangs on starting a thread.
+    With too little left, GDAL and HDF5 abort, and Python hangs on starting a thread.
     """
     np.empty(_ROOM, np.uint8)
 

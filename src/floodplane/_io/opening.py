@@ -14,7 +14,15 @@ from floodplane._chunked.lazy import blocks_for
 from floodplane._errors import Keyword, parts_of
 from floodplane._io import sidecars
 from floodplane._io.contract import MAX_BYTES, Reading, Unread
-from floodplane._io.errors import CUT_OFF, STDIO, FileError, FormatError, blaming, check_size
+from floodplane._io.errors import (
+    CUT_OFF,
+    STDIO,
+    FileError,
+    FormatError,
+    blaming,
+    check_size,
+    is_for_want_of_threads,
+)
 from floodplane._io.registry import (
     ESRI,
     OTHER_MAP,
@@ -82,9 +90,8 @@ def open(
     Examples
     --------
     >>> import floodplane as fp
-    >>> drawing = fp.open("examples/drawing.png")
-    >>> fp.fill(drawing, (0, 0), "skyblue").dims
-    ('y', 'x', 'channel')
+    >>> scan = fp.open("scan.nii.gz")  # doctest: +SKIP
+    >>> fp.remove_small(scan > 300, "0.5ml").save("bones.nii.gz")  # doctest: +SKIP
     """
     given = {"title_lines": title_lines, "encoding": encoding, "match_case": match_case}
     reading = Reading(max_bytes, "", follow_links, channel_axis != "none", given)
@@ -178,7 +185,7 @@ def _decoding(form: Format) -> Iterator[None]:
     except EOFError as error:
         raise FormatError(CUT_OFF) from error
     except Exception as error:  # on damaged files, decoders raise just about anything
-        if form == TEXT:
+        if form == TEXT or is_for_want_of_threads(error):
             raise
         cause = error.__cause__ or error
         raise FormatError(f"it is damaged, or not valid {form.name} ({cause})") from error

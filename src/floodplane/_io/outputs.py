@@ -77,7 +77,7 @@ def check_output(path: Path, form: Format | None = None) -> None:
 def check_apart(
     outputs: Sequence[Path], source: Path | None, others: Iterable[Path], result: Path | None = None
 ) -> None:
-    """No output may be, hold or lie in another, or an input. Only the `result` may be the source."""
+    """No output may be, hold or lie in another or an input. Only `result` may be the source."""
     files = [path for path in outputs if not drafts.is_stream(path)]
     for one, other in itertools.combinations(files, 2):
         with blaming(other):

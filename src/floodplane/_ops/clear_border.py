@@ -61,7 +61,7 @@ def clear_border(
            [0, 0, 0, 0]])
     """
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
-    clear = ClearBorder(Foreground.of(cells, background, binary, only))
+    clear = ClearBorder(Foreground.to_erase(cells, background, binary, only))
     cells.check_out(out)
     return run(clear, cells, cells.check_border(border), out)
 

@@ -121,11 +121,8 @@ class FillHoles(Holes):
 def several_values(one: object, other: object) -> ArgumentError:
     return ArgumentError(
         f"the image has several values besides the background, such as {one} and {other}; give ",
-        *(
-            Keyword("value"),
-            " to fill every hole with one, use ",
-            Keyword("labels", True, "fill_label_holes"),
-        ),
+        *(Keyword("value"), " to fill every hole with one, use "),
+        Keyword("labels", True, "fill_label_holes"),
         *(", make a mask with ", THRESHOLD, ", or name the right "),
         Keyword("background", math.nan if "nan" in (str(one), str(other)) else None),
     )

@@ -52,7 +52,8 @@ def keep_largest(
     array([0, 0, 7, 7, 3, 0, 0])
     """
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
-    keep = KeepLargest(Foreground.of(cells, background, binary, only), check_count("count", count))
+    foreground = Foreground.to_erase(cells, background, binary, only)
+    keep = KeepLargest(foreground, check_count("count", count))
     cells.check_out(out)
     return run(keep, cells, NOWHERE, out)
 

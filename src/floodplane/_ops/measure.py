@@ -104,7 +104,7 @@ def with_sizes(table: Table, sizes: Array, dimensions: int, length_unit: str) ->
 def table_of(
     cells: Cells, foreground: Foreground, by: str, arrays: Mapping[str, Any]
 ) -> tuple[Table, Mapping[str, Array]]:
-    """The columns that every table has, and the `statistics` of some other arrays by their names."""
+    """The columns that every table has, and the `statistics` of some other arrays by name."""
     if by not in ("piece", "value"):
         raise ValueError(f"by must be 'piece' or 'value', not {by!r}")
     operation = Measure(foreground, cells.grid.shape, cells.grid.wrap, tuple(arrays))

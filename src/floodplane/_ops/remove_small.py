@@ -62,7 +62,7 @@ def remove_small(
     array([7, 7, 0, 0, 0])
     """
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
-    foreground = Foreground.of(cells, background, binary, only)
+    foreground = Foreground.to_erase(cells, background, binary, only)
     remove = RemoveSmall(foreground, check_count("max_size", max_size))
     cells.check_out(out)
     return run(remove, cells, NOWHERE, out)

@@ -105,7 +105,7 @@ class Watershed(basins.BasinOperation):
         return (image.by_pieces if "where" in arrays else image.by_slices)(self, arrays)
 
 
-def _listed(starts: Seeds) -> Array | None:
+def _listed(starts: object) -> Array | None:
     if isinstance(starts, tuple):
         return np.array([starts])
     return starts.indices if isinstance(starts, Listed) else None

@@ -22,11 +22,8 @@ def with_channel_axis(raster: Raster, axis: int | str | None) -> Raster:
     if axis == "none" and own is not None:
         plain = plain.as_floats() if plain.coding.bands else plain
         coding = replace(plain.coding, clear_is_missing=False)
-        mask = (
-            None
-            if plain.mask is None
-            else np.broadcast_to(np.expand_dims(plain.mask, own), plain.shape)
-        )
+        if (mask := plain.mask) is not None:
+            mask = np.broadcast_to(np.expand_dims(mask, own), plain.shape)
         return replace(plain, axes=raster.axes.with_role(own, "?"), coding=coding, mask=mask)
     ndim, axis = raster.data.ndim, whole_number("channel_axis", axis)
     if not -ndim <= axis < ndim or ndim < 2:
@@ -41,7 +38,7 @@ def with_channel_axis(raster: Raster, axis: int | str | None) -> Raster:
     if raster.axes.roles == "yx":
         raise ArgumentError("it has one channel", *leave_out)
     place = None if raster.place and role in raster.place.axes else raster.place
-    mask = None if raster.mask is None else raster.mask.all(axis)
+    mask = None if raster.mask is None else np.asarray(raster.mask.all(axis))
     return replace(plain, axes=raster.axes.with_role(axis % ndim, "c"), place=place, mask=mask)
 
 
@@ -57,14 +54,10 @@ def check_no_bands(raster: Raster) -> None:
 def one_channel(raster: Raster, channel: int) -> Raster:
     total, channel = raster.samples.shape[-1], whole_number("channel", channel)
     if not -total <= channel < total:
-        advice = (
-            ["they count from 0"]
-            if total > 1
-            else ["name their axis with ", Keyword("channel_axis")]
-        )
-        raise ArgumentError(
-            Keyword("channel", channel), f": it has {count(total, 'channel')}; ", *advice
-        )  # type: ignore[arg-type]
+        cause = Keyword("channel", channel), f": it has {count(total, 'channel')}; "
+        if total > 1:
+            raise ArgumentError(*cause, "they count from 0")
+        raise ArgumentError(*cause, "name their axis with ", Keyword("channel_axis"))
     if raster.channel_axis is None:
         return raster
     one = raster.map(partial(_one, channel % total))
@@ -96,7 +89,7 @@ def each_channel(raster: Raster) -> Raster:
     total = raster.samples.shape[-1]
     like = _stacked(blocks.like).shrunk()
     cuts, units = ((total,), *blocks.blocks), (total, *blocks.units)
-    stacked = Lazy(partial(_read_stacked, blocks), like, cuts, units)  # type: ignore[arg-type]
+    stacked = Lazy(partial(_read_stacked, blocks), like, cuts, units)
     return of_blocks(stacked, Apart(raster, None))
 
 
@@ -140,11 +133,8 @@ def rejoined(channel: int | None, block: Raster, whole: Raster) -> Raster:
         return replace(block, data=data, axes=axes, offset=whole.offset, affected=None)
     if not block.coding.stores_as(whole.coding.of_channel(channel or 0)):
         block, whole = block.as_floats(), whole.as_floats()
-    dtype = (
-        whole.data.dtype
-        if block.data.dtype == whole.data.dtype
-        else np.result_type(block.data, whole.data)
-    )
+    if (dtype := whole.data.dtype) != block.data.dtype:
+        dtype = np.result_type(block.data, whole.data)
     look = whole.look if dtype == whole.data.dtype else whole.look._replace(colors=None)
     result = replace(whole, data=whole.data.astype(dtype, order="K"), look=look)
     if channel is None:

@@ -88,11 +88,12 @@ def _role(name: str, coordinate: Any) -> str:
 def dtype_of(array: Any) -> np.dtype[Any]:
     """The one to view its cells as. Classic NetCDF has no unsigned types, so it marks them."""
     is_unsigned = str(array.attrs.get("_Unsigned")).lower() == "true" and array.dtype.kind == "i"
-    return np.dtype(array.dtype.str.replace("i", "u") if is_unsigned else array.dtype)
+    dtype: np.dtype[Any] = array.dtype
+    return np.dtype(dtype.str.replace("i", "u")) if is_unsigned else dtype
 
 
 def coding_of(array: Any) -> Coding:
-    """Of an array as it is, whether or not xarray has decoded it. Decoded, missing cells are NaN."""
+    """Of an array as it is. If xarray has decoded it, missing cells are NaN."""
     attrs, dtype = array.attrs, dtype_of(array)
 
     def stored(number: float) -> float:
@@ -196,7 +197,7 @@ def _unit(role: str, coordinate: Any) -> str:
 
 def _grid_mapping(array: Any) -> Mapping[str, Any]:
     name = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping") or "spatial_ref"
-    return array.coords[name].attrs if name in array.coords else {}  # type: ignore[no-any-return]
+    return array.coords[name].attrs if name in array.coords else {}
 
 
 def described(array: Any) -> tuple[Axes, Coding, Place | None]:

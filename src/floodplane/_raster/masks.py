@@ -69,7 +69,7 @@ def _cell_by_cell(test: np.ufunc, block: Raster, other: Any) -> Raster:
 
 
 def combined(raster: Raster, join: np.ufunc, *others: Any) -> Raster:
-    """Cells stay missing unless the result holds them. The opposite of a mask holds none of those."""
+    """Cells stay missing unless the result holds them. A mask's opposite holds none of those."""
     return raster.map(partial(_joined, join), *(on_grid_of(raster, o, "the other") for o in others))
 
 

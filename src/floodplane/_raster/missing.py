@@ -42,10 +42,9 @@ def with_nodata(raster: Raster, nodata: object) -> Raster:
             raise ArgumentError("its cells are symbols, and ", Keyword("nodata"), " is a number")
         if not fits(number, dtype):
             low, high = limits(dtype)
-            cause = (
-                f": the cells are {dtype.name}, and hold {'whole numbers ' * (dtype.kind != 'f')}"
-            )
-            raise ArgumentError(Keyword("nodata", number), f"{cause}from {low} to {high}")
+            kind = "" if dtype.kind == "f" else "whole numbers "
+            cause = f": the cells are {dtype.name}, and hold {kind}from {low} to {high}"
+            raise ArgumentError(Keyword("nodata", number), cause)
         markers = (dtype.type(number).item(),)
     return raster.map(partial(_declaring, markers))
 
@@ -116,7 +115,6 @@ def _remarked(marker: float | None, dtype: np.dtype[Any], block: Raster) -> Rast
         return replace(block, coding=coding, mask=block.missing)
     result = replace(block, data=block.data.astype(dtype, order="K"), coding=coding)
     if block.coding.declares_missing:
-        result.samples[replace(block.coding, clear_is_missing=False).missing(block.samples)] = (
-            marker
-        )
+        had_marker = replace(block.coding, clear_is_missing=False).missing(block.samples)
+        result.samples[had_marker] = marker
     return result

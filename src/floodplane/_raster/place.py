@@ -248,7 +248,7 @@ class Place:
         plane *= self._metres / geodesy.crs_of(self.system).units_factor[1]
         down, up, right, left = np.split(geodesy.on_the_ground(plane, self.system), 4, axis=1)
         steps = [down - up, right - left]
-        ground = np.linalg.norm([*steps, np.cross(*steps, axis=0)], axis=1)
+        ground = np.linalg.norm([*steps, np.cross(steps[0], steps[1], axis=0)], axis=1)
         sides = np.linalg.norm(self.affine[:, :-1], axis=0) * self._metres
         scales = ground / np.array([*sides, self._size])[:, None]
         if not (is_on_earth := (scales > 0).all(axis=0)).any():
@@ -265,9 +265,8 @@ class Place:
             *steps, origin = self.affine[1]
             height = math.hypot(*steps)
             # Only in a turned grid does the latitude change along a row.
-            middle = origin + sum(
-                step * at for step, at in zip(steps, indices, strict=True) if step
-            )
+            pairs = zip(steps, indices, strict=True)
+            middle = origin + sum(step * at for step, at in pairs if step)
             width, south, north = self._size / height, middle - height / 2, middle + height / 2
         zones = (geodesy.zone_areas(edge, self.system) for edge in (north, south))
         return np.asarray(abs(np.subtract(*zones)) * width)

@@ -84,7 +84,7 @@ class Raster:
     @property
     def shape(self) -> Index:
         """That of `values`, with any channels."""
-        return self.data.shape
+        return tuple(self.data.shape)
 
     @property
     def dims(self) -> tuple[str, ...]:
@@ -386,7 +386,8 @@ class Raster:
         if self.blocks is None:
             return self
         apart = self.apart and self.apart._replace(whole=self.apart.whole.loaded())
-        return replace(self.blocks.whole(), offset=(), apart=apart)
+        whole: Raster = self.blocks.whole()
+        return replace(whole, offset=(), apart=apart)
 
     @property
     def box(self) -> Box:

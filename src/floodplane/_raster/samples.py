@@ -88,9 +88,8 @@ def as_codes(raster: Raster) -> Array:
 
 def samples_of(codes: Array, like: Raster) -> Array:
     """The inverse of `as_codes`, with a last axis for the channels."""
-    return np.ascontiguousarray(codes)[..., None].view(like.data.dtype)[
-        ..., : like.samples.shape[-1]
-    ]
+    padded = np.ascontiguousarray(codes)[..., None].view(like.data.dtype)
+    return padded[..., : like.samples.shape[-1]]
 
 
 def recoded(block: Raster, answer: Array) -> Raster:

@@ -46,7 +46,7 @@ def _spread(prepare: Callable[[Raster], Array], block: Raster, other: Raster) ->
     shape = (*block.grid_shape, *made.shape[len(other.grid_shape) :])
     if made.shape == shape:
         return made
-    return np.ma.resize(made, shape) if np.ma.isMaskedArray(made) else np.broadcast_to(made, shape)
+    return np.ma.resize(made, shape) if np.ma.isMaskedArray(made) else np.broadcast_to(made, shape)  # type: ignore[no-untyped-call]
 
 
 def mask(image: Raster, other: Any, name: str) -> Any:
@@ -79,9 +79,10 @@ class Starts(NamedTuple):
     @staticmethod
     def of(image: Raster, seeds: Any, grid: GridOptions) -> "Starts":
         """Seeds may also be "nodata", a dict of coordinates, or a list of several kinds."""
-        kinds = Border | Raster | Mapping | str
+        kinds = Border, Raster, Mapping, str
         is_mixed = isinstance(seeds, list) and any(isinstance(each, kinds) for each in seeds)
-        starts, points, crosses_nodata = [], [], False
+        points: list[Index] = []
+        starts, crosses_nodata = [], False
         for each in seeds if is_mixed else [seeds]:
             if isinstance(each, str):
                 if each != "nodata":

@@ -9,7 +9,7 @@ import numpy as np
 
 from floodplane._engine.cells import Cells, stand_in
 from floodplane._engine.numbers import plain_number
-from floodplane._errors import ArgumentError, Keyword
+from floodplane._errors import ArgumentError, Keyword, NeedsWholeSlices
 from floodplane._raster.channels import check_no_bands
 from floodplane._raster.grids import GridOptions
 from floodplane._raster.literals import store_paint
@@ -34,6 +34,8 @@ def watershed(image: Raster, seeds: Any, where: Any = None, **grid: Any) -> Rast
         starts = Starts.of(image, seeds, options)
         seeds = starts.each[0] if starts.points is None else starts.points
     where = None if where is None else operand(arguments.mask(image, where, "where"))
+    if where is not None:
+        _check_fit(image, where, options._asdict())
     basins = watershed(cells(image, surfaces.surface), seeds, where=where, **options._asdict())
     return image.map(as_labels, basins)
 
@@ -87,8 +89,21 @@ def split(
 
     check_no_bands(image)
     objects, options = Objects.of(image, background), GridOptions.of(image, **grid)._asdict()
-    options |= {"background": objects.code(objects.background), "spacing": _spacing(image, spacing)}
-    return image.map(as_labels, split(objects.codes(), height=height, **options))
+    codes, spacing = objects.codes(), _spacing(image, spacing)
+    options["background"] = objects.code(objects.background)
+    _check_fit(image, codes, options)
+    return image.map(as_labels, split(codes, height=height, spacing=spacing, **options))
+
+
+def _check_fit(image: Raster, objects: Any, options: dict[str, Any]) -> None:
+    """A file can go a block at a time only if no piece is wider than a block."""
+    if image.blocks and image.source.path:
+        from floodplane._ops.measure import measure
+
+        table, blocks = measure(objects, binary=True, **options), image.blocks.blocks
+        for axis in options["axes"]:
+            if (table[f"stop-{axis}"] - table[f"start-{axis}"] > max(blocks[axis])).any():
+                raise NeedsWholeSlices
 
 
 def distance(

@@ -81,17 +81,9 @@ class Search(NamedTuple):
         prepare, rule = _settled(image, **given)
         if starts.crosses_nodata:
             if not given.keys() & {"low", "high", "boundary"}:
-                raise ArgumentError(
-                    *("nodata has no value to match, so ", Keyword("from", "nodata", "'nodata'")),
-                    *(
-                        " needs ",
-                        Keyword("low"),
-                        ", ",
-                        Keyword("high"),
-                        " or ",
-                        Keyword("boundary"),
-                    ),
-                )
+                rules = Keyword("low"), ", ", Keyword("high"), " or ", Keyword("boundary")
+                seeds = Keyword("from", "nodata", "'nodata'")
+                raise ArgumentError("nodata has no value to match, so ", seeds, " needs ", *rules)
             prepare, rule = partial(_passes_or_is_void, prepare, rule), {"low": True}
         return Search(image, starts, prepare, rule, where, grid)
 
@@ -112,7 +104,7 @@ class Search(NamedTuple):
         tolerance = keywords.get("tolerance")
         if not (colors and colors.alpha and tolerance) or keywords.get("compare") == "neighbor":
             return region
-        on_alpha = partial(
+        on_alpha: Any = partial(
             plain.flood, array[..., -1], where=keywords["where"], **self.grid._asdict()
         )
         return region | on_alpha(on_alpha(start, high=0), high=tolerance[-1])
@@ -171,11 +163,8 @@ def _is_under(block: Raster, level: Array) -> Mask:
 def _with_clear_cells_if_clicked(image: Raster, points: Array | None) -> Raster:
     """A click on a map's transparent part means that part."""
     shape = image.grid_shape
-    inside = (
-        []
-        if points is None
-        else [p for p in points if len(p) == len(shape) and (abs(p) < shape).all()]
-    )
+    listed: Any = [] if points is None else points
+    inside = [point for point in listed if len(point) == len(shape) and (abs(point) < shape).all()]
     if any(not image.cell(tuple(point % shape)).samples[..., -1].any() for point in inside):
         return image.map(with_clear_cells)
     return image

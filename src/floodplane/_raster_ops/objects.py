@@ -1,4 +1,4 @@
-"""A Raster as objects on a background: one number a cell, as the functions on holes and pieces take."""
+"""A Raster as objects on a background: one number a cell, for holes and pieces."""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -36,16 +36,14 @@ class Objects(NamedTuple):
             )
         if image.colors and image.colors.palette is not None:
             image = image.map(by_index)
-        if background is None or (
-            may_be_none and isinstance(background, str) and background.lower() == "none"
-        ):
+        is_none = may_be_none and isinstance(background, str) and background.lower() == "none"
+        if background is None or is_none:
             return Objects(image, None, False)
         if background is not USUAL:
             image, stored = store(image, background, "background")
         elif (clear := _clear_cell(image)) is not None:
-            stored = Stored(
-                clear.samples.ravel() * (clear.channel_axis is None or not clear.colors.alpha)
-            )  # type: ignore[union-attr]
+            has_alpha = clear.colors is not None and clear.colors.alpha
+            stored = Stored(clear.samples.ravel() * (not has_alpha))
         else:
             image, stored = _usual(image, may_be_none)
         return Objects(image, stored, _clear_cell(stored.as_cell(image)) is not None)
@@ -115,12 +113,9 @@ def _usual(image: Raster, may_be_none: bool) -> tuple[Raster, Stored]:
     """Zero, unless the picture shows that to be unlikely."""
     name = Keyword("background")
     if image.has_symbols and "0" not in (symbols := np.unique(image.data).astype(str).tolist()):
-        or_none = [", or give ", Keyword("background", "none", "background=None")][
-            : 2 * may_be_none
-        ]
-        raise ArgumentError(
-            "say with ", name, f" which symbol is empty: {' '.join(symbols[:20])}", *or_none
-        )  # type: ignore[arg-type]
+        advice = "say with ", name, f" which symbol is empty: {' '.join(symbols[:20])}"
+        or_none = ", or give ", Keyword("background", "none", "background=None")
+        raise ArgumentError(*advice, *(or_none if may_be_none else ()))
     colors = image.colors
     if colors and image.look.may_widen and image.blocks is None and len(image.grid_shape) > 1:
         samples = image.samples

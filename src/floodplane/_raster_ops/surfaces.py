@@ -18,10 +18,10 @@ _NEAR_FLOAT32_END = 3.39e38
 def check_is_surface(raster: Raster) -> None:
     has_palette = raster.colors and raster.colors.palette is not None
     if has_palette or raster.has_symbols or raster.channel_axis is not None:
-        choice = ["; give ", Keyword("channel"), " or ", Keyword("each_channel", True)]
+        choice = "; give ", Keyword("channel"), " or ", Keyword("each_channel", True)
         raise ArgumentError(
             "a surface has one height a cell, not colours, bands or symbols",
-            *choice[: 4 * (raster.channel_axis is not None)],  # type: ignore[arg-type]
+            *(() if raster.channel_axis is None else choice),
         )
 
 
@@ -39,11 +39,9 @@ def check_no_stray_marker(block: Raster) -> None:
     if markers:
         raise ArgumentError(
             f"it holds {markers[0]!s}, which usually marks a void, but declares no nodata; give ",
-            *(
-                Keyword("nodata", markers[0]),
-                " or, if that is a height, ",
-                Keyword("nodata", "none"),
-            ),
+            Keyword("nodata", markers[0]),
+            " or, if that is a height, ",
+            Keyword("nodata", "none"),
         )
 
 

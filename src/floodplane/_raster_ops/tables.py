@@ -82,12 +82,9 @@ def _brightness(block: Raster) -> Array:
 
 def _as_typed(like: Raster, codes: Array) -> Array:
     """Real numbers, symbols, or colours as in 255,0,0."""
-    samples = samples_of(
-        codes.astype(codes.dtype.newbyteorder(like.data.dtype.byteorder))
-        if like.channel_axis is None
-        else codes,
-        like,
-    )
+    if like.channel_axis is None:
+        codes = codes.astype(codes.dtype.newbyteorder(like.data.dtype.byteorder))
+    samples = samples_of(codes, like)
     cells = Raster(samples, Axes("?c"), replace(like.coding, nodata=None, valid=None))
     samples = cells.real().data
     if samples.shape[-1] == 1:

@@ -17,44 +17,45 @@ class Tally(NamedTuple):
     size: float = 0.0
     """Their area or volume, if the Raster has a scale."""
     highest: float = 0
-    """Of their values, if that was asked for."""
+    """Of their values, if those are labels from 1 or distances."""
+    labels: frozenset[int] = frozenset()
+    """Their values, if those are basins, which may have any numbers."""
     max_depth: float = 0.0
     water_volume: float = 0.0
 
     @staticmethod
-    def of(
-        block: Raster, water: tuple[float, float] = (0.0, 0.0), highest: bool = False
-    ) -> "Tally":
-        region = block.affected
+    def of(block: Raster, water: tuple[float, float] = (0.0, 0.0), shows: str = "") -> "Tally":
+        region, data = block.affected, block.data
         assert region is not None
         if not region.size or not (count := (cells := BitMask.of(grid_of(region), region)).count()):
             return Tally()
         inner = cells.bounds()
-        box = tuple(
-            slice(at.start + s.start, at.start + s.stop)
-            for at, s in zip(block.box, inner, strict=True)
-        )
+        corners = zip(block.box, inner, strict=True)
+        box = tuple(slice(at.start + span.start, at.start + span.stop) for at, span in corners)
         sizes = block.cell_sizes(box) if block.size_name else 0.0
-        if not isinstance(sizes, float):
-            sizes = (
-                float(np.broadcast_to(sizes, region[inner].shape).sum(where=region[inner])) / count
-            )
-        top = 0
-        if highest:
-            is_whole = (
-                block.data.dtype.kind != "f"
-            )  # labels are 0 elsewhere, and distances infinite
-            top = (block.data.max() if is_whole else block.data.max(initial=0, where=region)).item()
-        return Tally(count, box, count * sizes, top, *water)
+        if isinstance(sizes, float):
+            size = count * sizes
+        else:
+            size = float(np.broadcast_to(sizes, region[inner].shape).sum(where=region[inner]))
+        highest, labels = 0, frozenset[int]()
+        if shows == "labels":
+            highest = data.max().item()
+        elif shows == "distances":
+            highest = data.max(initial=0, where=region).item()
+        elif shows == "basins":
+            flat = data.ravel("K")
+            labels = frozenset([*np.unique(flat[1:][flat[1:] != flat[:-1]]), flat[0]]) - {0}
+        return Tally(count, box, size, highest, labels, *water)
 
     @staticmethod
     def sum(parts: Iterable["Tally"]) -> "Tally":
         if not (used := [part for part in parts if part.cells]):
             return Tally()
-        cells, boxes, sizes, highest, depths, volumes = zip(*used, strict=True)
+        cells, boxes, sizes, highest, labels, depths, volumes = zip(*used, strict=True)
         by_axis = zip(*boxes, strict=True)
         box = (slice(min(s.start for s in spans), max(s.stop for s in spans)) for spans in by_axis)
-        return Tally(sum(cells), tuple(box), sum(sizes), max(highest), max(depths), sum(volumes))
+        values = max(highest), frozenset().union(*labels)
+        return Tally(sum(cells), tuple(box), sum(sizes), *values, max(depths), sum(volumes))
 
     def touches(self, shape: Index, axes: Iterable[int]) -> bool:
         """Whether a cell lies at an end of one of some axes."""

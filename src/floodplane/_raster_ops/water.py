@@ -106,7 +106,7 @@ def _depth_raster(ground: Raster, wet: Raster, level: Raster) -> Raster:
 
 
 def _in_size_units(ground: Raster) -> float:
-    """What one unit of height is in the unit of the sizes. Unless it is known, they are the same."""
+    """One unit of height in the unit of the sizes. If either is unknown, they are the same."""
     unit, target = ground.coding.unit, ground.place.length_unit if ground.place else ""
     return METRES[unit] / METRES[target] if {unit, target} <= METRES.keys() else 1
 

@@ -55,7 +55,7 @@ class Backdrop:
     def cleared(
         self, tolerance: float | str, antialias: bool, enclosed: bool, specks: int
     ) -> tuple[Array, float]:
-        """The samples with the backdrop made transparent, and the tolerance, which may be "auto"."""
+        """The samples with the backdrop made transparent, and the tolerance that was used."""
         reach = self._noise() if isinstance(tolerance, str) else tolerance
         extent = self._extent(reach, enclosed)
         if isinstance(tolerance, str) and not self.is_gone:

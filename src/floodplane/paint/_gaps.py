@@ -2,9 +2,9 @@
 
 A break that n pixels would mend is a place where a square of side n just squeezes through. So for
 each side up to the gap, smallest first, we find where such a square is squeezed, and which of the
-spaces in between are chambers: clearly wider than the square. Where a squeeze leads from one chamber to
-another, a straight door is drawn across it. One that leads nowhere is a corner or a tip, and stays
-open. The fill then spreads as usual, with the doors for walls.
+spaces in between are chambers: clearly wider than the square. Where a squeeze leads from one
+chamber to another, a straight door is drawn across it. One that leads nowhere is a corner or a tip,
+and stays open. The fill then spreads as usual, with the doors for walls.
 
 Shrinking the region and growing it back would be simpler, but it rounds corners, bulges through
 doorways and loses every chamber that is smaller than the gap.

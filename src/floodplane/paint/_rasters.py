@@ -129,7 +129,7 @@ def cut_out(
     specks: int = 0,
     **grid: Any,
 ) -> CutOut:
-    """As `remove_background`. It also says what tolerance it chose, and what may have gone wrong."""
+    """As `remove_background`. It also gives the tolerance, and what may have gone wrong."""
     image, options, name = image.loaded(), GridOptions.of(image, **grid), "a cut-out"
     check_is_flat(image, options, name)
     if image.place and image.place.is_placed:

@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from floodplane._io.contract import Reading
 from floodplane._io.errors import FormatError
+from floodplane._io.formats import text
 from floodplane._io.formats.text.errors import LIMITS
 from floodplane._io.formats.text.grid import parse
 from floodplane._io.formats.text.writing import to_bytes
@@ -159,7 +161,7 @@ def test_size_limits(tmp_path):
     with (tmp_path / "sparse.txt").open("wb") as file:
         file.truncate(LIMITS["bytes"] + 1)
     with pytest.raises(FormatError, match="limit of 1,073,741,824 bytes"):
-        text.read(tmp_path / "sparse.txt")
+        text.read(tmp_path / "sparse.txt", Reading())
     with pytest.raises(FormatError, match="limit of 2,000,000 rows"):
         parse(b"X\n" * (LIMITS["rows"] + 1))
     with pytest.raises(FormatError, match="limit of 32,000,000 characters"):

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+import floodplane as fp
 from floodplane._io.formats.text.grid import parse
 from floodplane._io.formats.text.writing import to_bytes
 from floodplane._raster.raster import Raster
@@ -367,7 +368,7 @@ def test_the_cases_of_a_letter():
 )
 def test_the_name_of_the_output_can_ask_for_another_style(tmp_path, name, expected):
     (tmp_path / "in.txt").write_text("The board\nxo\nox\n")
-    text.write(text.read(tmp_path / "in.txt"), tmp_path / name)
+    fp.open(tmp_path / "in.txt").save(tmp_path / name)
     assert (tmp_path / name).read_text() == expected
 
 
@@ -377,14 +378,14 @@ def test_the_name_of_the_output_can_ask_for_another_style(tmp_path, name, expect
 )
 def test_an_array_from_elsewhere_reads_back(tmp_path, name, cells):
     Raster(np.array(cells)).save(tmp_path / name)
-    np.testing.assert_array_equal(text.read(tmp_path / name).data, cells, strict=True)
+    np.testing.assert_array_equal(fp.open(tmp_path / name).data, cells, strict=True)
 
 
 def test_a_large_table(tmp_path):
     heights = np.random.default_rng(0).integers(-9999, 9999, (600, 600)) / 100
     np.savetxt(tmp_path / "in.csv", heights, "%.2f", ",")
     np.savetxt(tmp_path / "expected.csv", heights.clip(0), "%.2f", ",")
-    raster = text.read(tmp_path / "in.csv")
+    raster = fp.open(tmp_path / "in.csv")
     np.testing.assert_array_equal(raster.data, heights)
-    text.write(dataclasses.replace(raster, data=raster.data.clip(0)), tmp_path / "out.csv")
+    dataclasses.replace(raster, data=raster.data.clip(0)).save(tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes() == (tmp_path / "expected.csv").read_bytes()

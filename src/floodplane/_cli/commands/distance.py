@@ -14,7 +14,7 @@ from floodplane._raster.raster import Raster
 
 EXAMPLES = """\b
 Examples:
-  floodplane distance pores.tif -o far.tif --from border --border-axes 0 --border-ends first --high 0
+  floodplane distance pores.tif -o far.tif --from border --border-ends first --high 0
   floodplane distance dem.tif -o hours.tif --seeds towns.gpkg --low 0 --cost slowness.tif"""
 
 

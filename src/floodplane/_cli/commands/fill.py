@@ -56,12 +56,12 @@ def fill(
         seeds = [np.array([seed])]
     if (value := getattr(puzzle, "value", None) if value is None else value) is None:
         raise click.UsageError("give --value, to say what to paint")
-    brush = [given.pop(name) for name in _BRUSH]
-    if any(brush) or onto is not None:
+    brush = {name: given.pop(name) for name in _BRUSH}
+    if any(brush.values()) or onto is not None:
         from floodplane.paint import _rasters as bucket
         from floodplane.paint._brush import Brush
 
-        tool = Brush(*brush, on_layer=onto is not None)
+        tool = Brush(**brush, on_layer=onto is not None)
         filled = bucket.fill(image, options.required(seeds), value, tool, onto, **given)
     else:
         filled = fp.fill(image, options.required(seeds), value, **given)

@@ -36,7 +36,7 @@ def reconstruct(
     """Spread a marker's values as far as the input lets them."""
     if (marker is None) == (height is None):
         raise click.UsageError("give one of --marker and --height")
-    spread = (
+    spread: Any = (
         fp.reconstruct(marker, image, **given)
         if height is None
         else leveled(image, height, **given)

@@ -1,7 +1,5 @@
 """`reveal`: a click on a Minesweeper board."""
 
-from functools import reduce
-
 import click
 
 from floodplane import boards
@@ -43,4 +41,7 @@ def reveal(board: Raster, at: tuple[tuple[int, int], ...]) -> Result:
     clicks = at or [getattr(board.source.header, "seed", None) or ()]
     if any(len(cell) != 2 for cell in clicks):
         raise click.UsageError("the click is a row and a column; give one, as in --at 3,0")
-    return Result("opened", replaced(board, reduce(boards.reveal, clicks, board.data)))
+    cells = board.data
+    for cell in clicks:
+        cells = boards.reveal(cells, cell)
+    return Result("opened", replaced(board, cells))

@@ -38,4 +38,4 @@ def watershed(image: Raster, seeds: list[Any], height: float | None = None, **gi
     start = seeds[0] if seeds else fp.extrema(image, "min", height=height, **given)
     basins = fp.watershed(image, as_markers(start) if isinstance(start, Raster) else start, **given)
     none = "nothing was reached: no seed is on a cell that water may enter"
-    return Result("labelled", basins, none, "labels")
+    return Result("labelled", basins, none, "basins")

@@ -11,7 +11,7 @@ import h5py  # type: ignore[import-untyped]
 import numpy as np
 
 from floodplane._io.contract import Output, Reading
-from floodplane._io.errors import CUT_OFF, FormatError, check_size
+from floodplane._io.errors import CUT_OFF, FormatError, check_room, check_size
 from floodplane._io.formats import cf
 from floodplane._raster.raster import Raster
 
@@ -123,6 +123,7 @@ def write_into(
     storage = getattr(raster.source.layout, "storage", None)
     if not isinstance(storage, dict) or len(storage["chunks"] or raster.shape) != raster.data.ndim:
         storage = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+    check_room()
     with h5py.File(draft, "a", track_order=True) as file:
         group = file
         for name in member.split("/")[:-1]:

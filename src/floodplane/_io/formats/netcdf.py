@@ -2,6 +2,7 @@
 
 import math
 import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def read(path: Path, reading: Reading) -> Raster:
 
 def _variables_in(group: Any) -> dict[str, cf.Variable]:
     found = {}
-    for name, each in xr.backends.NetCDF4DataStore(group).get_variables().items():
+    for name, each in xr.backends.NetCDF4DataStore(group).get_variables().items():  # type: ignore[no-untyped-call]
         path = posixpath.join(group.path, name).lstrip("/")
         found[path] = cf.Variable(name, each.dims, each, each.attrs)
     for inner in group.groups.values():
@@ -65,9 +66,11 @@ def _classic_length(path: Path) -> int:
         def skip(size: int) -> None:
             file.seek(size + -size % 4, 1)
 
-        def named_items() -> Any:
+        def named_items() -> Iterator[None]:
             number(4)
-            return (skip(number()) for _ in range(number()))
+            for _ in range(number()):
+                skip(number())
+                yield
 
         def skip_attributes() -> None:
             for _ in named_items():

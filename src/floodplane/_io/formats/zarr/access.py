@@ -10,6 +10,7 @@ from typing import Any
 
 import zarr
 
+from floodplane import _interruptions as interruptions
 from floodplane._io.formats import cf
 from floodplane._io.registry import ZARR
 from floodplane._types import Box, Index
@@ -20,7 +21,10 @@ NAMES = "_ARRAY_DIMENSIONS"  # where Zarr v2 keeps dimension names
 
 def node_at(folder: Path) -> Any:
     """The array or the group in a folder, by its own metadata, or None."""
-    return zarr.open(folder, mode="r", use_consolidated=False) if ZARR.is_folder(folder) else None
+    if not ZARR.is_folder(folder):
+        return None
+    with interruptions.held():  # Zarr may be starting its thread
+        return zarr.open(folder, mode="r", use_consolidated=False)
 
 
 def array_at(folder: Path) -> Any:

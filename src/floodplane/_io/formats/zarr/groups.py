@@ -26,10 +26,8 @@ _LOCK_SECONDS = 120
 @contextlib.contextmanager
 def _reading_around() -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore"
-            )  # of files that are no members, and of the specification
+        # Zarr warns of files that are no members, and of what is yet to be specified.
+        with warnings.catch_warnings(action="ignore"):
             yield
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         if isinstance(error, FormatError):

@@ -70,6 +70,7 @@ def _as_json(value: Any) -> Any:
 
 
 def _encoding(like: Any, has_same_values: bool) -> dict[str, Any]:
+    found: dict[str, Any]
     if has_same_values:
         found = {"filters": _exact(like.filters), "compressors": _exact(like.compressors) or None}
         if like.serializer and _exact([like.serializer]):

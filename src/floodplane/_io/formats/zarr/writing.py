@@ -93,14 +93,12 @@ def creating(raster: Raster, output: Output) -> Iterator[Target]:
     _save(metadata, output.draft)
 
 
-def _array(raster: Raster, output: Output, store: Any, version: int, like: Any) -> Target:
+def _array(raster: Raster, output: Output, store: Any, version: Any, like: Any) -> Target:
     """In a group, it shares the coordinates there. Alone, it needs a group if it has any."""
     place, header, own = raster.place, raster.source.header, raster.source.layout
-    is_member, beside = (
-        ZARR.is_folder(output.place.parent),
-        access.variables_in(output.place.parent),
-    )
-    variable = cf.variable_of(raster, output.place.name if is_member else "")
+    name = output.link if output.link and ZARR.is_folder(output.link.parent) else output.place
+    is_member, beside = ZARR.is_folder(name.parent), access.variables_in(name.parent)
+    variable = cf.variable_of(raster, name.name if is_member else "")
     if place and not (
         place.is_map or beside or (isinstance(own, cf.Layout) and own.placing.coords)
     ):
@@ -114,7 +112,7 @@ def _array(raster: Raster, output: Output, store: Any, version: int, like: Any) 
     options = layout.options(variable, version, is_cf, like, header is not None)
     options |= layout.chunking(raster.shape, like, _axes_in_input(raster, range(raster.data.ndim)))
     if not needs_group:
-        for each in cf.to_add(variable, beside) if is_cf else ():
+        for each in cf.to_add(variable, beside) if is_cf and name == output.place else ():
             _add_coordinate(each, output.draft.parent, version)
         array = _create(store, "", version, options)
     else:
