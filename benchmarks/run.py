@@ -18,7 +18,8 @@ from pathlib import Path
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 
 PACKAGES = """numpy opencv-python-headless scipy scikit-image connected-components-3d fill_voids
-fastmorph diplib SimpleITK topotoolbox bioimage-cpp dijkstra3d rasterio dask dask-image zarr"""
+fastmorph diplib SimpleITK topotoolbox bioimage-cpp dijkstra3d rasterio dask dask-image zarr
+nibabel niimath"""
 
 
 def machine() -> str:
@@ -37,10 +38,12 @@ def machine() -> str:
 # The page, the module and the function of each part. Only its own process imports the module.
 PARTS = {
     "machine": ("performance", "run", "machine"),
+    "file-to-file": ("performance", "file_to_file", "speed"),
     "sizes": ("performance", "sizes", "ladder", DOCS / "images" / "sizes.png"),
     "speed": ("performance", "grids", "speed", DOCS / "images" / "speed.png"),
     "jobs": ("performance", "jobs", "other_jobs"),
     "pieces": ("performance", "pieces", "speed"),
+    "tables": ("performance", "pieces", "tables"),
     "sieve": ("performance", "pieces", "sieve"),
     "levels": ("performance", "levels", "speed"),
     "basins": ("performance", "basins", "speed"),

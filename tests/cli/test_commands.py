@@ -92,7 +92,7 @@ def test_64_bit_values_are_exact(cli):
 def test_bounding_box(region, random):
     region = region.transpose(random.sample(range(region.ndim), region.ndim))
     region[(0,) * region.ndim] |= not region.any()
-    assert list(Tally.of(Raster(region, affected=region)).box) == [
+    assert list(Tally.of(Raster(region).as_mask(region)).box) == [
         slice(i.min(), i.max() + 1) for i in np.nonzero(region)
     ]
 

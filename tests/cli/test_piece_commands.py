@@ -24,7 +24,7 @@ NOISE = np.random.default_rng(0).integers(0, 3, (40, 50), np.uint8)
 def test_label_reports_pieces_and_writes_their_table(cli):
     np.save("in.npy", CLASSES)
     assert cli.report("label in.npy -o out.npy --table t.csv")["pieces"] == 4
-    assert_array_equal(np.load("out.npy"), fp.label(CLASSES), strict=True)
+    assert_array_equal(np.load("out.npy"), fp.label(CLASSES))
     expected = pd.DataFrame(fp.measure(CLASSES))
     pd.testing.assert_frame_equal(pd.read_csv("t.csv"), expected, check_dtype=False)
     assert cli("label in.npy -o out.png").err.startswith("labelled 12 cells in 4 pieces; wrote")
@@ -61,6 +61,7 @@ def test_a_streamed_store_gives_what_a_loaded_file_does(cli, monkeypatch, comman
         if command.startswith("label"):
             assert_array_equal(np.unique(found), np.unique(expected))
             found = fp.label(found, wrap=(0,) * ("wrap" in command), connectivity=8)
+            found = found.astype(expected.dtype)
         assert_array_equal(found, expected, strict=True)
 
 
@@ -155,3 +156,30 @@ def test_real_files(cli, data):
     assert cli.cells("keep-largest", organs) == 3399
     assert cli.cells("remove-small", organs, "--max-size 10") == 55
     assert cli.cells("sieve", data / "landcover/nlcd.tif", "--max-size 9") == 89940
+
+
+@pytest.mark.parametrize(
+    ("pieces", "dtype"), [(0, "u1"), (255, "u1"), (256, "u2"), (65535, "u2"), (65536, "i4")]
+)
+def test_labels_are_stored_in_the_smallest_dtype(cli, pieces, dtype):
+    np.save("in.npy", stripes := np.arange(2 * pieces + 1) % 2)
+    assert cli.report("label in.npy -o out.npy")["pieces"] == pieces
+    assert_array_equal(np.load("out.npy"), fp.label(stripes).astype(dtype), strict=True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "label --above 0.5",
+        "depressions",
+        "flood --from border --high 0.7 --depth depth.npy",
+        "watershed --height 0.2",
+        "distance --from border --high 0.7",
+    ],
+)
+@pytest.mark.parametrize("order", "CF")
+def test_a_report_that_is_counted_in_slabs(cli, monkeypatch, command, order):
+    np.save("in.npy", np.random.default_rng(0).random((9, 20, 30)).copy(order))
+    whole = cli.report(command, "in.npy")
+    monkeypatch.setattr("floodplane._raster_ops.tally.SLAB_CELLS", 700)
+    assert cli.report(command, "in.npy") == whole

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import rasterio
 import tifffile
-from maps import UTM, as_xml, cells, listing, mosaic, ring, save
+from maps import TILES, UTM, as_xml, cells, listing, mosaic, ring, save
 from PIL import Image
 
 import floodplane as fp
@@ -200,3 +200,31 @@ def test_a_large_map_is_stored_as_a_small_one_is(tiled):
     fp.open("in.tif").save("out.tif")
     assert as_xml("out.tif") == as_xml("in.tif")
     assert np.array_equal(cells("out.tif"), np.tri(1100))
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("bands", [1, 3])
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        ("uint8", {}),
+        ("int16", {"predictor": 2, "interleave": "band", **TILES}),
+        ("uint16", {"predictor": 2, "blockysize": 7, "bigtiff": "yes"}),
+        ("float32", {"predictor": 3, **TILES}),
+        ("float32", {"predictor": 2, "then": lambda file: file.build_overviews([2])}),
+        ("float64", {"predictor": 3, "interleave": "band", "endianness": "big"}),
+    ],
+)
+def test_tiles_that_we_deflate_are_read_as_gdals_own(monkeypatch, dtype, options, bands, streams):
+    monkeypatch.setattr("floodplane._io.formats.gdal.geotiff.QUICK_BYTES", 0)
+    monkeypatch.setattr("floodplane._io.formats.gdal.geotiff.STRIP_CELLS", 1000)
+    if streams:
+        monkeypatch.setattr("floodplane._io.opening.LARGEST_LOADED", 0)
+        monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 5000)
+    values = (200 * np.random.default_rng(0).random((bands, 75, 83))).astype(dtype)
+    save("in.tif", values, dtype, compress="deflate", **options)
+    fp.open("in.tif").save("out.tif")
+    assert as_xml("out.tif") == as_xml("in.tif")
+    with rasterio.open("out.tif") as file:
+        assert np.array_equal(file.read(), values)
+    assert np.array_equal(tifffile.imread("out.tif"), tifffile.imread("in.tif"))

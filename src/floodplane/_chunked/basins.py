@@ -13,7 +13,7 @@ import dask.graph_manipulation
 import numpy as np
 
 from floodplane._chunked import runner
-from floodplane._engine.basins import BasinOperation, label_dtype, number_cells, options_of
+from floodplane._engine.basins import BasinOperation, number_cells, options_of
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
 from floodplane._engine.cells import Cells, LazyCells
@@ -65,7 +65,7 @@ class ChunkedBasins:
             return number_cells(indices - corner, np.zeros(zeros.shape, zeros.dtype))
 
         grid, chunks = self._cells.grid, self._cells.source.chunks
-        zeros = da.zeros(grid.shape, dtype=label_dtype(grid), chunks=chunks)
+        zeros = da.zeros(grid.shape, dtype=grid.label_dtype, chunks=chunks)
         return zeros.map_blocks(numbered, meta=zeros._meta)
 
     def in_c_order(self, labels: Any) -> Any:

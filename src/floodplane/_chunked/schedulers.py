@@ -68,6 +68,7 @@ def compute(work: Any) -> Any:
     from concurrent.futures import ThreadPoolExecutor
 
     from dask.callbacks import Callback
+    from dask.threaded import get
 
     scheduler = current()
     if scheduler.address:
@@ -89,4 +90,4 @@ def compute(work: Any) -> Any:
     # A pool of its own, since leaving it waits for the tasks that are running.
     pool = ThreadPoolExecutor(scheduler.threads)
     with contextlib.ExitStack() as stack, pool, Callback(start_state=start, posttask=advance):  # type: ignore[no-untyped-call]
-        return work.compute(scheduler="threads", pool=pool)
+        return work.compute(scheduler=get, pool=pool)  # by its name, Dask would import distributed

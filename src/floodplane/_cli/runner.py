@@ -2,12 +2,10 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
-import numpy as np
 
 from floodplane._chunked import schedulers
 from floodplane._cli import options as flags
@@ -23,7 +21,7 @@ from floodplane._io.registry import input_format
 from floodplane._raster.grids import GridOptions
 from floodplane._raster.masks import as_bools
 from floodplane._raster.raster import Raster, in_memory
-from floodplane._raster_ops.tally import Tally
+from floodplane._raster_ops.tally import Tally, tallied
 
 # The flags that say how to read any file, and those that are about the input alone.
 _OF_ANY_FILE = ("encoding", "match_case", "follow_links", "max_bytes")
@@ -170,10 +168,7 @@ def _write(
     depths = water.depths() if water and (names.depth or names.preview) else None
     if names.depth and depths is not None:
         rasters[names.depth] = depths
-    count = partial(Tally.of, shows=result.shows)
-    tallies = saving.write(
-        drafts, rasters, raster.each(count, *([water.totals()] if water else []))
-    )
+    tallies = saving.write(drafts, rasters, tallied(raster, result.shows, water))
     is_edit = not raster.source.is_new and raster.source.path == image.source.path
     before, after = image.colors, raster.colors
     if names.output and is_edit and before and after and str(before) != str(after):
@@ -198,7 +193,7 @@ def _draw(drafts: Drafts, image: Raster, result: Result, depths: Raster | None, 
     raster = in_memory(result.raster)
     tint = Tint(result.shows.replace("basins", "labels"), raster.data) if result.shows else None
     tint = tint if depths is None else Tint("depths", depths.data)
-    png, legend = draw(image, np.asarray(raster.affected), tint)
+    png, legend = draw(image, raster.affected, tint)
     with blaming(path):
         drafts.add(path).draft.write_bytes(png)
     if legend:

@@ -67,10 +67,6 @@ def options_of(grid: Grid, workers: int | None) -> dict[str, Any]:
     return {**connected, "workers": workers}
 
 
-def label_dtype(grid: Grid) -> np.dtype[Any]:
-    return np.dtype(np.int32 if math.prod(grid.shape) < 2**31 else np.int64)
-
-
 def dense_zeros(grid: Grid, dtype: Any) -> Array:
     """An array that is contiguous as the core sees it."""
     return np.zeros(grid.layout[0], dtype).transpose(np.argsort(grid.order))

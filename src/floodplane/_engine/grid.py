@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from floodplane import _engine
 from floodplane._engine.arguments import axis_tuple, normalize_axes, whole_number
 from floodplane._errors import ArgumentError, Keyword
@@ -104,6 +106,10 @@ class Grid:
             threads,
             workers is None,
         )
+
+    @property
+    def label_dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.int32 if math.prod(self.shape) < 2**31 else np.int64)
 
     def arrange(self, array: Array) -> Array:
         """A view with the axes in the core's order. An extra last axis, for channels, stays."""

@@ -97,7 +97,7 @@ def encoding() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise OSError(f"its cells could not be compressed ({error})") from error
+        raise OSError(f"its cells could not be encoded ({' '.join(str(error).split())})") from error
 
 
 @contextlib.contextmanager

@@ -106,7 +106,7 @@ def _as_rows(raster: Raster, name: str) -> Raster:
         )
     if "b" in raster.axes.roles and raster.colors is None and samples.shape[-1] in (2, 4):
         note(f"{name} takes the last of two or four channels for alpha")
-    return replace(raster, data=samples, axes=Axes("yxc"), place=None, mask=None, affected=None)
+    return replace(raster, data=samples, axes=Axes("yxc"), place=None, mask=None, effect=None)
 
 
 def _from_numbers(raster: Raster, name: str, most_bits: int) -> Raster:

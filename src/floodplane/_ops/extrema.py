@@ -64,7 +64,7 @@ def extrema(
     drop = basins.check_amount("height", height)
     cells = Cells.of(surface, None, connectivity, axes, wrap, workers)
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
-    operation = Extrema(kind == "min", drop, basins.label_dtype(cells.grid))
+    operation = Extrema(kind == "min", drop, cells.grid.label_dtype)
     return run(operation, cells, NOWHERE, None, arrays)
 
 

@@ -1,6 +1,5 @@
 """Numbering the pieces."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -66,16 +65,24 @@ def label(
     cells = Cells.of(image, None, connectivity, axes, wrap, workers)
     foreground = Foreground.of(cells, background, binary)
     if (dtype := cells.out_dtype(out)) is None:
-        dtype = np.dtype(np.int32 if math.prod(cells.grid.shape) < 2**31 else np.int64)
+        dtype = cells.grid.label_dtype
     if dtype.kind not in "iu":
         raise ValueError(f"out has dtype {dtype}, but labels are integers; pass one of int32")
     cells.check_out(out, dtype)
     return run(Label(foreground, dtype), cells, NOWHERE, out)
 
 
+def narrow_labels(image: Array, background: Any, binary: bool | None, **grid: Any) -> Array:
+    """For a file: as `label`, in uint8 or uint16 if that holds the count."""
+    cells = Cells.of(image, None, **grid)
+    foreground = Foreground.of(cells, background, binary)
+    return run(Label(foreground, cells.grid.label_dtype, may_narrow=True), cells)
+
+
 @dataclass
 class Label(PieceEdit):
     dtype: np.dtype[Any]
+    may_narrow: bool = False
 
     @property
     def result_dtype(self) -> np.dtype[Any]:
@@ -88,7 +95,9 @@ class Label(PieceEdit):
     def finish(self, block: Block, pieces: Pieces, facts: Mapping[str, Array], kept: Mask) -> Array:
         numbers = facts["number"]
         if block.out is None:
-            return pieces.write(numbers, block.zeros(self.dtype), is_zeroed=True)
+            is_narrow = self.may_narrow and pieces.count < 2**16
+            dtype = np.min_scalar_type(pieces.count) if is_narrow else self.dtype
+            return pieces.write(numbers, block.zeros(dtype), is_zeroed=True)
         if pieces.count > np.iinfo(self.dtype).max:
             raise ValueError(
                 f"there are {pieces.count:,} pieces, more than out's {self.dtype} can number; "

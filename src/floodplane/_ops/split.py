@@ -68,7 +68,7 @@ def split(
     grid, blank = cells.grid, cells.check_value("background", background)
     spacing = cells.check_spacing(spacing)
     sides = [spacing[axis] / min(spacing[a] for a in grid.axes) for axis in grid.axes]
-    return run(Split(blank, sides, drop, basins.label_dtype(grid)), cells)
+    return run(Split(blank, sides, drop, grid.label_dtype), cells)
 
 
 @dataclass
@@ -104,7 +104,7 @@ class Split(basins.BasinOperation):
                 marker = np.searchsorted(roots, lowered(roots, self.height)).astype(depths.dtype)
                 marker = marker[depths]
             peaks = basins.find_peaks(depths, marker, mask)
-            labels = basins.dense_zeros(block.grid, basins.label_dtype(block.grid))
+            labels = basins.dense_zeros(block.grid, block.grid.label_dtype)
             if self.dtype.kind == "b":
                 return basins.number_pieces(peaks, labels) > 0
             basins.number_pieces(peaks, labels)

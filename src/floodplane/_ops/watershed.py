@@ -58,7 +58,7 @@ def watershed(
     arrays = {} if where is None else {"where": cells.check_mask("where", where)}
     if not _are_labels(seeds, cells):
         starts = check_seeds(seeds, cells)
-        return run(Watershed(basins.label_dtype(cells.grid)), cells, starts, None, arrays)
+        return run(Watershed(cells.grid.label_dtype), cells, starts, None, arrays)
     labels = cells.check_array("seeds", seeds)
     return run(Watershed(labels.dtype), cells, NOWHERE, None, arrays | {"labels": labels})
 

@@ -76,7 +76,7 @@ def _one(channel: int, block: Raster) -> Raster:
         look=block.look._replace(colors=None, icc_profile=None, may_widen=False),
         source=block.source._replace(is_one_channel=True),
         mask=mask,
-        affected=None,
+        effect=None,
     )
 
 
@@ -110,7 +110,7 @@ def _stacked(block: Raster) -> Raster:
         coding=replace(block.coding, clear_is_missing=False),
         look=block.look._replace(colors=None, may_widen=False),
         mask=mask,
-        affected=None,
+        effect=None,
         offset=block.offset and (0, *block.offset),
     )
 
@@ -118,7 +118,7 @@ def _stacked(block: Raster) -> Raster:
 def to_rejoin(raster: Raster) -> Apart | None:
     """What it must be `rejoined` with to be saved, if anything."""
     apart = raster.apart
-    is_edit = raster.shrunk().affected is not None and not raster.source.is_new
+    is_edit = raster.shrunk().effect is not None and not raster.source.is_new
     return apart if apart and (is_edit or apart.channel is None) else None
 
 
@@ -130,7 +130,7 @@ def rejoined(channel: int | None, block: Raster, whole: Raster) -> Raster:
         block = block.stretched((whole.shape[axis], *block.shape[1:]))
     if block.source.is_new:
         data, axes = np.moveaxis(block.data, 0, axis), whole.axes.with_role(axis, "b")
-        return replace(block, data=data, axes=axes, offset=whole.offset, affected=None)
+        return replace(block, data=data, axes=axes, offset=whole.offset, effect=None)
     if not block.coding.stores_as(whole.coding.of_channel(channel or 0)):
         block, whole = block.as_floats(), whole.as_floats()
     if (dtype := whole.data.dtype) != block.data.dtype:

@@ -13,6 +13,7 @@ from floodplane._engine import numbers as exact
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.paint import as_bools, painted
 from floodplane._errors import ArgumentError, Keyword, count, note, parts_of
+from floodplane._raster.effect import Effect
 from floodplane._raster.missing import fits, limits, with_free_marker
 from floodplane._raster.raster import Raster
 from floodplane._raster.records import Coding
@@ -40,11 +41,11 @@ class Stored(NamedTuple):
         cells, sample = cells_of(block), self.sample
         coding = replace(block.coding, is_mask=block.coding.is_mask and sample[0] in (0, 1))
         if not cells.grid.words:
-            return replace(block, coding=coding, affected=self.held_by(block))
+            return replace(block, coding=coding, effect=Effect.on(self.held_by(block)))
         changed = BitMask.of(cells.grid, np.asarray(region)) - holding(block, sample, cells)
         value = (codes_of(sample) if block.has_symbols else sample).astype(cells.array.dtype)
         data = painted(cells, changed, value.tobytes(), None).view(block.data.dtype)
-        return replace(block, data=data, coding=coding, affected=as_bools(cells, changed))
+        return replace(block, data=data, coding=coding, effect=Effect.on(as_bools(cells, changed)))
 
 
 def parse_numbers(text: str) -> tuple[float, ...]:

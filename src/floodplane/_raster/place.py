@@ -258,6 +258,7 @@ class Place:
 
     def _on_the_ellipsoid(self, indices: tuple[Array, ...]) -> Array:
         x, y = self.axes.index("x"), self.axes.index("y")
+        width: Array | float
         if self.coordinates:
             width = abs(np.diff(_edges(self.coordinates[x])))[indices[x]]
             south, north = (_edges(self.coordinates[y])[indices[y] + n] for n in (0, 1))

@@ -40,10 +40,8 @@ def as_png(raster: Raster) -> bytes:
         sides = [min(n, _LARGEST) if a in shown else 1 for a, n in enumerate(raster.grid_shape)]
         starts = np.subtract(raster.grid_shape, sides) // 2
         raster = raster.cropped(tuple(map(slice, starts.tolist(), (starts + sides).tolist())))
-    is_labels = (
-        raster.source.is_new and raster.data.dtype.kind == "i" and raster.affected is not None
-    )
-    if is_labels:
+    is_whole = raster.data.dtype.kind in "iu" and not (raster.coding.is_mask or raster.colors)
+    if raster.source.is_new and raster.effect and is_whole:  # so they are labels
         return draw(raster, raster.data != 0, Tint("labels", raster.data)).png
     return draw(raster, np.zeros(raster.grid_shape, bool)).png
 

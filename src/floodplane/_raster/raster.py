@@ -14,6 +14,7 @@ from floodplane._color.picture import Picture
 from floodplane._engine.arguments import as_array, as_dask, is_masked
 from floodplane._engine.cells import stand_in
 from floodplane._errors import shape_text
+from floodplane._raster.effect import Effect
 from floodplane._raster.place import Place
 from floodplane._raster.records import SPACE, Axes, Coding, Look, Source
 from floodplane._types import Array, ArrayLike, Box, Index, Mask
@@ -50,8 +51,8 @@ class Raster:
     source: Source = field(default_factory=Source)
     mask: Mask | None = None
     """Cells that are missing whatever they hold. It has no channel axis."""
-    affected: Mask | None = None
-    """The cells that the operation which made it changed or selected."""
+    effect: Effect | None = None
+    """That of the operation which made it."""
     blocks: Lazy | None = None
     """If it is lazy, this gives any box of it as a Raster in memory."""
     offset: Index = ()
@@ -259,7 +260,7 @@ class Raster:
             axes=axes,
             place=self.place and self.place.in_order(axes.roles),
             mask=None if self.mask is None else self.mask.transpose(grid_order),
-            affected=None,
+            effect=None,
         )
 
     # What the cells mean
@@ -279,6 +280,12 @@ class Raster:
             return self.mask
         missing = self.coding.missing(self.samples)
         return missing if self.mask is None else missing | self.mask
+
+    @cached_property
+    def affected(self) -> Mask:
+        """The cells that the operation which made it changed or selected."""
+        assert self.effect is not None
+        return self.effect.cells()
 
     def real(self) -> "Raster":
         """With the real numbers in place of any that are scaled."""
@@ -351,7 +358,7 @@ class Raster:
 
     def as_mask(self, cells: Mask, missing: Mask | None = None) -> "Raster":
         data, coding = cells.view(np.uint8), Coding(is_mask=True)
-        return self.new_quantity(data, coding, mask=missing, affected=cells)
+        return self.new_quantity(data, coding, mask=missing, effect=Effect.on(cells))
 
     # A block at a time. Functions are also given blocks of no cells, and may run on a cluster.
 
@@ -399,12 +406,11 @@ class Raster:
         """A box of the cells, which are read now if it is lazy."""
         if self.blocks:
             return self.blocks[box]  # type: ignore[no-any-return]
-        mask, affected = (
-            None if each is None else each[box] for each in (self.mask, self.affected)
-        )
+        mask = None if self.mask is None else self.mask[box]
+        effect = self.effect and self.effect.cropped(box)
         offset = tuple(own.start + span.start for own, span in zip(self.box, box, strict=True))
         data = self.data[self.with_channels(box)]
-        return replace(self, data=data, mask=mask, affected=affected, offset=offset, apart=None)
+        return replace(self, data=data, mask=mask, effect=effect, offset=offset, apart=None)
 
     def cell(self, index: Index) -> "Raster":
         return self.cropped(tuple(slice(i, i + 1) for i in index))._copied()
@@ -417,15 +423,15 @@ class Raster:
 
     def _copied(self) -> "Raster":
         """So that a few cells do not keep all the others in memory."""
-        mask, affected = (None if m is None else m.copy() for m in (self.mask, self.affected))
-        return replace(self, data=self.data.copy(), mask=mask, affected=affected)
+        mask, effect = (None if each is None else each.copy() for each in (self.mask, self.effect))
+        return replace(self, data=self.data.copy(), mask=mask, effect=effect)  # type: ignore[arg-type]
 
     def stretched(self, grid_shape: Index) -> "Raster":
         """The same kind of Raster, with a stand-in for cells of some shape."""
         shape = tuple(span.stop for span in self.with_channels(tuple(map(slice, grid_shape))))
         mask = None if self.mask is None else stand_in(grid_shape, np.dtype(bool))
         data = stand_in(shape, self.data.dtype)
-        return replace(self, data=data, mask=mask, affected=None, offset=())
+        return replace(self, data=data, mask=mask, effect=None, offset=())
 
 
 def of_blocks(blocks: Lazy, apart: Apart | None = None) -> Raster:

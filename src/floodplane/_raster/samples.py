@@ -7,6 +7,7 @@ import numpy as np
 from floodplane._color.picture import Picture
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
+from floodplane._raster.effect import Effect
 from floodplane._raster.raster import Raster
 from floodplane._symbols import codes_of
 from floodplane._types import Array
@@ -36,7 +37,7 @@ def holding(raster: Raster, value: Array, cells: Cells) -> BitMask:
 def replaced(block: Raster, answer: Array) -> Raster:
     """An edit, from the new data. The block has no channels."""
     before, after = block.data, np.asarray(answer, block.data.dtype)
-    return replace(block, data=after, affected=differ(before, after))
+    return replace(block, data=after, effect=Effect(differ, (before, after)))
 
 
 def differ(before: Array, after: Array) -> Array:
@@ -98,7 +99,7 @@ def recoded(block: Raster, answer: Array) -> Raster:
     if block.channel_axis is None:
         return replaced(block, after.view(block.data.dtype) if block.has_symbols else after)
     changed = as_codes(block) != after
-    result = replace(block, data=block.data.copy(order="K"), affected=changed)
+    result = replace(block, data=block.data.copy(order="K"), effect=Effect.on(changed))
     result.samples[changed] = samples_of(after[changed], block)
     return result
 

@@ -11,6 +11,7 @@ from floodplane._engine.cells import Cells, stand_in
 from floodplane._engine.numbers import plain_number
 from floodplane._errors import ArgumentError, Keyword, NeedsWholeSlices
 from floodplane._raster.channels import check_no_bands
+from floodplane._raster.effect import Effect
 from floodplane._raster.grids import GridOptions
 from floodplane._raster.literals import store_paint
 from floodplane._raster.masks import as_bools
@@ -160,7 +161,8 @@ def drawn(way: Array, image: Raster, value: Any) -> Raster:
     region[*way.T] = True
     if value is None:
         return image.as_mask(region)
-    return replace(floods.painted(image, *store_paint(image, value), region), affected=region)
+    painted = floods.painted(image, *store_paint(image, value), region)
+    return replace(painted, effect=Effect.on(region))
 
 
 def _ways(

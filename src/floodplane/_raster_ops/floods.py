@@ -42,8 +42,8 @@ def fill(image: Raster, seeds: Any, value: Any, **options: Any) -> Raster:
 def painted(image: Raster, wide: Raster, paint: Stored, region: Any) -> Raster:
     """`wide` is the image with room for the paint, which it need not become if nothing changes."""
     result = wide.map(paint.painted, region)
-    is_unchanged = wide is not image and result.affected is not None and not result.affected.any()
-    return replace(image, affected=result.affected) if is_unchanged else result
+    is_unchanged = wide is not image and result.effect is not None and not result.affected.any()
+    return replace(image, effect=result.effect) if is_unchanged else result
 
 
 def flood_region(image: Raster, seeds: Any, max_size: Any = None, **options: Any) -> Region:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from floodplane._raster.channels import check_no_bands
+from floodplane._raster.effect import Effect
 from floodplane._raster.grids import GridOptions
 from floodplane._raster.missing import with_nodata
 from floodplane._raster.raster import Raster
@@ -30,14 +31,20 @@ def settled(
 
 
 def as_labels(block: Raster, labels: Array) -> Raster:
-    return block.new_quantity(labels, Coding(), affected=labels != 0)
+    return block.new_quantity(labels, Coding(), effect=Effect(_is_labelled, (labels,)))
+
+
+def _is_labelled(labels: Array) -> Array:
+    return labels.astype(bool)
 
 
 def label(image: Raster, **options: Any) -> Raster:
-    from floodplane._ops.label import label
+    from floodplane._ops.label import label, narrow_labels
 
     _, codes, keywords = settled(image, True, **options)
-    return image.map(as_labels, label(codes, **keywords))
+    if image.blocks or image.source.path is None:
+        return image.map(as_labels, label(codes, **keywords))
+    return as_labels(image, narrow_labels(codes, **keywords))
 
 
 def remove_small(image: Raster, max_size: Any, **options: Any) -> Raster:

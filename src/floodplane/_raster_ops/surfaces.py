@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from floodplane._errors import ArgumentError, Keyword
+from floodplane._raster.effect import Effect
 from floodplane._raster.missing import masked, voids
 from floodplane._raster.raster import Raster
 from floodplane._raster.records import Coding
@@ -74,14 +75,17 @@ def in_steps(coding: Coding, height: float) -> float:
 def with_surface(block: Raster, answer: Array) -> Raster:
     """An edit, from the new `surface`."""
     before, after = _unmasked(block), np.asarray(answer)
-    changed = after != before
-    if before.dtype.kind == "f":
-        changed &= before == before
+    effect = Effect(_moved, (before, after))
     if not is_in_order(block.coding):
+        changed = effect.cells()
         stored = block.coding.stored(np.where(changed, after, 0))
         stored = stored if block.data.dtype.kind == "f" else np.rint(stored)
         after = np.where(changed, stored, block.data).astype(block.data.dtype)
-    return replace(block, data=after, affected=changed)
+    return replace(block, data=after, effect=effect)
+
+
+def _moved(before: Array, after: Array) -> Array:
+    return np.asarray((after > before) | (after < before))  # neither holds of NaN
 
 
 def _unmasked(block: Raster) -> Array:
@@ -96,4 +100,4 @@ def measured(block: Raster, values: Array, affected: Array, unit: str) -> Raster
     if mask is not None and not block.may_be_missing:
         values, affected, mask = np.where(mask, np.nan, values), affected & ~mask, None
     affected = affected if mask is None else affected & ~mask
-    return block.new_quantity(values, coding, mask=mask, affected=affected)
+    return block.new_quantity(values, coding, mask=mask, effect=Effect.on(affected))

@@ -1,14 +1,23 @@
 """Counting the cells that an operation affected, a block at a time."""
 
+import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from floodplane._chunked.schedulers import mapped
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.grid import grid_of
 from floodplane._raster.raster import Raster
 from floodplane._types import Box, Index
+
+if TYPE_CHECKING:
+    from floodplane._raster_ops.water import Water
+
+# A block is counted in slabs of about this many cells, whose copies then stay in the cache.
+SLAB_CELLS = 1 << 20
 
 
 class Tally(NamedTuple):
@@ -24,9 +33,8 @@ class Tally(NamedTuple):
     water_volume: float = 0.0
 
     @staticmethod
-    def of(block: Raster, water: tuple[float, float] = (0.0, 0.0), shows: str = "") -> "Tally":
+    def of(block: Raster, *water: Raster, shows: str = "") -> "Tally":
         region, data = block.affected, block.data
-        assert region is not None
         if not region.size or not (count := (cells := BitMask.of(grid_of(region), region)).count()):
             return Tally()
         inner = cells.bounds()
@@ -45,7 +53,11 @@ class Tally(NamedTuple):
         elif shows == "basins":
             flat = data.ravel("K")
             labels = frozenset([*np.unique(flat[1:][flat[1:] != flat[:-1]]), flat[0]]) - {0}
-        return Tally(count, box, size, highest, labels, *water)
+        if not water:
+            return Tally(count, box, size, highest, labels)
+        from floodplane._raster_ops.water import totals
+
+        return Tally(count, box, size, highest, labels, *totals(*water))
 
     @staticmethod
     def sum(parts: Iterable["Tally"]) -> "Tally":
@@ -61,3 +73,26 @@ class Tally(NamedTuple):
         """Whether a cell lies at an end of one of some axes."""
         ends = (self.box[a].start == 0 or self.box[a].stop == shape[a] for a in axes)
         return bool(self.cells) and any(ends)
+
+
+def tallied(result: Raster, shows: str, water: "Water | None") -> Any:
+    """What `Raster.each` makes of a result: a Tally."""
+    count = partial(_in_slabs, shows, None if result.blocks is None else 1)
+    return result.each(count, *(water.rasters if water else ()))
+
+
+def _in_slabs(shows: str, workers: int | None, block: Raster, *water: Raster) -> Tally:
+    shape, strides = block.grid_shape, np.abs(block.without_channels(block.data.strides))
+    if math.prod(shape) <= SLAB_CELLS:
+        return Tally.of(block, *water, shows=shows)
+    axis = int(np.argmax(strides * np.greater(shape, 1)))
+    step = max(1, SLAB_CELLS * shape[axis] // math.prod(shape))
+
+    def of_slab(start: int) -> Tally:
+        box = [slice(0, length) for length in shape]
+        box[axis] = slice(start, min(start + step, shape[axis]))
+        # The water's level may lack the first axes.
+        each = (raster.cropped((*box[-len(raster.grid_shape) :],)) for raster in (block, *water))
+        return Tally.of(*each, shows=shows)
+
+    return Tally.sum(mapped(of_slab, range(0, shape[axis], step), workers))

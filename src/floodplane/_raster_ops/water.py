@@ -13,10 +13,7 @@ from floodplane._raster.raster import Raster
 from floodplane._raster.units import METRES
 from floodplane._raster_ops import pieces, surfaces, tables
 from floodplane._raster_ops.arguments import cell_sizes, cells
-from floodplane._types import Array, Box
-
-# Depths are added up in slabs of this many cells, since they take eight bytes each.
-SLAB_CELLS = 1 << 20
+from floodplane._types import Array
 
 
 class Water(NamedTuple):
@@ -38,11 +35,7 @@ class Water(NamedTuple):
 
     def depths(self) -> Raster:
         """In the unit of the ground's heights, with 0 on dry land."""
-        return self._with_blocks(self.ground.map, _depth_raster)  # type: ignore[no-any-return]
-
-    def totals(self) -> Any:
-        """For each block the greatest depth and the volume, in the unit of its sizes."""
-        return self._with_blocks(self.ground.each, _totals)
+        return self.ground.map(_depth_raster, *self.rasters[1:])
 
     def table(self, **grid: Any) -> tables.Table:
         """A row for each depression."""
@@ -50,9 +43,7 @@ class Water(NamedTuple):
         arrays = {"depth": _depths_in_size_units, "level": _real_levels}
         if ground.size_name == "area":
             arrays["volume"] = _volumes
-        made = {
-            name: self._with_blocks(partial(cells, ground), work) for name, work in arrays.items()
-        }
+        made = {name: cells(ground, work, *self.rasters[1:]) for name, work in arrays.items()}
         wet = cells(self.wet, _affected)
         options = GridOptions.of(ground, **grid)
         table, found = tables.table_of(
@@ -68,18 +59,18 @@ class Water(NamedTuple):
         }
         return sizes | water | table
 
-    def _with_blocks(self, each: Any, work: Any) -> Any:
-        if isinstance(self.level, Raster):
-            return each(work, self.wet, self.level)
-        return each(partial(_at_level, work, self.level), self.wet)
+    @property
+    def rasters(self) -> tuple[Raster, Raster, Raster]:
+        """With any one level as a Raster too."""
+        ground, wet, level = self
+        return ground, wet, level if isinstance(level, Raster) else ground.map(partial(_at, level))
 
 
-def _at_level(work: Any, level: float, ground: Raster, wet: Raster) -> Any:
-    return work(ground, wet, ground.with_values(np.broadcast_to(np.float64(level), ground.shape)))
+def _at(level: float, ground: Raster) -> Raster:
+    return ground.with_values(np.broadcast_to(np.float64(level), ground.shape))
 
 
 def _affected(block: Raster) -> Array:
-    assert block.affected is not None
     return block.affected
 
 
@@ -87,22 +78,18 @@ def _as_mask(block: Raster) -> Raster:
     return block.as_mask(_affected(block))
 
 
-def _wet_depths(ground: Raster, wet: Array, level: Raster, box: Box = ()) -> Array:
-    """Those of the wet cells in a box."""
-    each = []
-    for block in (level, ground):
-        stored = np.broadcast_to(block.data, ground.shape)[box][wet[box]]
-        each.append(block.coding.real(stored) if block.coding.is_scaled else stored)
+def _depths(ground: Raster, wet: Raster, level: Raster) -> Array:
+    """In the unit of the heights, with 0 on dry land."""
+    each = [block.real().data for block in (level, ground)]
     if each[0].dtype != each[1].dtype:
         each = [side.astype(np.float64) for side in each]
     # A level is rounded to the heights' dtype to flood, so a wet cell can lie a hair above it.
-    return depths(*each).clip(0)
+    return np.where(wet.affected, np.maximum(depths(*each), 0), 0)
 
 
 def _depth_raster(ground: Raster, wet: Raster, level: Raster) -> Raster:
-    grid = np.zeros_like(ground.data, np.result_type(ground.data, np.float32))
-    grid[_affected(wet)] = _wet_depths(ground, _affected(wet), level)
-    return surfaces.measured(ground, grid, _affected(wet), ground.coding.unit)
+    grid = _depths(ground, wet, level).astype(np.result_type(ground.data, np.float32))
+    return surfaces.measured(ground, grid, wet.affected, ground.coding.unit)
 
 
 def _in_size_units(ground: Raster) -> float:
@@ -112,9 +99,7 @@ def _in_size_units(ground: Raster) -> float:
 
 
 def _depths_in_size_units(ground: Raster, wet: Raster, level: Raster) -> Array:
-    grid = np.zeros_like(ground.data, np.float64)
-    grid[_affected(wet)] = _wet_depths(ground, _affected(wet), level) * _in_size_units(ground)
-    return grid
+    return np.multiply(_depths(ground, wet, level), _in_size_units(ground), dtype=np.float64)
 
 
 def _volumes(ground: Raster, wet: Raster, level: Raster) -> Array:
@@ -125,19 +110,11 @@ def _real_levels(ground: Raster, wet: Raster, level: Raster) -> Array:
     return level.real().data
 
 
-def _totals(ground: Raster, wet: Raster, level: Raster) -> tuple[float, float]:
-    has_area, is_wet = ground.size_name == "area", _affected(wet)
-    sizes = ground.cell_sizes(ground.box) if has_area and ground.data.size else 0.0
-    deepest, volume = 0.0, 0.0
-    step = max(1, SLAB_CELLS // max(1, math.prod(ground.shape[1:])))
-    for box in ((slice(start, start + step),) for start in range(0, len(ground.data), step)):
-        deep = _wet_depths(ground, is_wet, level, box).astype(np.float64, copy=False)
-        deep[~np.isfinite(deep)] = 0  # JSON has no infinity
-        deepest = max(deepest, float(deep.max(initial=0)))
-        each = (
-            sizes
-            if isinstance(sizes, float)
-            else np.broadcast_to(sizes, ground.shape)[box][is_wet[box]]
-        )
-        volume += float((deep * each).sum())
-    return deepest * _in_size_units(ground), volume * _in_size_units(ground)
+def totals(ground: Raster, wet: Raster, level: Raster) -> tuple[float, float]:
+    """The greatest depth and the volume, in the unit of the sizes."""
+    deep, unit = _depths(ground, wet, level), _in_size_units(ground)
+    if not math.isfinite(deepest := float(deep.max(initial=0))):  # JSON has no infinity
+        deepest = float((deep := np.nan_to_num(deep, posinf=0)).max())
+    sizes = ground.cell_sizes(ground.box) if ground.size_name == "area" else 0.0
+    volume = deep.sum(dtype=float) * sizes if isinstance(sizes, float) else (deep * sizes).sum()
+    return deepest * unit, float(volume) * unit

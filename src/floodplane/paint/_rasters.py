@@ -11,6 +11,7 @@ from floodplane._engine.bitmask import BitMask
 from floodplane._engine.grid import Border
 from floodplane._engine.seeds import check_seeds
 from floodplane._errors import ArgumentError, Keyword, note, shape_text
+from floodplane._raster.effect import Effect
 from floodplane._raster.grids import GridOptions, on_grid_of
 from floodplane._raster.literals import Stored, as_numbers, store, store_paint
 from floodplane._raster.raster import Raster
@@ -46,7 +47,7 @@ def fill(
         result = floods.painted(target, wide, paint, canvas.mask(bucket.covered))
         if brush.antialias and onto is None:
             result = _softened(result, wide, paint, bucket, brush.keyword)
-    if result.mask is not None and result.affected is not None:
+    if result.mask is not None:
         result = replace(result, mask=result.mask & ~result.affected)
     return made_from(result, [image, seeds, *options.values()])
 
@@ -111,7 +112,7 @@ def _softened(hard: Raster, wide: Raster, paint: Stored, bucket: Bucket, name: K
     else:
         soft = replace(wide, data=np.empty_like(wide.data))  # its own layout will do
         soft.samples[...] = samples
-    return replace(soft, affected=blended | hard.affected)  # type: ignore[operator]
+    return replace(soft, effect=Effect.on(blended | hard.affected))
 
 
 class CutOut(NamedTuple):
@@ -147,7 +148,7 @@ def cut_out(
         image.with_picture(Picture(after, colors)),
         coding=Coding(),
         source=image.source.for_new_quantity(),
-        affected=_differences(before, after),
+        effect=Effect(_differences, (before, after)),
     )
     return CutOut(
         result, chosen, advice_on(before, after, backdrop.color, chosen, color is not None)

@@ -42,6 +42,6 @@ def reveal(board: Raster, at: tuple[tuple[int, int], ...]) -> Result:
     if any(len(cell) != 2 for cell in clicks):
         raise click.UsageError("the click is a row and a column; give one, as in --at 3,0")
     cells = board.data
-    for cell in clicks:
-        cells = boards.reveal(cells, cell)
+    for row, column in map(list, clicks):
+        cells = boards.reveal(cells, (row, column))
     return Result("opened", replaced(board, cells))

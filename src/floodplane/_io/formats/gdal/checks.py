@@ -3,13 +3,13 @@
 import contextlib
 import errno
 import logging
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+from isal import isal_zlib
 
 from floodplane._io.errors import FormatError, check_room, lose
 from floodplane._io.formats.gdal import metadata
@@ -60,8 +60,8 @@ def require(condition: object, otherwise: str = "its cells do not read back") ->
 def checksum(bands: Array, valid: Array | None, is_lerc: bool) -> int:
     if is_lerc and bands.dtype.kind == "f":  # it keeps only one zero and one NaN
         bands = np.where(np.isnan(bands), np.nan, bands + 0)
-    total = zlib.crc32(np.ascontiguousarray(bands).data)
-    return total if valid is None else zlib.crc32(np.packbits(valid).data, total)
+    total = isal_zlib.crc32(np.ascontiguousarray(bands).data)
+    return total if valid is None else isal_zlib.crc32(np.packbits(valid).data, total)
 
 
 def check_metadata(dataset: Any, path: Path, wanted: ElementTree.Element) -> None:

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 import rasterio.shutil  # type: ignore[import-untyped]
 
+from floodplane._chunked.schedulers import mapped
 from floodplane._io.contract import Output
 from floodplane._io.errors import libraries_silenced, lose
 from floodplane._io.formats.gdal import checks, datasets, metadata
@@ -19,13 +20,14 @@ from floodplane._io.formats.gdal.datasets import RAW, THREADS, opened, window
 from floodplane._io.formats.gdal.grids import as_map, north_up
 from floodplane._io.formats.gdal.layout import final, layout_for, plain
 from floodplane._io.formats.gdal.reading import nearly_marked, read
+from floodplane._io.formats.gdal.tiles import Deflated, Tiles, adding
 from floodplane._raster.raster import Raster
 from floodplane._types import Array, Box, Mask
 
 __all__ = ["creating", "read", "write"]
 
 STRIP_CELLS = 1 << 22
-QUICK_BYTES = range(4 << 20, 512 << 20)  # a map of this size is first written uncompressed
+QUICK_BYTES = 4 << 20  # from this size on, quick compression matters more than a small file
 
 
 def write(raster: Raster, output: Output) -> None:
@@ -51,13 +53,17 @@ class _Target:
         self.has_mask = raster.mask is not None or self._markers_differ
         self.checksums: list[tuple[Box, int]] = []
         self.dataset: Any = None
+        self.tiles: Tiles | None = None  # if set, they take the cells in the dataset's place
         self.peak = 0
 
     def write(self, box: Box, data: Array, mask: Mask | None) -> None:
         top, samples = box[0].start, np.atleast_3d(data)
         if self._markers_differ:
             mask = self._coding.missing(samples) | (False if mask is None else mask)
-        for strip in _strips(box, self.dataset):
+        if self.tiles:
+            self._add(self.tiles, box, samples)
+            return
+        for strip in _strips(box, self.dataset.block_shapes[0][0]):
             rows = slice(strip[0].start - top, strip[0].stop - top)
             bands, valid = np.ascontiguousarray(np.moveaxis(samples[rows], -1, 0)), None
             if self.has_mask and mask is not None:
@@ -69,6 +75,18 @@ class _Target:
                 if bands.dtype.kind == "u":
                     self.peak = max(self.peak, int(bands.max()))
             self.checksums.append((strip, checks.checksum(bands, valid, self._is_lerc)))
+
+    def _add(self, tiles: Tiles, box: Box, samples: Array) -> None:
+        def deflate(strip: Box) -> tuple[Deflated, tuple[Box, int]]:
+            part = samples[strip[0].start - box[0].start : strip[0].stop - box[0].start]
+            part = part.astype(part.dtype.newbyteorder("="), copy=False)
+            checksum = checks.checksum(np.moveaxis(part, -1, 0), None, False)
+            return tiles.deflated(strip, part), (strip, checksum)
+
+        for deflated, checksum in mapped(deflate, list(_strips(box, tiles.rows))):
+            with self._lock:
+                tiles.append(deflated)
+            self.checksums.append(checksum)
 
     def write_zeros(self) -> None:
         shape, dtype = (*self.dataset.shape, self.dataset.count), np.dtype(self.dataset.dtypes[0])
@@ -96,12 +114,10 @@ def creating(raster: Raster, output: Output) -> Iterator[_Target]:
     # has, can be settled only once all are known. Such a file is the copy of a plain one.
     is_cloud = layout.structure.get("LAYOUT") == "COG"
     settled = {} if is_cloud or "NBITS" in layout.structure else final(layout, raster, 0)
-    # So is one that gains by Deflate's fastest level, which GDAL offers only for a copy. Masks and
-    # labels deflate quickly at any level.
-    is_slow = cells.nbytes in QUICK_BYTES and (raster.source.header or cells.dtype.kind == "f")
-    gains = is_slow and settled.get("compress") == "DEFLATE" and not (layout.overviews or domains)
-    is_copy = gains or not settled
-    at_first = {} if gains else settled or {"compress": "PACKBITS"}
+    is_copy, at_first = not settled, settled or {"compress": "PACKBITS"}
+    # Masks and labels deflate quickly at any level.
+    is_slow = cells.nbytes >= QUICK_BYTES and (raster.source.header or cells.dtype.kind == "f")
+    is_quick = is_slow and settled.get("compress") == "DEFLATE" and not target.has_mask
     with (
         libraries_silenced(),
         datasets.environment(),
@@ -113,16 +129,19 @@ def creating(raster: Raster, output: Output) -> Iterator[_Target]:
                 _copy(tostring(wanted, "unicode"), first, sparse_ok=True, **options | at_first)
                 target.dataset = stack.enter_context(opened(f"{RAW}{first}", "r+", **THREADS))
                 _add_domains(target.dataset, wanted)
+                if is_quick:
+                    stack.close()
+                    target.tiles = stack.enter_context(adding(first))
             yield target
         with checks.writing():
             if layout.overviews:
                 with checks.heeding_the_log(), opened(f"{RAW}{first}", "r+") as dataset:
                     dataset.build_overviews(layout.overviews)
             if is_copy:
-                options |= settled or final(layout, raster, target.peak)
+                options |= final(layout, raster, target.peak)
                 options["copy_src_overviews"] = is_cloud or bool(layout.overviews)
                 options["copy_src_mdd"] = "YES" if domains else "AUTO"
-                _copy(f"{RAW}{first}", path, zlevel=1, **options, **THREADS)
+                _copy(f"{RAW}{first}", path, **options, **THREADS)
                 _compare_overviews(first, path, len(layout.overviews), target)
             with opened(f"{RAW}{path}", **THREADS) as dataset:
                 for box, checksum in target.checksums:
@@ -134,9 +153,9 @@ def _whole(shape: tuple[int, ...]) -> Box:
     return tuple(slice(0, length) for length in shape)
 
 
-def _strips(box: Box, dataset: Any) -> Iterator[Box]:
+def _strips(box: Box, tile_rows: int) -> Iterator[Box]:
     """A box in parts that fit the cache, and are whole tiles high."""
-    (rows, columns), tile_rows = box[:2], dataset.block_shapes[0][0]
+    rows, columns = box[:2]
     step = tile_rows * max(1, STRIP_CELLS // (tile_rows * (columns.stop - columns.start)))
     for start in range(rows.start, rows.stop, step):
         yield slice(start, min(start + step, rows.stop)), columns
@@ -159,5 +178,5 @@ def _compare_overviews(first: Path, path: Path, levels: int, target: _Target) ->
             opened(f"{RAW}{first}", overview_level=level) as built,
             opened(f"{RAW}{path}", overview_level=level) as copied,
         ):
-            for box in _strips(_whole(built.shape), copied):
+            for box in _strips(_whole(built.shape), copied.block_shapes[0][0]):
                 checks.require(target.checksum_in(copied, box) == target.checksum_in(built, box))

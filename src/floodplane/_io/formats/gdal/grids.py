@@ -62,7 +62,7 @@ def as_map(raster: Raster) -> Raster:
         mask = np.asarray(mask.all(tuple(set(range(mask.ndim)) - set(plane))))
         mask = mask.T if plane[0] > plane[1] else mask
     data, axes = (data[..., 0], Axes("yx")) if data.shape[-1] == 1 else (data, Axes("yxb"))
-    return replace(raster, data=data, axes=axes, place=_flat(raster), mask=mask, affected=None)
+    return replace(raster, data=data, axes=axes, place=_flat(raster), mask=mask, effect=None)
 
 
 def _flat(raster: Raster) -> Place | None:

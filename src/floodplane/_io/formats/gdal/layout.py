@@ -1,6 +1,8 @@
 """How a map was stored. A new GeoTIFF is stored alike, wherever that holds its cells exactly."""
 
+import contextlib
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,36 +57,38 @@ def layout_of(dataset: Any, path: Path) -> tuple[Layout, tuple[str, ...]]:
     unread = sidecars.unread_by_gdal(path)
     if dataset.driver != "GTiff":
         return layout, tuple(unread)
+    with opened_as_tiff(path) as file:
+        pages: list[Any] = [page.aspage() for page in file.pages]
+        first, tags = pages[0], pages[0].tags.values()
+        unknown = [t for t in tags if t.code not in _CARRIED_TAGS]
+        unread += [f"TIFF tag {t.name}" for t in unknown if t.code != 274 or t.value != 1]
+    if not unknown and path.stat().st_size > max(map(_end_of, pages)) + _PADDING:
+        unread.append("trailing data")
+    # GDAL knows a cloud-optimised file only by a mark that older writers do not leave.
+    first_cells = min(filter(None, first.dataoffsets), default=0)
+    is_cloud = max(p.offset for p in pages) < first_cells and any(p.is_reduced for p in pages)
+    found = {
+        "PHOTOMETRIC": _PHOTOMETRIC.get(first.photometric),
+        "ALPHA": first.extrasamples[:1] == (1,) and "PREMULTIPLIED",
+        "TILED": first.is_tiled and "YES",
+        "LAYOUT": first.is_tiled and is_cloud and "COG",
+        "TFW": any(map(Path.is_file, sidecars.world_names(path))) and "YES",
+    }
+    structure |= {name: value for name, value in found.items() if value}
+    return layout._replace(tile=dataset.block_shapes[0], is_tiff=True), tuple(unread)
+
+
+@contextlib.contextmanager
+def opened_as_tiff(path: Path, mode: Any = "rb") -> Iterator[Any]:
     import tifffile
 
     logger = logging.getLogger("tifffile")
     logger.disabled = True  # it complains of nodata values that GDAL takes
     try:
-        with tifffile.TiffFile(path) as file:
-            pages: list[Any] = [page.aspage() for page in file.pages]
-            first, tags = pages[0], pages[0].tags.values()
-            unknown = [t for t in tags if t.code not in _CARRIED_TAGS]
-            unread += [f"TIFF tag {t.name}" for t in unknown if t.code != 274 or t.value != 1]
+        with tifffile.TiffFile(path, mode=mode) as file:
+            yield file
     finally:
         logger.disabled = False
-    if not unknown and path.stat().st_size > max(map(_end_of, pages)) + _PADDING:
-        unread.append("trailing data")
-    # GDAL knows a cloud-optimised file only by a mark that older writers do not leave.
-    are_headers_first = max(p.offset for p in pages) < min(
-        filter(None, first.dataoffsets), default=0
-    )
-    found = {
-        "PHOTOMETRIC": _PHOTOMETRIC.get(first.photometric),
-        "ALPHA": first.extrasamples[:1] == (1,) and "PREMULTIPLIED",
-        "TILED": first.is_tiled and "YES",
-        "LAYOUT": first.is_tiled
-        and are_headers_first
-        and any(p.is_reduced for p in pages)
-        and "COG",
-        "TFW": any(map(Path.is_file, sidecars.world_names(path))) and "YES",
-    }
-    structure |= {name: value for name, value in found.items() if value}
-    return layout._replace(tile=dataset.block_shapes[0], is_tiff=True), tuple(unread)
 
 
 def _end_of(page: Any) -> int:

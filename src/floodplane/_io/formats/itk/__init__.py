@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import SimpleITK
 
-from floodplane._io.errors import FormatError, libraries_silenced
+from floodplane._io.errors import FormatError, encoding, libraries_silenced
 from floodplane._types import Array, Index
 
 sitk: Any = SimpleITK  # not annotated
@@ -56,7 +56,8 @@ def write_cells(path: Path, io: str, data: Array, affine: Array, keys: dict[str,
     """`affine` has a row for each axis but the channels. The keys go into a MetaImage's header."""
     has_channels = data.ndim > len(affine)
     data = (np.moveaxis(data, -1, 0) if has_channels else data).T
-    image = sitk.GetImageFromArray(data.astype(data.dtype.name, copy=False), has_channels)
+    with encoding():
+        image = sitk.GetImageFromArray(data.astype(data.dtype.name, copy=False), has_channels)
     sides = np.linalg.norm(affine[:, :-1], axis=0)
     with _quietly(OSError("it could not be written; is the disk full?")):
         image.SetSpacing(sides.tolist())

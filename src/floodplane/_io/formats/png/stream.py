@@ -4,6 +4,7 @@ import logging
 import struct
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from isal import isal_zlib
@@ -27,9 +28,11 @@ logging.getLogger("imagecodecs").addFilter(lambda log: "Interlace handling" not 
 def split(content: bytes) -> tuple[list[Chunk], bytes]:
     """The chunks before IEND, and whatever follows it."""
     chunks: list[Chunk] = []
-    at = len(_SIGNATURE)
+    at, view = len(_SIGNATURE), memoryview(content)
     while (end := at + 8 + int.from_bytes(content[at : at + 4])) + 4 <= len(content):
-        name, body, at = content[at + 4 : at + 8], content[at + 8 : end], end + 4
+        name = content[at + 4 : at + 8]
+        body: Any = (view if name == b"IDAT" else content)[at + 8 : end]  # pixels are not copied
+        at = end + 4
         if content[end:at] != _checksum(name, body):
             raise FormatError(f"it is damaged: the checksum at byte {end:,} is wrong")
         if name == b"IEND":
@@ -48,7 +51,9 @@ def _checksum(name: bytes, body: bytes) -> bytes:
     return isal_zlib.crc32(body, isal_zlib.crc32(name)).to_bytes(4)
 
 
-def decode(chunks: list[Chunk], shape: tuple[int, int, int], colors: Colors) -> Array:
+def decode(
+    content: bytes, chunks: list[Chunk], shape: tuple[int, int, int], colors: Colors
+) -> Array:
     """Decoders apply palettes and transparency, so they get neither, and read indices as grey."""
     import imagecodecs
 
@@ -59,7 +64,9 @@ def decode(chunks: list[Chunk], shape: tuple[int, int, int], colors: Colors) -> 
         header = header[:9] + b"\0" + header[10:]
     is_usual = colors.bits <= 8 and colors.channels != 2  # libspng is faster, but reads only these
     decoder = imagecodecs.spng_decode if is_usual else imagecodecs.png_decode
-    data = decoder(b"".join(joined([(b"IHDR", header), *stream, END]))).reshape(shape)
+    if len(chunks) > 1 + len(stream) or header != chunks[0][1]:
+        content = b"".join(joined([(b"IHDR", header), *stream, END]))
+    data = decoder(content).reshape(shape)
     return np.asarray(data >> 8 - colors.bits if colors.bits < 8 else data)  # they come stretched
 
 

@@ -75,6 +75,14 @@ def is_pickled(array: Any) -> bool:
     return any(settings_of(each)["id"] == "pickle" for each in (*array.filters, *array.compressors))
 
 
+def check_whole(key: str, content: Any, is_blosc: bool, least: int = 1) -> None:
+    """Zarr takes an empty part of a shard for one of fill values, and Blosc trusts its header."""
+    if is_blosc:
+        least = max(16, int.from_bytes(bytes(content[12:16]), "little"))
+    if len(content) < least:
+        raise EOFError(f"{key} is cut off before its end")
+
+
 def stored_chunks(array: Any) -> Index:
     """The shape of what one file holds."""
     return tuple(array.shards or array.chunks)

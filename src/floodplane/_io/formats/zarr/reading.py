@@ -15,6 +15,7 @@ from floodplane._io.contract import Reading, Unread
 from floodplane._io.errors import FormatError, check_size
 from floodplane._io.formats import cf
 from floodplane._io.formats.zarr import access, ome
+from floodplane._io.formats.zarr.chunk_files import ChunkFiles
 from floodplane._io.registry import ZARR
 from floodplane._raster.place import Place
 from floodplane._types import Array, Box
@@ -31,21 +32,15 @@ class Storage(NamedTuple):
 
 
 class _Checked(WrapperStore[LocalStore]):
-    """Zarr takes an empty part of a shard for one of fill values, and Blosc trusts its header."""
-
     def __init__(self, store: LocalStore, is_blosc: bool = False) -> None:
         super().__init__(store)
         self.is_blosc = is_blosc
 
     async def get(self, key: str, prototype: Any, byte_range: Any = None) -> Any:
         if (found := await super().get(key, prototype, byte_range)) is not None:
-            least = 1
-            if isinstance(byte_range, RangeByteRequest):
-                least = byte_range.end - byte_range.start
-            elif self.is_blosc:
-                least = max(16, int.from_bytes(found[12:16].to_bytes(), "little"))
-            if len(found) < least:
-                raise EOFError(f"{key} is cut off before its end")
+            is_part = isinstance(byte_range, RangeByteRequest)
+            least = byte_range.end - byte_range.start if is_part else 1
+            access.check_whole(key, found.as_numpy_array(), self.is_blosc, least)
         return found
 
 
@@ -71,6 +66,8 @@ class Store:
 
     def _block(self, box: Box) -> Array:
         try:
+            if files := ChunkFiles.of(self.array):
+                return files.read(self.folder, box).view(self.dtype)
             with interruptions.held():  # or else Zarr's threads would go on alone
                 return np.asarray(self.array[box]).view(self.dtype)
         except MemoryError:

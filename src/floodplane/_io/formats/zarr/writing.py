@@ -22,6 +22,7 @@ from floodplane._io.contract import Output
 from floodplane._io.errors import FormatError, encoding, lose
 from floodplane._io.formats import cf
 from floodplane._io.formats.zarr import access, layout, ome, pyramid
+from floodplane._io.formats.zarr.chunk_files import ChunkFiles
 from floodplane._io.formats.zarr.pyramid import Level
 from floodplane._io.formats.zarr.reading import NOT_SHARED, PLACE, Storage, find_array, stored_in
 from floodplane._io.registry import ZARR
@@ -64,7 +65,10 @@ class Target:
         for span, side, end in zip(box, sides, self.array.shape, strict=True):
             assert all(edge % side == 0 or edge == end for edge in (span.start, span.stop))
         with encoding(), interruptions.held():
-            stored_in(MemoryStore(files), self.array)[box] = data
+            if plain := ChunkFiles.of(self.array):
+                files = plain.encoded(box, data)
+            else:
+                stored_in(MemoryStore(files), self.array)[box] = data
         _save(files, self.draft)
 
 
@@ -239,4 +243,4 @@ def _save(files: Mapping[str, Any], draft: Path) -> None:
     for folder in sorted({parent for key in files for parent in Path(key).parents[:-1]}):
         (draft / folder).mkdir(exist_ok=True)
     for key, content in files.items():
-        (draft / key).write_bytes(content.as_numpy_array().data)
+        (draft / key).write_bytes(content if isinstance(content, bytes) else content.to_bytes())
