@@ -13,6 +13,7 @@ import SimpleITK
 import topotoolbox
 import workloads
 from chunked import SUMMARY_COLUMNS, in_units, stage_bytes
+from scipy import ndimage
 from timing import duration, in_turns, seconds, table
 from workloads import Array
 
@@ -72,8 +73,8 @@ def _images() -> Iterator[tuple[str, Array]]:
         yield "Brain, uint8", np.ascontiguousarray(nibabel.load(path).dataobj)
 
 
-def _by_diplib(marker: Array, mask: Array) -> Array:
-    return np.asarray(diplib.MorphologicalReconstruction(marker, mask, 1))
+def _by_diplib(marker: Array, mask: Array, method: str = "dilation") -> Array:
+    return np.asarray(diplib.MorphologicalReconstruction(marker, mask, 1, method))
 
 
 def _by_itk(marker: Array, mask: Array) -> Array:
@@ -99,8 +100,23 @@ def reconstruction() -> str:
     return table(header, [*rows, mean_row(ratios, 3, 1)])
 
 
+def erosion() -> str:
+    rows, ratios = [], []
+    for name, image in _images():
+        gradient = ndimage.morphological_gradient(image, 3)
+        marker = np.maximum(np.minimum(gradient, 245) + 10, gradient)
+        rival = partial(_by_diplib, marker, gradient, "erosion")
+        ours = partial(fp.reconstruct, marker, gradient, method="erosion")
+        assert np.array_equal(ours(), rival()), f"wrong result on {name}"
+        theirs, both, alone = in_turns(rival, ours, partial(ours, workers=1), rounds=3)
+        ratios.append(theirs / both)
+        times = duration(theirs), duration(both), f"{theirs / both:.1f}x", f"{theirs / alone:.1f}x"
+        rows.append([name, *times])
+    return table(["Gradient of", "DIPlib", *OUR_COLUMNS], [*rows, mean_row(ratios, 2, 1)])
+
+
 def speed() -> str:
-    return f"{depressions()}\n\n{reconstruction()}"
+    return "\n\n".join([depressions(), reconstruction(), erosion()])
 
 
 def _summary_sizes(name: str, surface: Array) -> list[str]:

@@ -7,10 +7,13 @@ from statistics import geometric_mean
 
 import cc3d
 import cv2
+import diplib
 import nibabel
 import numpy as np
 import rasterio
 import rasterio.features
+import skimage.measure
+import tifffile
 import workloads
 from timing import Job, duration, in_turns, table
 from workloads import Array
@@ -111,6 +114,43 @@ def speed() -> str:
         shown = (f"**{summary(column):.1f}x**" for column in zip(*ratios, strict=True))
         rows.append([f"**{name}**", "", "", *shown])
     return table(["Image and cells", "Order", "Neighbours", *(f"`{job}`" for job in JOBS)], rows)
+
+
+def _stained() -> Iterator[tuple[str, Array, Array]]:
+    """Masks, each with an image to measure in it."""
+    if not workloads.data_file(""):
+        yield "Blobs", workloads.blobs((3000, 3000), 8) > 0, workloads.noise((3000, 3000), 0.5)
+        return
+    files = (workloads.data_file(f"microscopy/nuclei_{name}.tif") for name in ("dna", "ph3"))
+    dna, stain = (workloads.tiled(tifffile.imread(file), (3000, 3000)) for file in files)
+    yield "Nuclei, 9M", dna > 40, stain
+    brain = np.ascontiguousarray(volume("medical/mni152_t1.nii.gz"))
+    yield "Brain, 9M", brain > 180, brain
+
+
+def _by_diplib(mask: Array, image: Array) -> Array:
+    features = ["Size", "Center", "Minimum", "Maximum", "Mass", "Mean", "MinVal", "MaxVal"]
+    grey = diplib.Image(image, None)
+    labels = diplib.Label(diplib.Image(mask, None), 1)
+    return np.asarray(diplib.MeasurementTool.Measure(labels, grey, features))
+
+
+def _by_scikit_image(mask: Array, image: Array) -> dict[str, Array]:
+    columns = "area bbox centroid intensity_mean intensity_min intensity_max".split()  # noqa: SIM905
+    labels = skimage.measure.label(mask, connectivity=1)
+    return dict(skimage.measure.regionprops_table(labels, image, columns))
+
+
+def tables() -> str:
+    rows = []
+    for name, mask, image in _stained():
+        ours = partial(fp.measure, mask, intensity=image)
+        means = _by_scikit_image(mask, image)["intensity_mean"]
+        np.testing.assert_allclose(ours()["mean"], means)
+        rivals = (partial(peer, mask, image) for peer in (_by_diplib, _by_scikit_image))
+        own, *theirs = in_turns(ours, *rivals, rounds=3)
+        rows.append([name, f"{len(means):,}", duration(own), *(f"{t / own:.1f}x" for t in theirs)])
+    return table(["Image", "Pieces", "`measure`", "Over DIPlib", "Over scikit-image"], rows)
 
 
 def sieve() -> str:

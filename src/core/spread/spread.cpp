@@ -1,5 +1,6 @@
 #include "spread/spread.hpp"
 
+#include "spread/slices.hpp"
 #include "spread/stack.hpp"
 #include "spread/sweep.hpp"
 #include "spread/unite.hpp"
@@ -41,7 +42,9 @@ bool advance(const Grid& grid, const Word* open, Word* reached, const Effort& ef
   for (Strip strip : strips) sweepers.emplace_back(grid, strip, open, reached, changed_in.data());
 
   std::vector<Index> gains(strips.size());
-  const double least_gain = effort.least_gain * static_cast<double>(grid.size()) / count;
+  // A sweep by slices passes over what has not changed faster than the work list does.
+  const double least_share = SliceSweeper::suits(grid) ? 0 : effort.least_gain;
+  const double least_gain = least_share * static_cast<double>(grid.size()) / count;
   Index total_gain = 0;
   int number = 1;
   for (bool worthwhile = true; worthwhile; ++number) {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "spread/slices.hpp"
+
 namespace floodplane {
 namespace {
 
@@ -158,6 +160,19 @@ Index Sweeper::sweep_picture(int number, bool forwards, Workers& workers) {
   return gain;
 }
 
+Index Sweeper::sweep_volume(int number, bool forwards, Workers& workers) {
+  SliceSweeper slices(grid_, open_, reached_, changed_in_);
+  const Index height = grid_.rows_in_layer(), step = forwards ? height : -height;
+  const Index first = forwards ? strip_.first_row : strip_.end_row - height;
+  InterruptCheck interrupts(workers);
+  Index gain = 0;
+  for (Index row = first; strip_.holds(row); row += step) {
+    gain += slices.grow(row, row == first ? 0 : -step, number, oldest_change(number));
+    interrupts.add(height * grid_.words);
+  }
+  return gain;
+}
+
 Index Sweeper::sweep(int number, bool forwards, Workers& workers) {
   // Going up through memory inside rows and down between them defeats the processor's own guess.
   lookahead_ = (forwards ? 1 : -1) * std::max<Index>(2 * grid_.words, 128);
@@ -167,8 +182,8 @@ Index Sweeper::sweep(int number, bool forwards, Workers& workers) {
   const bool is_picture = grid_.outer.size() == 1 && grid_.back.size() == 2 &&
                           grid_.joins_along_rows && !grid_.wrapped_outer && !grid_.wraps_along_rows;
   const auto words = static_cast<std::size_t>(grid_.words);
-  const auto method =
-      is_picture ? kByWords[words < kByWords.size() ? words : 0] : &Sweeper::sweep_any;
+  auto method = SliceSweeper::suits(grid_) ? &Sweeper::sweep_volume : &Sweeper::sweep_any;
+  if (is_picture) method = kByWords[words < kByWords.size() ? words : 0];
   const Index gain = (this->*method)(number, forwards, workers);
   if (gain) last_change_ = number;
   return gain;

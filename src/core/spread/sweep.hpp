@@ -37,6 +37,7 @@ class Sweeper {
   Index sweep_any(int number, bool forwards, Workers& workers);
   template <Index kWords>
   Index sweep_picture(int number, bool forwards, Workers& workers);
+  Index sweep_volume(int number, bool forwards, Workers& workers);
   Index grow(Index row, Arrivals arriving);
 
   const Grid& grid_;

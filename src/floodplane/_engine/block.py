@@ -153,6 +153,13 @@ class Block:
             return two_tone(found.reached, self._tones[0], value, new_like(self.cells.array))
         return self.paint(found.unreached(), value)
 
+    def as_mask_of(self, pieces: Pieces, kept: Mask) -> Array | None:
+        """The result with only some pieces left, if it follows from the bits alone."""
+        if self.out is not None or len(self._tones) < 2:
+            return None
+        background, value = self._tones
+        return two_tone(pieces.cells_of(kept), value, background, new_like(self.cells.array))
+
     def paint_pieces(self, pieces: Pieces, chosen: Mask, values: Array) -> Array:
         """The result: the cells, with a value of its own in each chosen piece."""
         result = self.cells.copy_to(self.out)

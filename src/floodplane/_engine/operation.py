@@ -122,6 +122,8 @@ class PieceEdit(PieceOperation):
 
     def finish(self, block: Block, pieces: Pieces, facts: Mapping[str, Array], kept: Mask) -> Array:
         """`kept` are those that it `keeps` or chose. To choose, it needs the fact `FIRST`."""
+        if self.foreground.only is None and (result := block.as_mask_of(pieces, kept)) is not None:
+            return result
         return self.foreground.erased(block, pieces.cells_of(~kept))
 
 
