@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import nibabel
 import numpy as np
 import peers
+import tifffile
 import workloads
 from timing import duration, in_turns, seconds, table
 from workloads import Array, Workload
@@ -108,6 +110,23 @@ def speed(chart: Path) -> str:
             races[name].append(_race(work, ours, rivals(work)))
     _draw(races, chart)
     return "\n\n".join(f"### `{name}`\n\n{_race_table(results)}" for name, results in races.items())
+
+
+def volumes() -> str:
+    grids = {"3-D blobs": workloads.workload("3-D blobs").grid}
+    if path := workloads.data_file("medical/mni152_t1.nii.gz"):
+        grids["Brain"] = np.ascontiguousarray(nibabel.load(path).dataobj) > 100
+        grids["Electrode"] = tifffile.imread(workloads.data_file("microscopy/electrode.tif")) > 0
+    rows, ratios = [], []
+    for name, grid in grids.items():
+        work = Workload(name, grid.view(np.uint8), 6)
+        assert np.array_equal(_fill_holes(work), peers.hole_fillers(work)["SciPy label"]())
+        jobs = partial(_fill, work), partial(_fill_holes, work), work.grid.copy
+        *ours, copy = in_turns(*jobs, rounds=31)
+        ratios += [time / copy for time in ours]
+        rows.append([name, *(f"{duration(time)}, {time / copy:.1f} copies" for time in ours)])
+    rows.append(["**Geometric mean**", f"**{statistics.geometric_mean(ratios):.1f} copies**", ""])
+    return table(["Volume", "`fill`", "`fill_holes`"], rows)
 
 
 def growth() -> str:

@@ -41,6 +41,7 @@ PARTS = {
     "file-to-file": ("performance", "file_to_file", "speed"),
     "sizes": ("performance", "sizes", "ladder", DOCS / "images" / "sizes.png"),
     "speed": ("performance", "grids", "speed", DOCS / "images" / "speed.png"),
+    "volumes": ("performance", "grids", "volumes"),
     "jobs": ("performance", "jobs", "other_jobs"),
     "pieces": ("performance", "pieces", "speed"),
     "tables": ("performance", "pieces", "tables"),
