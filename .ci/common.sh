@@ -15,8 +15,8 @@ if [ -z "${FLOODPLANE_TEST_DATA:-}" ] && [ -d ../shared/data ]; then
 fi
 
 packages=(
-  ccache clang cmake g++ g++-aarch64-linux-gnu g++-mingw-w64-x86-64-posix git ninja-build
-  python3-dev python3-venv qemu-user
+  ccache clang cmake g++ g++-aarch64-linux-gnu g++-mingw-w64-x86-64-posix gdal-bin git
+  ninja-build python3-dev python3-venv qemu-user
 )
 if [ "$(dpkg-query -Wf '${Status}\n' "${packages[@]}" 2>&1 | sort -u)" != "install ok installed" ]; then
   apt-get update -qq
@@ -43,5 +43,5 @@ build_wheel() {
 # Installs that wheel in $work/venv, with the extras in $1. Other arguments go to uv.
 install_wheel() {
   uv venv --allow-existing --python "$tools" "$work/venv"
-  uv pip install --python "$work/venv" "$(echo "$work"/dist/*.whl)$1" "${@:2}"
+  uv pip install --compile-bytecode --python "$work/venv" "$(echo "$work"/dist/*.whl)$1" "${@:2}"
 }

@@ -18,7 +18,7 @@ from workloads import Array
 import floodplane as fp
 
 SIDE = 512
-SUMMARY_COLUMNS = "Summary", "Passed up", "Kept", "One summary", "Top merge", "All kept"
+SUMMARY_COLUMNS = "Summary", "Passed up", "Kept"
 
 
 def _holes_by_dask_image(lazy: da.Array) -> da.Array:
@@ -94,11 +94,6 @@ def stage_bytes(result: da.Array) -> tuple[Array, Counter[str]]:
     return computed, total
 
 
-def in_units(size: float) -> str:
-    power = max(0, int(np.log10(size)) // 3)
-    return f"{size / 1000**power:.3g} {['B', 'kB', 'MB', 'GB', 'TB'][power]}"
-
-
 def summaries() -> str:
     chunk, foam = SIDE // 8, workloads.foam(SIDE)
     face_cells, rows = 6 * chunk**2 * 8**3, []
@@ -113,6 +108,5 @@ def summaries() -> str:
         summary = total["summary"] / face_cells
         links = total["links"] / (face_cells / 2)  # half of a box's chunk faces are its own
         kept = (total["merge"] + total["decision"]) / face_cells
-        scaled = summary * 6 * 512**2, links * 6 * 1e13 ** (2 / 3), kept * 6 * 1e13 / 512
-        rows.append([name, *(f"{n:.2g}" for n in (summary, links, kept)), *map(in_units, scaled)])
+        rows.append([name, *(f"{n:.2g}" for n in (summary, links, kept))])
     return table(["Job", *SUMMARY_COLUMNS], rows)

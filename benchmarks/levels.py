@@ -12,7 +12,7 @@ import rasterio
 import SimpleITK
 import topotoolbox
 import workloads
-from chunked import SUMMARY_COLUMNS, in_units, stage_bytes
+from chunked import SUMMARY_COLUMNS, stage_bytes
 from scipy import ndimage
 from timing import duration, in_turns, seconds, table
 from workloads import Array
@@ -20,7 +20,7 @@ from workloads import Array
 import floodplane as fp
 
 SIDE = 3000
-CHUNK, LARGE_CHUNK = 512, 4096  # the side that is measured, and that for a trillion cells
+CHUNK = 512
 OUR_COLUMNS = "floodplane", "Speed-up", "On one thread"
 TERRAINS = {"Potholes": "potholes", "New Zealand": "nz_elev", "Tidal flat": "lidar_10m_tests"}
 
@@ -120,7 +120,7 @@ def speed() -> str:
 
 
 def _summary_sizes(name: str, surface: Array) -> list[str]:
-    """Bytes for each cell on a chunk's edge, and what they come to for a trillion cells."""
+    """Bytes for each cell on a chunk's edge."""
     # With a wrap every chunk has four seams and no border, as inside a large map.
     fill, surface[0, 0] = partial(fp.fill_depressions, wrap=(0, 1)), np.nan
     computed, total = stage_bytes(fill(da.from_array(surface, CHUNK)))
@@ -129,9 +129,7 @@ def _summary_sizes(name: str, surface: Array) -> list[str]:
     summary = total["summary"] / edge_cells
     links = total["links"] / (edge_cells * 3 / 8)  # so many are on the edge of 2 by 4 chunks
     kept = (total["merge"] + total["decision"]) / edge_cells
-    # The edges of the 2 by 4 boxes in the top merge are 12 times as long as the map's side.
-    scaled = summary * 4 * LARGE_CHUNK, links * 12 * 1e6, kept * 4 * 1e12 / LARGE_CHUNK
-    return [name, *(f"{size:.2g}" for size in (summary, links, kept)), *map(in_units, scaled)]
+    return [name, *(f"{size:.2g}" for size in (summary, links, kept))]
 
 
 def summaries() -> str:

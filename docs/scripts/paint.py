@@ -141,7 +141,7 @@ def main() -> None:
         "cutout.png",
         {
             "A JPEG": jpeg,
-            "tolerance=10": on_dark(paint.remove_background(jpeg)),
+            "tolerance=10": on_dark(paint.remove_background(jpeg, tolerance=10)),
             'tolerance="auto"': on_dark(paint.remove_background(jpeg, tolerance="auto")),
         },
     )

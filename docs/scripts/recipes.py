@@ -14,7 +14,9 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import rasterio
+import SimpleITK
 import tifffile
+import xarray
 from PIL import Image
 from scipy import ndimage
 
@@ -97,12 +99,85 @@ def make_prediction():
     tifffile.imwrite("predicted.tif", labels)
 
 
+def make_nuclei():
+    """Bright discs, many of which touch, and a stain that only some of them have."""
+    rng = np.random.default_rng(11)
+    y, x = np.mgrid[:SIDE, :SIDE]
+    dna, stain = np.zeros((2, SIDE, SIDE))
+    for corner in np.mgrid[40:SIDE:74, 28:SIDE:74].reshape(2, -1).T:
+        for step in ([0, 0], [-9, 21], [16, 14])[: rng.integers(1, 4)]:
+            row, column = corner + step + rng.integers(-1, 2, 2)
+            disc = np.hypot(y - row, x - column) < rng.uniform(12, 14)
+            dna[disc], stain[disc] = 180, rng.choice([30, 30, 200])
+    for name, image in ("dna.tif", dna), ("stain.tif", stain):
+        image = ndimage.gaussian_filter(image, 1) + 12 + 3 * smooth_noise(x.shape, 1, seed=12)
+        calibration = {"resolution": (2, 2), "metadata": {"unit": "um"}}
+        tifffile.imwrite(name, image.clip(0).astype("uint8"), imagej=True, **calibration)
+
+
+def make_pores():
+    solid = smooth_noise((100, 100, 100), 3, seed=13) > -0.2
+    tifffile.imwrite("rock.tif", 255 * solid.astype("uint8"))
+
+
+def make_maze():
+    """Rooms that are joined by a walk which backs up from dead ends."""
+    rng, cells, trail = np.random.default_rng(14), np.zeros((25, 25), "uint8"), [(1, 1)]
+    while trail:
+        y, x = trail[-1]
+        cells[y, x] = 255
+        rooms = [(y + dy, x + dx) for dy, dx in ((0, 2), (2, 0), (0, -2), (-2, 0))]
+        if fresh := [at for at in rooms if min(at) > 0 and max(at) < 25 and not cells[at]]:
+            trail.append(fresh[rng.integers(len(fresh))])
+            cells[(y + trail[-1][0]) // 2, (x + trail[-1][1]) // 2] = 255
+        else:
+            trail.pop()
+    Image.fromarray(cells.repeat(12, 0).repeat(12, 1)).save("maze.png")
+
+
+def make_chest():
+    """A body in air, with two lungs that have vessels in them, and a bubble of gas."""
+    z, y, x = np.mgrid[-20:20, -50:50, -50:50]
+    scan = np.where(np.hypot(x / 46, y / 34) < 1, 40, -1000)
+    for side in (-1, 1):
+        lung = ((x - 21 * side) / (15 + side)) ** 2 + (y / 22) ** 2 + (z / 18) ** 2 < 1
+        scan[lung & (smooth_noise(x.shape, (6, 1, 1), seed=15) < 1.8)] = -850
+    scan[x**2 + (y - 24) ** 2 + z**2 < 16] = -950
+    Path("ct").mkdir(exist_ok=True)
+    writer = SimpleITK.ImageFileWriter()
+    writer.KeepOriginalImageUIDOn()
+    for index, plane in enumerate(scan.astype("int16")):
+        image = SimpleITK.GetImageFromArray(plane)
+        image.SetSpacing((3.5, 3.5))
+        tags = {"0008|0060": "CT", "0020|000e": "2.25.1", "0020|0032": rf"0\0\{7 * index}"}
+        for tag, text in (tags | {"0020|0037": r"1\0\0\0\1\0"}).items():
+            image.SetMetaData(tag, text)
+        writer.SetFileName(f"ct/{index}.dcm")
+        writer.Execute(image)
+
+
+def make_anomaly():
+    """Three days of the globe. One warm patch lies across the end of the longitudes."""
+    days = np.arange("2024-07-01", "2024-07-04", dtype="datetime64[D]").astype("datetime64[ns]")
+    coords = {"time": days, "lat": np.arange(-89.0, 90, 2), "lon": np.arange(1.0, 360, 2)}
+    day, lat, lon = np.meshgrid(range(3), coords["lat"], coords["lon"], indexing="ij")
+    across = np.hypot(lat - 60, ((lon + 180 - 4 * day) % 360 - 180) / 2) < 8 + day
+    tropical = np.hypot(lat, (lon - 220) / 3) < 9 - 5 * day
+    warmth = 3 * (across | tropical) + 0.1 * smooth_noise(day.shape, 1, seed=16)
+    xarray.DataArray(warmth.astype("float32"), coords, name="anomaly").to_netcdf("anomaly.nc")
+
+
 def make_inputs():
     make_coast()
     make_valley()
     make_brain()
     make_cells()
     make_prediction()
+    make_nuclei()
+    make_pores()
+    make_maze()
+    make_chest()
+    make_anomaly()
 
 
 def transcript():
@@ -119,7 +194,8 @@ def coloured(name):
 
 
 def middle_slice(name):
-    plane = np.rot90(nibabel.load(name).get_fdata()[:, :, 30])
+    volume = nibabel.load(name).get_fdata()
+    plane = np.rot90(volume[:, :, volume.shape[2] // 2])
     return Image.fromarray((255 * plane / plane.max()).astype("uint8"))
 
 
@@ -157,6 +233,14 @@ def main():
     save_row("recipe-brain.png", *brain)
     save_row("recipe-labels.png", *map(coloured, ("cells.tif", "whole.tif", "inner.tif")))
     save_row("recipe-model.png", *map(coloured, ("predicted.tif", "largest.tif", "clean.tif")))
+    save_row("recipe-nuclei.png", *map(Image.open, ("dna.tif", "stain.tif", "nuclei.png")))
+    save_row(
+        "recipe-pores.png", Image.fromarray(tifffile.imread("rock.tif")[50]), Image.open("far.png")
+    )
+    save_row("recipe-maze.png", Image.open("solved.png"), Image.open("steps.png"))
+    scan = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage("ct/20.dcm"))[0, ::-1]
+    scan = Image.fromarray(((scan + 1000) // 5).astype("uint8"))
+    save_row("recipe-lungs.png", scan, *map(middle_slice, ("air.nii.gz", "lungs.nii.gz")))
 
 
 if __name__ == "__main__":

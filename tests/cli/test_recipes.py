@@ -11,8 +11,8 @@ def test_the_recipes_print_what_the_page_shows(cli, capfd):
     recipes = runpy.run_path(str(SCRIPT))
     recipes["make_inputs"]()
     transcript = recipes["transcript"]()
-    assert len(transcript) == 9
+    assert len(transcript) == 17
     for arguments, shown in transcript:
         assert main(arguments) == 0
         assert "".join(capfd.readouterr()) == shown
-    assert doctest.testfile(str(recipes["DOCS"] / "recipes.md"), module_relative=False) == (0, 8)
+    assert doctest.testfile(str(recipes["DOCS"] / "recipes.md"), module_relative=False) == (0, 11)

@@ -40,11 +40,15 @@ struct alignas(64) Band {
   std::vector<Index> sent;     // cells of the bands beside it, to which it found shorter ways
   double nearest = kFar;       // of those waiting
   Index visits = 0;
+
+  bool holds(Index cell) const { return begin <= cell && cell < end; }
+};
+
+// What a thread needs to search one band after another.
+struct alignas(64) Workspace {
   RadixQueue<Word> queue;
   std::vector<Arrival> arrivals;
   std::vector<Index> room;
-
-  bool holds(Index cell) const { return begin <= cell && cell < end; }
 };
 
 class Search {
@@ -174,14 +178,17 @@ class Search {
   // Returns what is left of the front when the rounds have had their budget.
   std::vector<Index> take_rounds(std::vector<Band>& bands, double steps) {
     const auto count = static_cast<Index>(bands.size());
+    std::vector<Workspace> spaces(std::min<Index>(workers_.threads(), count / 2));
     double nearest = 0, reach = cheapest_ > 0 ? cheapest_ : 1;
     for (Index budget = 2 * grid_.rows * grid_.width; budget > 0;) {
       for (const Index odd : {0, 1}) {
-        workers_.run(count / 2, [&](Index pair) {
-          const Index k = 2 * pair + odd;
-          take_from(bands[(k + count - 1) % count], bands[k]);
-          take_from(bands[(k + 1) % count], bands[k]);
-          search(bands[k], nearest + reach);
+        std::atomic<Index> taken{0};
+        workers_.run(static_cast<Index>(spaces.size()), [&](Index thread) {
+          for (Index k; (k = 2 * taken++ + odd) < count;) {
+            take_from(bands[(k + count - 1) % count], bands[k]);
+            take_from(bands[(k + 1) % count], bands[k]);
+            search(bands[k], spaces[thread], nearest + reach);
+          }
         });
       }
       Index visits = 0, front = 0;
@@ -218,24 +225,25 @@ class Search {
     Band whole;
     whole.end = grid_.rows * grid_.width;
     whole.waiting = std::move(front);
-    search(whole, kFar);
+    Workspace space;
+    search(whole, space, kFar);
   }
 
-  void search(Band& band, double horizon) {
+  void search(Band& band, Workspace& space, double horizon) {
     band.sent.clear();
     band.nearest = kFar;
     band.visits = 0;
     if (band.waiting.empty()) return;
-    if (!ways_.cost) return cheapest_first(band, horizon);
+    if (!ways_.cost) return cheapest_first(band, space, horizon);
     const Byte* const costs = ways_.cost->data;
     ways_.cost->item_size == 4
-        ? cheapest_first(band, horizon, reinterpret_cast<const float*>(costs))
-        : cheapest_first(band, horizon, reinterpret_cast<const double*>(costs));
+        ? cheapest_first(band, space, horizon, reinterpret_cast<const float*>(costs))
+        : cheapest_first(band, space, horizon, reinterpret_cast<const double*>(costs));
   }
 
   // Dijkstra's search within a band, as far as the horizon. It takes one array of costs or none.
   template <class... Cost>
-  void cheapest_first(Band& band, double horizon, const Cost*... costs) {
+  void cheapest_first(Band& band, Workspace& space, double horizon, const Cost*... costs) {
     // Buckets are a little narrower than the cheapest step, to allow for rounding. Where there
     // would be too many for that, as with a cost of 0, each distance has one of its own.
     const auto bucket_of = [scale = cheapest_ > 0 ? 1.001 / cheapest_ : kFar](double way) {
@@ -244,7 +252,7 @@ class Search {
     };
     const double* const lengths = lengths_.data();
     double* const distances = distances_;
-    RadixQueue<Word>& queue = band.queue;
+    RadixQueue<Word>& queue = space.queue;
     const auto enter = [&, limit = limit_](Index cell) {
       const double way = distances[cell];
       if (way > limit) return;
@@ -252,14 +260,14 @@ class Search {
       band.waiting.push_back(cell);
       band.nearest = std::min(band.nearest, way);
     };
-    band.arrivals.resize(batch_ * lattice_.neighbors() + 1);
-    band.room.resize(lattice_.neighbors());
+    space.arrivals.resize(batch_ * lattice_.neighbors() + 1);
+    space.room.resize(lattice_.neighbors());
     queue.restart();
     for (const Index cell : std::exchange(band.waiting, {})) enter(cell);
     InterruptCheck interrupts(workers_);
     while (const auto batch = queue.pop(batch_, lattice_)) {
       if (parents_ && queue.level() > bucket_of(std::max(distances[end_], 0.0))) return;
-      Arrival* last = band.arrivals.data();
+      Arrival* last = space.arrivals.data();
       for (const auto& entry : batch) {
         if (batch.known - &entry > kLookahead) {
           lattice_.prefetch_around((&entry)[kLookahead].cell, distances, costs...);
@@ -268,7 +276,7 @@ class Search {
         if (!lattice_.close(cell)) continue;  // it was queued again when its way got shorter
         ++band.visits;
         const double own = distances[cell];
-        lattice_.for_each_neighbor(cell, band.room.data(), [&](Index other, Index k) {
+        lattice_.for_each_neighbor(cell, space.room.data(), [&](Index other, Index k) {
           const double way = own + (lengths[k] * ... * mean(costs[cell], costs[other]));
           if (way < distances[other]) {
             distances[other] = way;
@@ -276,7 +284,7 @@ class Search {
           }
         });
       }
-      for (const Arrival* arrival = band.arrivals.data(); arrival != last; ++arrival) {
+      for (const Arrival* arrival = space.arrivals.data(); arrival != last; ++arrival) {
         if (parents_) parents_[arrival->cell] = arrival->from;
         if (band.holds(arrival->cell)) {
           lattice_.open(arrival->cell);
