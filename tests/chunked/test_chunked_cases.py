@@ -328,3 +328,13 @@ def test_the_brain(data):
 def test_the_atlas(data):
     labels = np.asarray(nibabel.load(data / "labels/AllenAtlas.nii.gz").dataobj)[::2, ::2, ::2]
     assert (fp.fill_label_holes(da.from_array(labels, 50)).compute() != labels).sum() == 888
+
+
+def test_a_region_of_a_lazy_result_takes_one_first_pass():
+    cells, reads = np.ones((40, 40), bool), []
+    cells[5:35, 5:35] = False
+    lazy = da.from_array(cells, 10).map_blocks(lambda block: reads.append(1) or block, dtype=bool)
+    filled = fp.fill_holes(lazy)
+    reads.clear()
+    assert fp.flood_region(filled, (0, 0)).cells == 1600
+    assert len(reads) <= 4 * 16  # a first pass for each of the 16 chunks would make it hundreds

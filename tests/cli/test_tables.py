@@ -1,5 +1,7 @@
 """Tables of one input and of many, and the choices of values, faces and walls."""
 
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +105,15 @@ def test_outlines_by_value_and_of_many_files(cli):
     about, _, outlines, columns = pyogrio.raw.read("t.gpkg")
     assert shapely.area(shapely.from_wkb(outlines)).tolist() == [2e4, 3e4] * 2
     assert columns[list(about["fields"]).index("file")].tolist() == ["a.tif"] * 2 + ["b.tif"] * 2
+
+
+@pytest.mark.skipif(not shutil.which("ogrinfo"), reason="needs GDAL's programs")
+@pytest.mark.parametrize("name", ["t.gpkg", "t.geojson"])
+def test_ogrinfo_finds_every_outline_valid(cli, name):
+    save("in.tif", np.random.default_rng(0).integers(3, size=(60, 60)), "uint8")
+    pieces = cli.report("label in.tif --connectivity 8 --table", name)["pieces"]
+    query = f"SELECT sum(ST_IsValid({'geom' if 'gpkg' in name else 'geometry'})) AS valid FROM t"
+    said = subprocess.check_output(
+        ["ogrinfo", "-dialect", "sqlite", "-sql", query, name], text=True
+    )
+    assert f"valid (Integer) = {pieces}\n" in said

@@ -84,8 +84,10 @@ class Reconstruct(LevelOperation):
 
     def _check(self, block: Block, marker: Array, given: Array) -> None:
         image = block.cells.array
-        beyond = BitMask.of(block.grid, marker > image if self.by_dilation else marker < image)
-        if beyond and (block.passable or is_masked(given)):
+        if not (is_beyond := marker > image if self.by_dilation else marker < image).any():
+            return
+        beyond = BitMask.of(block.grid, is_beyond)
+        if block.passable or is_masked(given):
             beyond &= select(block.grid, block.passable)
             beyond &= BitMask.of(block.grid, ~np.ma.getmaskarray(given))
         if (index := beyond.some_cell()) is not None:
