@@ -79,7 +79,7 @@ class Search {
     search_in_bands(band_layers);
     workers_.run_ranges(grid_.rows * grid_.width, 64 * kTaskWords, [&](Index begin, Index end) {
       std::transform(distances_ + begin, distances_ + end, distances_ + begin,
-                     [=](double way) { return (way >= 0) & (way <= limit) ? way : kFar; });
+                     [=](double way) { return ((way >= 0) & (way <= limit)) ? way : kFar; });
     });
   }
 
