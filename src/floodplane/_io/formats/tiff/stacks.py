@@ -76,6 +76,8 @@ def find_stack(file: Any, pages: list[Any], max_bytes: int) -> Stack:
     series = min(file.series, key=lambda each: each.keyframe.is_reduced)
     first, parts = series.keyframe, [series]
     if series.kind in PLAIN:
+        if (file.imagej_metadata or {}).get("images", 0) > len(pages):  # tifffile takes the rest
+            raise FormatError(CUT_OFF)
         same = (p for p in pages if (p.shape, p.is_reduced) == (first.shape, first.is_reduced))
         alike = [page for page in same if are_alike(page, first)]
         if len(alike) != len(series) or any(page.hash != first.hash for page in alike):
