@@ -26,6 +26,8 @@ function(add_core name)
   target_link_libraries(${name} PRIVATE Threads::Threads)
   if(NOT MSVC)
     target_compile_options(${name} PRIVATE -Wall -Wextra $<$<BOOL:${FLOODPLANE_WERROR}>:-Werror>)
+    # A fused multiply and add rounds differently, so distances would depend on the processor.
+    target_compile_options(${name} PRIVATE -ffp-contract=off)
   endif()
   if(FLOODPLANE_SANITIZE)
     set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
