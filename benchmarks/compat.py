@@ -6,6 +6,7 @@ gets fresh copies of its arrays, which are made outside the timing.
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -16,7 +17,7 @@ import numpy as np
 import skimage.data
 from scipy import ndimage
 from skimage import measure, morphology, segmentation
-from timing import duration, table
+from timing import table
 from workloads import CELLS, Array, tiled
 
 from floodplane import compat
@@ -150,9 +151,13 @@ def best_times(case: Case) -> list[float]:
 
 
 def speed() -> str:
-    rows = []
+    ratios = defaultdict(list)
     for case in cases(CELLS):
         theirs, ours = best_times(case)
         name = f"`{case.module.__name__.rpartition('.')[2]}.{case.function}`"
-        rows.append([name, case.title, duration(theirs), duration(ours), f"{theirs / ours:.1f}x"])
-    return table(["Drop-in", "Input", "Original", "floodplane", "Speed-up"], rows)
+        ratios[name].append((theirs / ours, case.title))
+    rows = []
+    for name, results in ratios.items():
+        least, most = (f"{ratio:.1f}x: {title}" for ratio, title in (min(results), max(results)))
+        rows.append([name, least, most if len(results) > 1 else ""])
+    return table(["Drop-in", "Least speed-up", "Greatest, if there are several inputs"], rows)

@@ -130,12 +130,12 @@ def volumes() -> str:
 
 
 def growth() -> str:
-    rows = []
-    for name in workloads.NAMES:
-        small, large = (workloads.workload(name, scale * workloads.CELLS) for scale in (1, 10))
-        row = [name]
-        for job in (_fill, _fill_holes, lambda work: work.grid.copy()):
+    jobs = {"fill": _fill, "fill_holes": _fill_holes, "copy()": lambda work: work.grid.copy()}
+    factors: dict[str, list[float]] = {name: [] for name in jobs}
+    for kind in workloads.NAMES:
+        small, large = (workloads.workload(kind, scale * workloads.CELLS) for scale in (1, 10))
+        for name, job in jobs.items():
             before, after = in_turns(partial(job, small), partial(job, large), rounds=7)
-            row.append(f"{after / before:.1f}x")
-        rows.append(row)
-    return table(["Workload", "`fill`", "`fill_holes`", "`copy()`"], rows)
+            factors[name].append(after / before)
+    ranges = [f"{min(each):.1f}x to {max(each):.1f}x" for each in factors.values()]
+    return table((f"`{name}`" for name in jobs), [ranges])

@@ -25,7 +25,7 @@ def _row(job: str, peer: str, theirs: float, ours: float) -> list[str]:
     return [job, peer, duration(theirs), duration(ours), f"{theirs / ours:.1f}x"]
 
 
-def _tolerance_fill(name: str, image: Array, tolerance: float, compare: str) -> list[str]:
+def _tolerance_fill(image: Array, tolerance: float, compare: str) -> str:
     value = (255, 0, 255) if image.ndim == 3 else 255
     options = {"tolerance": tolerance, "compare": compare}
     options["channel_axis"] = -1 if image.ndim == 3 else None
@@ -39,9 +39,9 @@ def _tolerance_fill(name: str, image: Array, tolerance: float, compare: str) -> 
         return cv2.floodFill(image.copy(), None, seed[::-1], value, limits, limits, flags)[1]
 
     ours = partial(fp.fill, image, seed, value, **options)
-    assert np.array_equal(ours(), theirs()), f"wrong result on {name}"
-    job = f"Photograph, {name} ({share:.0%} filled)"
-    return _row(job, "cv2.floodFill", *in_turns(theirs, ours))
+    assert np.array_equal(ours(), theirs()), f"wrong result with {options}"
+    other, own = in_turns(theirs, ours)
+    return f"{other / own:.1f}x, {share:.0%} filled"
 
 
 def _scanned_page() -> Iterator[list[str]]:
@@ -59,15 +59,21 @@ def _scanned_page() -> Iterator[list[str]]:
         yield _row("the same", "Leptonica, on packed bits", *in_turns(packed.holes, ours))
 
 
-def _photographs() -> Iterator[list[str]]:
+def _photographs() -> str:
     color = workloads.photograph()
     grey = cv2.cvtColor(color, cv2.COLOR_RGB2GRAY)
-    for name, image in {"grey": grey, "RGB": color, "float32": grey.astype(np.float32)}.items():
-        for tolerance in (90, 40):
-            yield _tolerance_fill(f"{name}, {tolerance} from the seed", image, tolerance, "seed")
-        for tolerance in (12, 4):
-            step = f"{name}, {tolerance} from the neighbour"
-            yield _tolerance_fill(step, image, tolerance, "neighbor")
+    images = {"Grey": grey, "RGB": color, "float32": grey.astype(np.float32)}
+    rules = {
+        "90 from the seed": (90, "seed"),
+        "40 from the seed": (40, "seed"),
+        "12 from the neighbour": (12, "neighbor"),
+        "4 from the neighbour": (4, "neighbor"),
+    }
+    rows = (
+        [name, *(_tolerance_fill(image, *rule) for rule in rules.values())]
+        for name, image in images.items()
+    )
+    return table(["Photograph, over `cv2.floodFill`", *rules], rows)
 
 
 def _label_holes() -> Iterator[list[str]]:
@@ -104,8 +110,9 @@ def _small_fills() -> Iterator[list[str]]:
 
 
 def other_jobs() -> str:
-    rows = [*_scanned_page(), *_photographs(), *_label_holes(), *_small_fills()]
-    return table(["Job", "Fastest peer", "Its time", "floodplane", "Speed-up"], rows)
+    rows = [*_scanned_page(), *_label_holes(), *_small_fills()]
+    header = "Job", "Fastest peer", "Its time", "floodplane", "Speed-up"
+    return f"{table(header, rows)}\n\n{_photographs()}"
 
 
 def _patch_filler(side: int) -> partial[Array]:

@@ -51,26 +51,23 @@ def speckle() -> list[str]:
         lambda: cv2.floodFill(page.copy(), None, CORNER, 128),
         rounds=5,
     )
-    return ["Grey speckle", "one pocket", "`gap=6`", *times(ours, theirs)]
+    return ["one pocket in speckle", "`gap=6`", "", shown(ours, theirs)]
 
 
-def times(ours: float, theirs: float) -> list[str]:
-    return [duration(ours), duration(theirs), f"{ours / theirs:.2f}"]
+def shown(ours: float, theirs: float) -> str:
+    return f"{duration(ours)}, {ours / theirs:.2f}"
 
 
 def speed() -> str:
-    rows = []
-    for name, channels in (("RGB", 3), ("Grey", 1)):
-        page = drawing(channels)
-        for area, seed, options in (
-            ("everything", SEED, {}),
-            ("one shape", SEED, {"gap": 6}),
-            ("around the shapes", CORNER, {"gap": 6}),
-            ("one shape", SEED, {"gap": 20}),
-            ("one shape", SEED, {"gap": 6, "antialias": True}),
-            ("around the shapes", CORNER, {"gap": 6, "antialias": True}),
-        ):
-            shown = ", ".join(f"`{key}={value}`" for key, value in options.items()) or "none"
-            rows.append([name, area, shown, *times(*measure(page, seed, options))])
-    header = "Image", "Painted", "Options", "`bucket`", "Plain `cv2.floodFill`", "Time ratio"
-    return table(header, [*rows, speckle()])
+    rows, pages = [], (drawing(3), drawing(1))
+    for area, seed, options in (
+        ("everything", SEED, {}),
+        ("one shape", SEED, {"gap": 6}),
+        ("around the shapes", CORNER, {"gap": 6}),
+        ("one shape", SEED, {"gap": 20}),
+        ("one shape", SEED, {"gap": 6, "antialias": True}),
+        ("around the shapes", CORNER, {"gap": 6, "antialias": True}),
+    ):
+        words = ", ".join(f"`{key}={value}`" for key, value in options.items()) or "none"
+        rows.append([area, words, *(shown(*measure(page, seed, options)) for page in pages)])
+    return table(["Painted", "Options", "RGB", "Grey"], [*rows, speckle()])

@@ -92,28 +92,29 @@ def check(image: Array, neighbors: int) -> None:
     assert ours["keep_largest"][theirs["keep_largest"] > 0].all()
 
 
+def _speed_ups(image: Array, neighbors: int) -> list[float]:
+    check(image, neighbors)
+    peers = [peer(image, neighbors) for peer in (by_cc3d, by_opencv)[: 4 - image.ndim]]
+    ratios = []
+    for name, job in JOBS.items():
+        rivals = (peer[name] for peer in peers)
+        ours, *theirs = in_turns(partial(job, image, connectivity=neighbors), *rivals, rounds=5)
+        ratios.append(min(theirs) / ours)
+    return ratios
+
+
 def speed() -> str:
     rows, ratios = [], []
     for name, cells in images():
-        for order, neighbors in itertools.product("CF", (4, 8) if cells.ndim == 2 else (6, 26)):
-            image = cells.copy(order)
-            check(image, neighbors)
-            peers = [peer(image, neighbors) for peer in (by_cc3d, by_opencv)[: 4 - image.ndim]]
-            times = [
-                in_turns(
-                    partial(ours, image, connectivity=neighbors),
-                    *(peer[job] for peer in peers),
-                    rounds=5,
-                )
-                for job, ours in JOBS.items()
-            ]
-            ratios.append([min(theirs) / ours for ours, *theirs in times])
-            shown = (f"{duration(t[0])}, {r:.1f}x" for t, r in zip(times, ratios[-1], strict=True))
-            rows.append([f"{name}, {image.size / 1e6:.0f}M", order, neighbors, *shown])
-    for name, summary in (("Geometric mean", geometric_mean), ("Worst", min)):
+        cases = itertools.product("CF", (4, 8) if cells.ndim == 2 else (6, 26))
+        own = [_speed_ups(cells.copy(order), neighbors) for order, neighbors in cases]
+        means = (f"{geometric_mean(column):.1f}x" for column in zip(*own, strict=True))
+        rows.append([f"{name}, {cells.size / 1e6:.0f}M", *means])
+        ratios += own
+    for name, summary in (("Geometric mean", geometric_mean), ("Worst case", min)):
         shown = (f"**{summary(column):.1f}x**" for column in zip(*ratios, strict=True))
-        rows.append([f"**{name}**", "", "", *shown])
-    return table(["Image and cells", "Order", "Neighbours", *(f"`{job}`" for job in JOBS)], rows)
+        rows.append([f"**{name}**", *shown])
+    return table(["Image and cells", *(f"`{job}`" for job in JOBS)], rows)
 
 
 def _stained() -> Iterator[tuple[str, Array, Array]]:
