@@ -57,13 +57,15 @@ class ChunkFiles(NamedTuple):
     def encoded(self, box: Box, data: Array) -> dict[str, bytes]:
         """The files for a box of whole chunks. As in Zarr, one of fill values may be left out."""
         array, files = self.array, {}
-        chunk = np.full(array.chunks, self._fill, array.dtype)
-        empty = None if array.config.write_empty_chunks else chunk.tobytes()
+        fill = np.array(self._fill, array.dtype).view(f"u{array.dtype.itemsize}")
         for key, in_box, in_chunk in self._parts(box):
-            if (part := data[in_box]).shape != chunk.shape:
-                chunk[...] = self._fill
-            chunk[in_chunk] = part
-            if empty is None or not empty.startswith(chunk.data.cast("B")):
+            if (part := data[in_box]).shape == array.chunks:
+                chunk = np.ascontiguousarray(part, array.dtype)
+            else:
+                chunk = np.full(array.chunks, self._fill, array.dtype)
+                chunk[in_chunk] = part
+            bits = chunk.view(fill.dtype)
+            if array.config.write_empty_chunks or not bits.max() == fill == bits.min():
                 files[key] = self.codec.encode(chunk)
         return files
 
