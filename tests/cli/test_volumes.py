@@ -251,3 +251,11 @@ def test_a_file_that_is_cut_off_is_refused(cli, name):
     nibabel.save(nibabel.Nifti1Image(shell(), AFFINE), name)
     Path(name).write_bytes(Path(name).read_bytes()[:-30])
     assert "cut off" in cli.refusal(f"holes {name} --json")
+
+
+def test_blocks_of_a_mask_and_of_labels_join_into_one_gzip_stream(cli):
+    volume = np.zeros((128, 128, 200), np.uint8)  # of four blocks
+    volume[20:90, 30:70, 10:100], volume[5:9, :, 195:] = 1, 7
+    save("in.nii", volume)
+    cli("keep-largest in.nii -o out.nii.gz")
+    assert np.array_equal(sitk.GetArrayFromImage(sitk.ReadImage("out.nii.gz")).T, volume)

@@ -1,7 +1,9 @@
-"""Cells as one run of bytes with x varying fastest, plain or through ISA-L's gzip."""
+"""Cells as one run of bytes with x varying fastest, plain or in gzip."""
 
 import struct
+import zlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,9 +53,9 @@ def write_voxels(
         file.writelines(blocks)
         return
     file.write(_GZIP)
-    checksum = 0
+    checksum, deflate = 0, partial(_deflated, data.itemsize == 1)
     with ThreadPoolExecutor(default_threads(data.nbytes)) as pool:
-        for block, deflated in zip(blocks, pool.map(_deflated, blocks), strict=True):
+        for block, deflated in zip(blocks, pool.map(deflate, blocks), strict=True):
             file.write(deflated)
             checksum = isal_zlib.crc32(block, checksum)
     file.write(b"\3\0" + struct.pack("<II", checksum, sum(map(len, blocks)) % 2**32))  # the end
@@ -63,6 +65,10 @@ def _blocks(data: Array) -> list[Array]:
     return np.split(data.reshape(-1).view(np.uint8), range(_BLOCK, data.nbytes, _BLOCK))
 
 
-def _deflated(block: Any) -> bytes:
-    deflater = isal_zlib.compressobj(1, wbits=-15)  # higher levels are slower and no smaller
-    return deflater.compress(block) + deflater.flush(isal_zlib.Z_SYNC_FLUSH)
+def _deflated(is_bytes: bool, block: Any) -> bytes:
+    deflater: Any
+    if is_bytes and np.frombuffer(block, np.uint8).max(initial=0) == 1:
+        deflater = zlib.compressobj(wbits=-15, strategy=zlib.Z_RLE)  # a third smaller for a mask
+    else:
+        deflater = isal_zlib.compressobj(1, wbits=-15)  # higher levels are slower and no smaller
+    return deflater.compress(block) + deflater.flush(zlib.Z_SYNC_FLUSH)
