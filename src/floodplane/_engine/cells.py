@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ class Cells:
 
     @staticmethod
     def of(
-        image: ArrayLike,
+        image: Any,
         channel_axis: int | None,
         connectivity: Connectivity,
         axes: Axes | None,
@@ -107,24 +108,18 @@ class Cells:
     ) -> "Cells":
         """The input of a function that takes Dask arrays too and, `in_parts`, stored ones."""
         image, weights = image if type(image) is Weighted else (image, None)
-        as_lazy = as_stored if in_parts else as_dask
-        source = None if type(image) is np.ndarray else as_lazy("the image", image)
-
-        def along(axes: Axes | None, connectivity: Connectivity) -> Cells:
-            if source is None:
-                return Cells(image, channel_axis, connectivity, axes, wrap, workers)
-            return LazyCells(
-                source, as_lazy, channel_axis, connectivity, axes, wrap, workers=workers
-            )
-
-        if (
-            axes is None
-            and 1 in (source if source is not None else (image := _as_cells(image))).shape
-        ):
-            grid = along(None, 1).grid
+        make: Callable[..., Cells] = Cells
+        if type(image) is not np.ndarray:
+            as_lazy = as_stored if in_parts else as_dask
+            if (source := as_lazy("the image", image)) is None:
+                image = _as_cells(image)
+            else:
+                image, make = source, partial(LazyCells, as_lazy)
+        if axes is None and 1 in image.shape:
+            grid = make(image, channel_axis, 1, None, wrap, workers).grid
             check_is_no_batch(grid.shape)
             axes = default_axes(grid.shape, grid.axes, grid.wrap)
-        cells = along(axes, connectivity)
+        cells = make(image, channel_axis, connectivity, axes, wrap, workers)
         cells.weights = weights
         return cells
 
@@ -295,10 +290,11 @@ class LazyCells(Cells):
 
     __slots__ = ("as_lazy", "source", "workers")
 
-    def __init__(self, source: Any, as_lazy: Any, *options: Any, workers: int | None) -> None:
+    def __init__(self, as_lazy: Any, source: Any, *options: Any) -> None:
+        *grid, workers = options
         self.source, self.as_lazy, self.workers = source, as_lazy, workers
         array = stand_in(source.shape, source.dtype)
-        super().__init__(array, *options, 1 if workers is None else workers)  # type: ignore[call-arg]
+        super().__init__(array, *grid, 1 if workers is None else workers)  # type: ignore[call-arg]
 
     def out_dtype(self, out: Array | None) -> None:
         self.check_out(out)
