@@ -25,18 +25,25 @@ fi
 
 uv() { "$tools/bin/uv" --quiet "$@"; }
 
-# The README's command builds with the newest build requirements, so these are the lowest.
-[ -x "$tools/bin/uv" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q build uv; }
-python3 -c 'import sys, tomllib
+# Makes $1 the Python that builds wheels. Other arguments go to uv.
+build_with() {
+  builder=$1
+  uv pip install --python "$builder" build
+  python3 -c 'import sys, tomllib
 print(*tomllib.load(sys.stdin.buffer)["build-system"]["requires"], sep="\n")' <pyproject.toml |
-  uv pip install --python "$tools" --resolution lowest-direct --upgrade -r -
+    uv pip install --python "$builder" -r - "${@:2}"
+}
+
+# The README's command builds with the newest build requirements, so these are the lowest.
+[ -x "$tools/bin/uv" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q uv; }
+build_with "$tools/bin/python" --resolution lowest-direct --upgrade
 
 # Builds the source package, and from it a wheel in $work/dist. Arguments go to CMake. The paths
 # are the same in each build, so that ccache compiles each file once for each set of flags.
 build_wheel() {
   TMPDIR=$work CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CMAKE_CXX_COMPILER_LAUNCHER=ccache \
     CMAKE_ARGS="-DFLOODPLANE_WERROR=ON $*" \
-    "$tools/bin/python" -m build --no-isolation -C build-dir=build --outdir "$work/dist" \
+    "$builder" -m build --no-isolation -C build-dir=build --outdir "$work/dist" \
     >"$work/build.log" 2>&1 || { cat "$work/build.log" && false; }
 }
 
@@ -44,4 +51,10 @@ build_wheel() {
 install_wheel() {
   uv venv --allow-existing --python "$tools" "$work/venv"
   uv pip install --compile-bytecode --python "$work/venv" "$(echo "$work"/dist/*.whl)$1" "${@:2}"
+}
+
+# The tests, with few examples and without those that try only the core. $1 is the Python.
+test_with_libraries() {
+  "$1" -m pytest -q -n auto --example-share 0.02 \
+    --ignore tests/ops/test_properties.py --ignore tests/ops/test_large.py "${@:2}"
 }
