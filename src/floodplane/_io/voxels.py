@@ -71,4 +71,4 @@ def _deflated(is_bytes: bool, block: Any) -> bytes:
         deflater = zlib.compressobj(wbits=-15, strategy=zlib.Z_RLE)  # a third smaller for a mask
     else:
         deflater = isal_zlib.compressobj(1, wbits=-15)  # higher levels are slower and no smaller
-    return deflater.compress(block) + deflater.flush(zlib.Z_SYNC_FLUSH)
+    return b"".join([deflater.compress(block), deflater.flush(zlib.Z_SYNC_FLUSH)])
