@@ -52,9 +52,3 @@ install_wheel() {
   uv venv --allow-existing --python "$tools" "$work/venv"
   uv pip install --compile-bytecode --python "$work/venv" "$(echo "$work"/dist/*.whl)$1" "${@:2}"
 }
-
-# The tests, with few examples and without those that try only the core. $1 is the Python.
-test_with_libraries() {
-  "$1" -m pytest -q -n auto --example-share 0.02 \
-    --ignore tests/ops/test_properties.py --ignore tests/ops/test_large.py "${@:2}"
-}

@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from floodplane._engine import grid
 
@@ -30,8 +30,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     # A test's own settings win over any profile, and Hypothesis has no public way to change them.
-    tests = {item.function for item in items if item.get_closest_marker("hypothesis")}
-    for test in tests:
+    for test in filter(is_hypothesis_test, {item.function for item in items}):
         own = test._hypothesis_internal_use_settings
         count = math.ceil(own.max_examples * config.option.example_share)
         test._hypothesis_internal_use_settings = settings(own, max_examples=count)
