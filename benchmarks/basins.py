@@ -3,6 +3,7 @@
 import multiprocessing
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from statistics import geometric_mean
 from typing import Any
 
 import bioimage_cpp
@@ -89,12 +90,12 @@ def _once(job: Job) -> tuple[float, Any]:
     return seconds(lambda: results.append(job())), results[0]
 
 
-def _memory(job: Ours) -> str:
+def _memory(job: Ours) -> float:
     call = partial(_call_on, job.func, job.args[1:], job.keywords)
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__])  # importing the peers takes longer than the call
     with context.Pool(1) as fresh:
-        return f"{fresh.apply(bytes_a_cell, (call, job.args[0])):.1f}"
+        return fresh.apply(bytes_a_cell, (call, job.args[0]))
 
 
 def _call_on(function: Callable[..., Array], rest: Any, options: Any, image: Array) -> Array:
@@ -118,22 +119,28 @@ def watershed() -> str:
         ratios.append((itk / both, theirs / both))
         times = map(duration, (itk, theirs, both))
         rows.append([name, f"{seeds.max():,}", *times, *_times(*ratios[-1], theirs / alone)])
-        rows[-1].append(_memory(ours))
+        rows[-1].append(f"{_memory(ours):.1f}")
     over_itk, over_rival = zip(*ratios, strict=True)
     rows.append(mean_row(over_itk, 4, 0) + mean_row(over_rival, 0, 2)[1:])
     header = "`watershed`", "Seeds", "ITK", "bioimage-cpp", "floodplane", "Over ITK"
     return table([*header, "Over bioimage-cpp", "On one thread", "Bytes a cell"], rows)
 
 
-def _race(title: str, peer: str, races: Iterable[tuple[str, float, Ours]]) -> str:
-    rows, ratios = [], []
-    for name, theirs, ours in races:
-        both, alone = in_turns(ours, partial(ours, workers=1), rounds=3)
-        ratios.append(theirs / both)
-        times = duration(theirs), duration(both), *_times(theirs / both, theirs / alone)
-        rows.append([name, *times, _memory(ours)])
-    header = f"`{title}`", peer, "floodplane", "Speed-up", "On one thread", "Bytes a cell"
-    return table(header, [*rows, mean_row(ratios, 2, 2)])
+def _race(title: str, peer: str, races: Iterable[tuple[str, float, Ours]]) -> list[str]:
+    results = [
+        (theirs / in_turns(ours, rounds=3)[0], name, _memory(ours)) for name, theirs, ours in races
+    ]
+    ratios, _, memory = zip(*results, strict=True)
+    least, name, _ = min(results)
+    mean, sizes = geometric_mean(ratios), f"{min(memory):.1f} to {max(memory):.1f}"
+    return [
+        f"`{title}`",
+        peer,
+        str(len(ratios)),
+        f"**{mean:.1f}x**",
+        f"{least:.1f}x: {name}",
+        sizes,
+    ]
 
 
 def _split_by_scikit_image(mask: Array) -> Array:
@@ -205,9 +212,7 @@ def distance_races() -> Iterator[tuple[str, float, Ours]]:
             rival = partial(
                 dijkstra3d.distance_field, field, seed[::-1], connectivity=2 * mask.ndim
             )
-        other = seconds(rival)
-        peer = "bioimage-cpp" if theirs < other else "dijkstra3d"
-        yield f"{name} ({peer})", min(theirs, other), ours
+        yield name, min(theirs, seconds(rival)), ours
 
 
 def growth() -> str:
@@ -242,6 +247,7 @@ def speed() -> str:
     races = (
         _race("split", "SciPy and scikit-image", split_races()),
         _race("extrema", "DIPlib", extrema_races()),
-        _race("distance", "Faster peer", distance_races()),
+        _race("distance", "bioimage-cpp or dijkstra3d", distance_races()),
     )
-    return "\n\n".join([watershed(), *races, growth()])
+    header = "Function", "Over", "Inputs", "Geometric mean", "Worst", "Bytes a cell"
+    return "\n\n".join([watershed(), table(header, races), growth()])

@@ -40,7 +40,6 @@ class Race:
     theirs: float
     ours: float
     one_thread: float
-    copy: float
 
 
 def _race(work: Workload, ours: Callable[..., Array], rivals: dict[str, peers.Call]) -> Race:
@@ -52,36 +51,25 @@ def _race(work: Workload, ours: Callable[..., Array], rivals: dict[str, peers.Ca
             print(f"note: {name} differs from SciPy and floodplane in {wrong} cells of {work.name}")
     finalists = sorted(rivals, key=lambda name: seconds(rivals[name]))[:FINALISTS]
     # A peer runs before each of ours, so that neither finds the caches as it left them.
-    first, both, second, one_thread, copy = in_turns(
+    first, both, second, one_thread = in_turns(
         rivals[finalists[0]],
         partial(ours, work),
         rivals[finalists[1]],
         partial(ours, work, workers=1),
-        work.grid.copy,
     )
     theirs, peer = min(zip((first, second), finalists, strict=True))
-    return Race(work.name, peer, theirs, both, one_thread, copy)
+    return Race(work.name, peer, theirs, both, one_thread)
 
 
-def _race_table(races: list[Race]) -> str:
-    header = ["Workload", "Fastest peer", "Its time", "floodplane", "Speed-up"]
-    header += ["On one thread", "In copies"]
-    columns = [[r.theirs / r.ours, r.theirs / r.one_thread, r.ours / r.copy] for r in races]
+def _columns(races: list[Race]) -> list[list[str]]:
+    """One operation's part of each row, and of the last, which has the means."""
+    ratios = [(race.theirs / race.ours, race.theirs / race.one_thread) for race in races]
     rows = [
-        [
-            r.workload,
-            r.peer,
-            duration(r.theirs),
-            duration(r.ours),
-            f"{a:.1f}x",
-            f"{b:.1f}x",
-            f"{c:.1f}",
-        ]
-        for r, (a, b, c) in zip(races, columns, strict=True)
+        [duration(race.ours), f"{both:.1f}x {race.peer}", f"{alone:.1f}x"]
+        for race, (both, alone) in zip(races, ratios, strict=True)
     ]
-    a, b, c = map(statistics.geometric_mean, zip(*columns, strict=True))
-    mean = ["**Geometric mean**", "", "", "", f"**{a:.1f}x**", f"**{b:.1f}x**", f"**{c:.1f}**"]
-    return table(header, [*rows, mean])
+    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    return [*rows, ["", *(f"**{mean:.1f}x**" for mean in means)]]
 
 
 def _draw(races: dict[str, list[Race]], path: Path) -> None:
@@ -109,7 +97,12 @@ def speed(chart: Path) -> str:
         for name, (ours, rivals) in OPERATIONS.items():
             races[name].append(_race(work, ours, rivals(work)))
     _draw(races, chart)
-    return "\n\n".join(f"### `{name}`\n\n{_race_table(results)}" for name, results in races.items())
+    titles = "Over the fastest peer", "On one thread"
+    header = [title for name in races for title in (f"`{name}`", *titles)]
+    rows = zip(
+        [*workloads.NAMES, "**Geometric mean**"], *map(_columns, races.values()), strict=True
+    )
+    return table(["Workload", *header], ([name, *fill, *holes] for name, fill, holes in rows))
 
 
 def volumes() -> str:
