@@ -15,10 +15,13 @@ def seconds(job: Job, repeats: int = 1) -> float:
     return (time.perf_counter() - start) / repeats
 
 
-def in_turns(*jobs: Job, rounds: int = 15, repeats: int = 1) -> list[float]:
+def in_turns(*jobs: Job, rounds: int = 15, repeats: int = 1, warm_up: bool = True) -> list[float]:
     """Each job's median time in seconds. Taking turns shares any drift of the machine evenly."""
-    times = [[seconds(job, repeats) for job in jobs] for _ in range(rounds + 1)]
-    return [statistics.median(column) for column in zip(*times[1:], strict=True)]
+    if warm_up:
+        for job in jobs:
+            seconds(job, repeats)
+    times = [[seconds(job, repeats) for job in jobs] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def duration(time_in_seconds: float) -> str:
