@@ -20,7 +20,7 @@ from timing import Job, in_turns
 TURN_SECONDS = 0.002
 
 # A row has as many rounds as fit in this time, within these bounds.
-ROW_SECONDS = 0.25
+ROW_SECONDS = 0.15
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 15
 
 
