@@ -27,7 +27,9 @@ def test_label_reports_pieces_and_writes_their_table(cli):
     assert_array_equal(np.load("out.npy"), fp.label(CLASSES))
     expected = pd.DataFrame(fp.measure(CLASSES))
     pd.testing.assert_frame_equal(pd.read_csv("t.csv"), expected, check_dtype=False)
-    assert cli("label in.npy -o out.png").err.startswith("labelled 12 cells in 4 pieces; wrote")
+    assert cli("label in.npy -o out.png").err.startswith(
+        "labelled 4 pieces covering 12 cells; wrote"
+    )
     assert_array_equal(Image.open("out.png"), fp.label(CLASSES))
     assert cli.report("label in.npy --background none")["pieces"] == 6
 

@@ -9,6 +9,8 @@ from floodplane._cli.tally import Tally
 from floodplane._cli.water import Water
 from floodplane._errors import count
 from floodplane._public.raster import unwrapped
+from floodplane._raster.raster_data import RasterData
+from floodplane._raster.records import SPACE
 from floodplane._raster.units import METRES
 
 if TYPE_CHECKING:
@@ -55,7 +57,8 @@ class Report(NamedTuple):
 
     @staticmethod
     def of(result: Result, tally: Tally, touches_border: bool) -> "Report":
-        raster, text = unwrapped(result.raster), f"{result.verb} {count(tally.cells, 'cell')}"
+        raster = unwrapped(result.raster)
+        text = count(tally.cells, cell_noun(raster))
         fields: dict[str, object] = {
             "cells": tally.cells,
             "bbox": [(span.start, span.stop) for span in tally.box] or None,
@@ -69,7 +72,8 @@ class Report(NamedTuple):
                 text += f" ({size_text(tally.size, unit, len(raster.place.axes))})"
         if result.shows in ("labels", "basins"):
             pieces = len(tally.labels) or int(tally.highest)
-            fields["pieces"], aside = pieces, f"in {count(pieces, 'piece')}"
+            fields["pieces"] = pieces
+            text = f"{count(pieces, 'piece')} covering {text}"
         elif result.shows == "distances":
             fields["max_distance"] = tally.highest
             aside = f"up to {amount(tally.highest)} {raster.coding.unit}".rstrip() + " away"
@@ -81,7 +85,27 @@ class Report(NamedTuple):
         elif result.reports_tolerance and raster.effect:
             fields["tolerance"] = raster.effect.tolerance
             aside = f"at a tolerance of {raster.effect.tolerance}"
-        return Report(fields | dict(result.figures), f"{text} {aside}".rstrip())
+        return Report(fields | dict(result.figures), f"{result.verb} {text} {aside}".rstrip())
+
+
+def cell_noun(raster: RasterData) -> str:
+    """Return the word that a raster's users have for one of its cells: pixel, voxel or cell."""
+    if not _is_image(raster):
+        return "cell"
+    sides = zip(raster.grid_roles, raster.grid_shape, strict=True)
+    dimensions = sum(role in SPACE and length > 1 for role, length in sides)
+    return "voxel" if dimensions > 2 or raster.size_name == "volume" else "pixel"
+
+
+def _is_image(raster: RasterData) -> bool:
+    """Tell a picture, a micrograph or a scan from a map, a board or a plain array."""
+    form, place = raster.source.format, raster.place
+    if form is None or form.can_hold("symbols") or (place and place.is_map):
+        return False
+    if not form.can_hold("map"):
+        return True
+    # Zarr, HDF5 and NetCDF hold either kind, but no map is measured in less than metres.
+    return place is not None and METRES.get(place.length_unit, 1) <= METRES["cm"]
 
 
 def _on_water(tally: Tally, unit: str) -> str:
