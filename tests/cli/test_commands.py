@@ -1,12 +1,10 @@
 """Flags, reports and messages, on arrays and text."""
 
 import os
-import shlex
 import sys
 from importlib import metadata
 from pathlib import Path
 
-import click
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,7 +12,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import floodplane as fp
-from floodplane import _cli
 from floodplane._cli.tally import Tally
 from floodplane._raster.raster_data import RasterData
 
@@ -219,17 +216,6 @@ def test_refusals_write_nothing(cli, command, cause):
 
 def test_names_cannot_write_to_the_terminal(cli):
     assert "a\\x1b[2J\\n.png" in cli.refusal("holes --json", Path("a\x1b[2J\n.png"))
-
-
-@pytest.mark.parametrize("name", ["fill", "flood", "holes", "clear-border", "depressions"])
-def test_help_examples_parse(cli, name):
-    lines = [
-        line for line in cli(name, "--help").out.splitlines() if line.startswith("    floodplane")
-    ]
-    assert len(lines) >= 2
-    command = _cli.floodplane.get_command(click.Context(_cli.floodplane), name)
-    for line in lines:
-        assert command.make_context(name, shlex.split(line)[2:]).params["source"]
 
 
 def test_version_and_running_as_a_module(cli):

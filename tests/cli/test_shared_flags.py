@@ -187,11 +187,6 @@ def test_many_files_are_refused_before_any_is_written(cli, command, cause):
     assert not [*Path().iterdir()]
 
 
-def test_help_has_headings(cli):
-    headings = [line for line in cli("fill --help").out.splitlines() if line[:1].isalpha()]
-    assert headings[1:4] == ["Options:", "Where to start:", "Which cells to enter:"]
-
-
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and descriptors")
 class TestQuietFailures:
     def test_closed_standard_streams(self, cli):

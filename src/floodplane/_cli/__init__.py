@@ -15,34 +15,49 @@ from floodplane._cli.messages import Transcript, say
 from floodplane._io import gdal_settings
 
 # Each is the object of its name, with _ for -, in the module of that name in `commands`.
-COMMANDS = """
-capture reveal fill flood holes clear-border label remove-small keep-largest keep sieve contacts
-depressions levels reconstruct watershed extrema split
-distance-transform expand distance nearest path background play
-"""
+COMMANDS = {
+    "Flood fill and holes": "fill flood holes background",
+    "Connected components": "label remove-small keep-largest keep clear-border sieve contacts",
+    "Sinks, reconstruction and watershed": "depressions levels reconstruct watershed extrema split",
+    "Distances and paths": "distance-transform expand distance nearest path",
+    "Puzzles and games": "capture reveal play",
+}
 
 EXAMPLES = """\b
 Examples:
-  floodplane capture board.txt
   floodplane fill drawing.png -o painted.png --xy 70,160 --value tomato
   floodplane holes scan.nii.gz -o mask.nii.gz --above 100
   floodplane label mask.tif -o labels.tif --table pieces.csv
   floodplane flood dem.tif -o wet.tif --from nodata --high 1.5 --json
+  floodplane capture board.txt
 
 Run 'floodplane COMMAND --help' for a command's options."""
 
 
+def _load(command_name: str) -> click.Command:
+    name = command_name.replace("-", "_")
+    module = importlib.import_module(f"floodplane._cli.commands.{name}")
+    command: click.Command = getattr(module, name)
+    return command
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return COMMANDS.split()
+        return " ".join(COMMANDS.values()).split()
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        name = cmd_name.replace("-", "_")
-        module = importlib.import_module(f"floodplane._cli.commands.{name}")
-        command: click.Command = getattr(module, name)
-        return command
+        return _load(cmd_name) if cmd_name in self.list_commands(ctx) else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for subject, names in COMMANDS.items():
+            with formatter.section(subject):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), _load(name).get_short_help_str(limit=100))
+                        for name in names.split()
+                    ]
+                )
 
 
 @click.group(
@@ -51,7 +66,10 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="floodplane", message="floodplane %(version)s")
 @click.pass_context
 def floodplane(ctx: click.Context) -> None:
-    """Exact, fast flood fill for boards, pictures, volumes and maps."""
+    """Exact, fast flood fill, connected components, watersheds and distances.
+
+    The commands work on pictures, scans, micrographs, maps, arrays and text grids.
+    """
     if ctx.invoked_subcommand == "play":  # the game draws on the standard streams itself
         return
     ctx.with_resource(process.libraries_silenced())

@@ -12,7 +12,7 @@ import click
 
 from floodplane._cli import names
 from floodplane._cli.flag_types import SECOND_FILE
-from floodplane._cli.flags import HEADINGS, OWN
+from floodplane._cli.flags import HEADINGS, RUNNING
 from floodplane._cli.messages import print_result, say
 from floodplane._cli.runner import Plan, run
 
@@ -32,10 +32,10 @@ class FileCommand(click.Command):
         self.plan = plan(self.callback, second_files)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        parameters = self.get_params(ctx)
         for heading in HEADINGS:
-            flags = [flag for flag in options if getattr(flag, "heading", OWN) == heading]
-            if rows := [row for flag in flags if (row := flag.get_help_record(ctx))]:
+            under = [each for each in parameters if getattr(each, "heading", RUNNING) == heading]
+            if rows := [row for each in under if (row := each.get_help_record(ctx))]:
                 with formatter.section(heading):
                     formatter.write_dl(rows)
 

@@ -14,9 +14,19 @@ from floodplane._io.contract import MAX_BYTES
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # The headings of --help. A command's own flags come under the first.
-HEADINGS = OWN, SEEDS, RULE, OUTPUT, INPUT, GRID = (
-    *("Options", "Where to start", "Which cells to enter"),
-    *("Output", "Reading the input", "Neighbours and threads"),
+HEADINGS = (
+    OWN := "Options",
+    SEEDS := "Where to start",
+    RULE := "Which cells to enter",
+    WALLS := "Walls",
+    OBJECTS := "What counts as an object",
+    TABLE := "Table of measurements",
+    OUTPUT := "Output",
+    INPUT := "Input",
+    TEXT := "Text grids",
+    GRID := "Neighbours and spacing",
+    BORDER := "The border",
+    RUNNING := "Running",
 )
 
 
@@ -24,6 +34,19 @@ class Flag(click.Option):
     def __init__(self, *arguments: Any, heading: str, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.heading = heading
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str] | None:
+        """Leave out a number's range, such as [x>=0], which tells nobody anything."""
+        record = super().get_help_record(ctx)
+        return record and (record[0], f"{self.help} Required." if self.required else str(self.help))
+
+
+class Inputs(click.Argument):
+    heading = INPUT
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        text = "One or more files to work on, or - for a text grid on standard input."
+        return str(self.metavar), text
 
 
 def flag(heading: str, usage: str, text: str, kind: Any = None, **options: Any) -> Decorator:
@@ -48,20 +71,25 @@ def _together(*decorators: Decorator) -> Decorator:
 
 def _in_and_out(name: str, printed: str | None) -> Decorator:
     """Make the flags for the files. With nothing to be `printed`, a command writes no cells."""
-    output = f"The file to write, which may be {name}. Without it {printed} is printed."
-    titles = "The number of lines above a text grid. Default: its lines of words."
+    output = f"The file to write, which may be {name} itself. Without it, {printed} is printed."
+    titles = "The number of lines above the grid. Default: its lines of words."
     outputs = [
         flag(OUTPUT, "-o --output OUT", output, PATH),
-        flag(OUTPUT, "--output-dir DIR", "Write each input's result here, under its name.", PATH),
+        flag(OUTPUT, "--output-dir DIR", "Write each input's result in this folder.", PATH),
     ]
     return _together(
         click.argument(
-            "source", metavar=f"{name}...", type=types.INPUT_FILE, nargs=-1, required=True
+            "source",
+            cls=Inputs,
+            metavar=f"{name}...",
+            type=types.INPUT_FILE,
+            nargs=-1,
+            required=True,
         ),
         *(outputs if printed else []),
-        flag(OUTPUT, "--json as_json", "Print a report, and nothing else."),
-        flag(INPUT, "--title-lines N", titles, click.IntRange(min=0)),
-        flag(INPUT, "--encoding NAME", "That of a text grid. Default: UTF-8, 16 or 32."),
+        flag(OUTPUT, "--json as_json", "Print the report as JSON. Then -o may be left out."),
+        flag(TEXT, "--title-lines N", titles, click.IntRange(min=0)),
+        flag(TEXT, "--encoding NAME", "The file's encoding. Default: UTF-8, 16 or 32."),
     )
 
 
@@ -77,7 +105,7 @@ _seed = partial(flag, SEEDS, multiple=True)
 points = _together(
     _seed(
         "--at I,J[,K]",
-        "A seed in array order, from 0: row, then column; or a text grid's symbol. Repeatable.",
+        "A seed's index from 0, as in row,column; or its symbol in a text grid. Repeatable.",
         INDEX_OR_SYMBOL,
     ),
     _seed("--xy X,Y", "A seed as an image viewer shows it, from the top left. Repeatable.", INDEX),
@@ -85,12 +113,12 @@ points = _together(
     _seed("--lonlat LON,LAT", "A seed in degrees, on any map. Repeatable.", POINT),
 )
 border = _together(
-    flag(GRID, "--border-axes A,B", "The axes whose ends are the border. Default: all.", AXES),
-    choice(GRID, "--border-ends", "Which of their ends. Default: both.", "both first last"),
+    flag(BORDER, "--border-axes A,B", "The axes whose ends are the border. Default: all.", AXES),
+    choice(BORDER, "--border-ends", "Which ends of those axes. Default: both.", "both first last"),
 )
 walls = _together(
-    flag(RULE, "--where FILE", "Enter only the cells of this mask.", SECOND_FILE),
-    flag(RULE, "--walls FILE", "Never enter the cells of this mask.", SECOND_FILE),
+    flag(WALLS, "--where FILE", "Enter only the cells of this mask.", SECOND_FILE),
+    flag(WALLS, "--walls FILE", "Never enter the cells of this mask.", SECOND_FILE),
 )
 seeds = _together(
     points,
@@ -104,68 +132,75 @@ seeds = _together(
     border,
 )
 rule = _together(
-    flag(RULE, "--tolerance T", "Enter cells within T of the seed. Default: equal ones.", LEVELS),
+    flag(RULE, "--tolerance T", "Enter cells within T of the seed's value. Default: 0.", LEVELS),
     flag(RULE, "--low V", "Enter cells of V or more.", LEVELS),
     flag(RULE, "--high V", "Enter cells of V or less.", LEVELS),
-    flag(RULE, "--boundary V", "Enter every cell that is not V, nor within any --tolerance of it."),
+    flag(RULE, "--boundary V", "Enter all cells but those of V, give or take any --tolerance."),
 )
 compare = choice(
     RULE,
     "--compare",
-    "What --tolerance is measured from: the seed (default), or the cell a step leaves.",
+    "Measure --tolerance from the seed (default), or from each cell to the next.",
     "seed neighbor",
 )
 threshold = _together(
-    flag(INPUT, "--above T", "First turn the input into the mask of cells above T.", LEVELS),
-    flag(INPUT, "--below T", "The same for cells below T. With both, those between.", LEVELS),
+    flag(OBJECTS, "--above T", "Threshold first: the objects are the cells above T.", LEVELS),
+    flag(OBJECTS, "--below T", "The same for cells below T. Give both for a range.", LEVELS),
 )
 _BACKGROUND = "The number, colour or symbol of empty cells. Default: 0, or transparent."
-background = _together(flag(OWN, "--background V", _BACKGROUND), threshold)
+background = _together(flag(OBJECTS, "--background V", _BACKGROUND), threshold)
 binary = flag(
-    OWN,
+    OBJECTS,
     "--binary/--no-binary",
-    "Take all values but the background for one kind, or tell them all apart.",
+    "Treat the input as a mask, whatever its values; or tell all its values apart.",
     default=None,
 )
-only = flag(OWN, "--only V,W", "Work on these values alone.", Numbers("1,4"))
+only = flag(OBJECTS, "--only V,W", "Work on these values alone.", Numbers("1,4"))
 specks = flag(
-    OWN, "--specks N", "Also take stray pieces of up to N pixels.", click.IntRange(min=0), default=0
+    OWN, "--specks N", "Include stray specks of up to N pixels.", click.IntRange(min=0), default=0
 )
-spacing = flag(OWN, "--spacing A,B", "A cell's side along each axis. Default: the file's.", LEVELS)
+spacing = flag(GRID, "--spacing A,B", "A cell's side along each axis. Default: the file's.", LEVELS)
 cost = flag(
-    RULE, "--cost FILE", "What each cell costs to cross, for each unit of length.", SECOND_FILE
+    OWN, "--cost FILE", "What each cell costs to cross, for each unit of length.", SECOND_FILE
 )
 labelled_seeds = _together(
     points,
     flag(
         SEEDS,
         "--seeds seeds_file FILE",
-        "Labels to grow, or a mask whose pieces are numbered.",
+        "An image of labels, or a mask whose pieces are the seeds.",
         SECOND_FILE,
     ),
     _seed(
         "--from start",
-        "Let the border compete with the seeds, with the label 0.",
+        "Make the border a seed too, whose share is labelled 0.",
         click.Choice(["border"]),
     ),
     walls,
     border,
 )
-depth = flag(OUTPUT, "--depth OUT", "Also write the depth of the water.", PATH)
+depth = flag(OWN, "--depth OUT", "Also write the depth of the water to this file.", PATH)
 table = _together(
     flag(
-        OUTPUT,
+        TABLE,
         "--table FILE",
-        "Also write a table: .csv or .tsv, or with outlines .gpkg or .geojson.",
+        "Also write a table: .csv or .tsv, or .gpkg or .geojson to have outlines too.",
         PATH,
     ),
-    flag(OUTPUT, "--columns A,B", "Add these columns to the table.", types.parse_names),
+    flag(
+        TABLE,
+        "--columns A,B",
+        "Add these columns, as in perimeter,circularity,solidity.",
+        types.parse_names,
+    ),
 )
-intensity = flag(OUTPUT, "--intensity FILE", "Measure this image too, in the table.", SECOND_FILE)
+intensity = flag(
+    TABLE, "--intensity FILE", "Add the sum, mean, min and max of this image.", SECOND_FILE
+)
 
 
 def max_size(text: str, **options: Any) -> Decorator:
-    text += " N may be a size, as in 5mm^3, 2ml or 3ha."
+    text += " N may also be a size, as in 5mm^3, 2ml or 3ha."
     return flag(OWN, "--max-size N", text, types.parse_max_size, **options)
 
 
@@ -182,32 +217,37 @@ def common(
     One that goes `by_faces` has neither a connectivity nor cells to show.
     """
     steps = (
-        "How many axes a step may move along, or 'full'; or 4 or 8 neighbours in 2-D, "
-        f"6, 18 or 26 in 3-D. Default: {connectivity}."
+        "The number of neighbours: 4 or 8 in 2-D, and 6, 18 or 26 in 3-D. In any grid, 1 means "
+        f"no diagonals and 'full' all of them. Default: {connectivity}."
     )
     limit = f"{MAX_BYTES >> 30}G"
-    too_large = f"Refuse an input that unpacks to more. Default: {limit}."
+    too_large = f"Refuse an input that unpacks to more than this. Default: {limit}."
     wrap = "Axes whose two ends are joined, or 'none'. Default: longitudes that span the globe."
-    nodata = "The missing value, or 'none', in place of any that the file declares."
-    cases = "Whether a letter's two cases are two symbols, in a text grid that holds both."
+    nodata = "The value of missing cells, or 'none'. Default: the file's."
+    cases = "Whether x and X are different symbols."
     channels = "The axis of colours or bands, if the file does not say; or 'none'."
+    threads = "The number of threads. Default: as many as are of use."
     of_any_grid = [
-        flag(GRID, "--axes A,B", "The connected axes. Default: those of space.", AXES),
+        flag(
+            GRID, "--axes A,B", "The axes along which cells connect. Default: those of space.", AXES
+        ),
         flag(GRID, "--wrap A,B", wrap, Numbers("1,2", whole=True, or_none=True)),
         flag(INPUT, "--nodata V", nodata, types.number_or_none),
         flag(INPUT, "--channel C", "Work on one channel, counted from 0.", int),
         flag(INPUT, "--each-channel", "Work on each channel as an image of its own."),
-        flag(INPUT, "--match-case/--ignore-case", cases, default=None),
+        flag(TEXT, "--match-case/--ignore-case", cases, default=None),
     ]
     neighbors = flag(
         GRID, "--connectivity N", steps, types.parse_connectivity, default=connectivity
     )
-    preview = flag(OUTPUT, "--preview PNG", "Also draw the result over the input.", PATH)
-    scheduler = flag(GRID, "--scheduler ADDRESS", "The Dask cluster on which to work on Zarr.")
+    preview = flag(
+        OUTPUT, "--preview PNG", "Also write a picture of the result over the input.", PATH
+    )
+    scheduler = flag(RUNNING, "--scheduler ADDRESS", "The Dask cluster to use for Zarr stores.")
     return _together(
         *([] if by_faces else [neighbors]),
         *([] if flat else of_any_grid),
-        flag(GRID, "--workers N", "Threads. Default: as many as help.", click.IntRange(min=1)),
+        flag(RUNNING, "--workers N", threads, click.IntRange(min=1)),
         *([scheduler] if in_blocks else []),
         flag(INPUT, "--channel-axis A", channels, types.number_or_none),
         flag(INPUT, "--follow-links", "Let a file take its cells from outside its folder."),

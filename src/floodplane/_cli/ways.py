@@ -42,7 +42,7 @@ def on_ways(
         return
     more = f" (nor to {len(lost) - 1} more)" if len(lost) > 1 else ""
     cause = _cause(image, start, lost[0], given)
-    hint(f"there is no way to the cell {','.join(map(str, lost[0][0]))}{more}: {cause}")
+    hint(f"there is no path to the cell {','.join(map(str, lost[0][0]))}{more}: {cause}")
 
 
 def _cause(image: fp.Raster, start: Array, end: Array, given: Mapping[str, Any]) -> str:

@@ -25,23 +25,23 @@ def _parse_tolerance(given: str) -> int | str:
 
 @command(EXAMPLES, is_edit=False)
 @flags.files
-@flag(OWN, "--color C", "The backdrop's colour. Default: the commonest along the border.")
+@flag(OWN, "--color C", "The background's colour. Default: the commonest along the border.")
 @flag(
     OWN,
     "--tolerance T",
-    "How far the backdrop may stray from its colour, out of 255 at any depth. Default: 'auto', "
+    "How far the background may stray from its colour, from 0 to 255. Default: 'auto', "
     "which goes by its noise.",
     _parse_tolerance,
     default="auto",
 )
-@flag(OWN, "--enclosed", "Also clear the backdrop where the subject surrounds it.")
+@flag(OWN, "--enclosed", "Also clear the background where the subject surrounds it.")
 @flags.specks
 @flags.common(flat=True, in_blocks=False)
 def background(image: fp.Raster, tolerance: int | Literal["auto"], **given: Any) -> Result:
-    """Make a picture's plain backdrop transparent.
+    """Remove a picture's plain background.
 
-    The backdrop is the commonest colour along the border, wherever it is joined to the border.
-    Edges get partial alpha, and keep no fringe of it.
+    The commonest colour along the border becomes transparent, wherever it is joined to the border.
+    Edges get partial alpha, and keep no fringe of that colour.
     """
     cleared = paint.remove_background(image, tolerance=tolerance, **given)
     return Result("cleared", cleared, reports_tolerance=tolerance == "auto")

@@ -18,8 +18,8 @@ Examples:
 @command(EXAMPLES, alphabet=puzzles.CAPTURE_SYMBOLS)
 @flags.board
 def capture(board: fp.Raster) -> Result:
-    """Turn each O that is cut off from the border into X.
+    """Capture the surrounded regions of a board of X and O.
 
-    BOARD is a text grid of X and O, or - for standard input.
+    Each O that is cut off from the border becomes X.
     """
     return Result("captured", puzzles.with_symbols(board, boards.capture(np.asarray(board))))

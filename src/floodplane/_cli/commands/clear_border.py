@@ -21,6 +21,9 @@ Examples:
 @flags.border
 @flags.common()
 def clear_border(image: fp.Raster, **given: Any) -> Result:
-    """Remove each object that touches the border."""
+    """Remove the objects that touch the border.
+
+    An object is a connected component of one value.
+    """
     none = "nothing changed: only background touches the border"
     return Result("cleared", fp.clear_border(image, **given), none)

@@ -9,7 +9,7 @@ import floodplane as fp
 from floodplane._cli import flags
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import PATH
-from floodplane._cli.flags import OUTPUT, OWN, flag
+from floodplane._cli.flags import OWN, flag
 from floodplane._cli.label_tables import list_contacts
 from floodplane._cli.messages import hint
 from floodplane._cli.report import Listing
@@ -28,10 +28,13 @@ Examples:
     "The value that touches nothing, or 'none' to list all. Default: 0, or transparent.",
 )
 @flags.spacing
-@flag(OUTPUT, "--table FILE", "The table to write: .csv or .tsv.", PATH)
+@flag(OWN, "--table FILE", "The table to write: .csv or .tsv.", PATH)
 @flags.common(by_faces=True)
 def contacts(image: fp.Raster, table: Path | None = None, **given: Any) -> Listing:
-    """List which labels touch which, and over how many faces."""
+    """List which labels touch (region adjacency graph).
+
+    The table has a row for each pair of labels, with the number of faces that they share.
+    """
     if "columns" in given:  # the outlines that a vector file would need
         raise click.UsageError(f"contacts have no outlines for {table}; write a .csv or a .tsv")
     rows = fp.contacts(image, **given)

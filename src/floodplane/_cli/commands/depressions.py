@@ -17,7 +17,7 @@ from floodplane._cli.water import Water
 
 EXAMPLES = """\b
 Examples:
-  floodplane depressions dem.tif -o filled.tif --depth depth.tif --table pits.csv
+  floodplane depressions dem.tif -o full.tif --depth deep.tif --table pits.csv
   floodplane depressions dem.tif -o drained.tif --drain --max-depth 2
   floodplane depressions heights.csv --connectivity 4"""
 
@@ -25,18 +25,18 @@ Examples:
 @command(EXAMPLES)
 @flags.files
 @flag(OWN, "--drain", "Also tilt the flats, so that every cell has a lower neighbour.")
-@flag(OWN, "--max-depth D", "Leave deeper depressions as they are.", click.FloatRange(min=0))
-@flags.max_size("Leave depressions of more cells as they are.")
+@flag(OWN, "--max-depth D", "Leave depressions deeper than D as they are.", click.FloatRange(min=0))
+@flags.max_size("Leave depressions of over N cells as they are.")
 @choice(
     OWN,
     "--inner-voids",
-    "What nodata is where it is not joined to the border. Default: an outlet.",
+    "Whether nodata that is not joined to the border drains the water (default) or stops it.",
     "outlet wall",
 )
 @flag(
     OWN,
     "--outlets border MASK",
-    "Let water leave at these cells, in place of the border.",
+    "Let water leave at the cells of this mask, in place of the border.",
     SECOND_FILE,
 )
 @flags.border
@@ -50,7 +50,11 @@ def depressions(
     columns: Sequence[str] = (),
     **given: Any,
 ) -> Result:
-    """Fill the sinks of a surface, so that water can run off."""
+    """Fill the sinks of an elevation model.
+
+    Each pit, or depression, is raised to the level at which it spills, so that water can run off
+    from every cell.
+    """
     filled = fp.fill_depressions(image, **given)
     water = Water.in_depressions(image, filled)
     if given.keys() & {"max_depth", "max_size"}:

@@ -11,8 +11,8 @@ from floodplane._cli.report import Result
 
 EXAMPLES = """\b
 Examples:
-  floodplane distance pores.tif -o far.tif --from border --border-ends first --high 0
-  floodplane distance dem.tif -o hours.tif --seeds towns.gpkg --cost slowness.tif"""
+  floodplane distance pores.tif -o far.tif --from border --high 0
+  floodplane distance dem.tif -o hours.tif --seeds towns.gpkg --cost pace.tif"""
 
 
 @command(EXAMPLES, is_edit=False)
@@ -24,6 +24,9 @@ Examples:
 @flags.spacing
 @flags.common(in_blocks=False)
 def distance(image: fp.Raster, seeds: list[Any], **given: Any) -> Result:
-    """Write the length or the cost of the shortest way to each cell."""
+    """Compute geodesic or cost distances from seeds.
+
+    Each cell gets the length, or the cost, of the shortest path to it that goes around the walls.
+    """
     distances = fp.distance(image, options.required(seeds), **given)
     return Result("reached", distances, shows="distances", advise=partial(on_reach, image, seeds))

@@ -10,7 +10,7 @@ from floodplane._cli.report import Result
 EXAMPLES = """\b
 Examples:
   floodplane distance-transform pores.tif -o radii.tif --preview radii.png
-  floodplane distance-transform roads.tif -o away.tif --below 1 --max-distance 2km"""
+  floodplane distance-transform roads.tif -o away.tif --below 1"""
 
 
 @command(EXAMPLES, "distance-transform", is_edit=False)
@@ -21,6 +21,9 @@ Examples:
 @flags.spacing
 @flags.common()
 def distance_transform(image: fp.Raster, **given: Any) -> Result:
-    """Write each cell's Euclidean distance to the nearest one of another value."""
+    """Compute the exact Euclidean distance transform.
+
+    Each cell of an object gets its straight distance to the nearest cell of another value.
+    """
     none = "no cell outside the background has another value within reach"
     return Result("measured", fp.distance_transform(image, **given), none, "distances")

@@ -16,7 +16,7 @@ from floodplane._cli.report import Result
 EXAMPLES = """\b
 Examples:
   floodplane expand nuclei.tif -o cells.tif --distance 5um --where tissue.tif
-  floodplane expand nuclei.tif --distance 5um --intensity stain.tif --table cells.csv"""
+  floodplane expand ids.tif --distance 5um --intensity gfp.tif --table gfp.csv"""
 
 
 @command(EXAMPLES)
@@ -35,7 +35,11 @@ def expand(
     intensity: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Grow labels into the background, each cell taking the nearest."""
+    """Expand labels by a distance, without overlap.
+
+    Each background cell takes the nearest label in a straight line. With no --distance, the result
+    is the labels' Voronoi diagram.
+    """
     if intensity is not None and not table:
         raise click.UsageError("--intensity is about the table; give --table too")
     grown, rows = fp.expand_labels(image, **given), None

@@ -21,7 +21,7 @@ Examples:
 @command(EXAMPLES, is_edit=False)
 @flags.files
 @choice(OWN, "--kind", "Find the peaks (default) or the pits.", "max min")
-@flag(OWN, "--height H", "Leave out those that stand out by no more than H.", parse_amount)
+@flag(OWN, "--height H", "Keep only those that stand out by more than H.", parse_amount)
 @flags.walls
 @flags.table
 @flags.intensity
@@ -33,7 +33,10 @@ def extrema(
     intensity: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Number the peaks or the pits of a surface."""
+    """Label the local maxima or minima (peaks or pits).
+
+    With --height, these are the h-maxima or the h-minima.
+    """
     peaks = fp.extrema(image, **given)
     measured = image if intensity is None else intensity
     rows = measure_labels(peaks, columns, measured, given) if table else None

@@ -19,7 +19,7 @@ Examples:
   floodplane fill drawing.png -o painted.png --xy 70,160 --value tomato
   floodplane fill drawing.png -o fish.png --xy 228,143 --value red --gap 6
   floodplane fill photo.jpg -o out.png --xy 9,9 --tolerance 30 --value '#08f'
-  floodplane fill ink.png --onto flat.png -o flat.png --xy 9,9 --value tan --grow 2
+  floodplane fill ink.png --onto flat.png -o flat.png --xy 9,9 --value tan
   floodplane fill maze.txt --at 1,1 --value o
   floodplane fill puzzle.txt"""
 
@@ -29,13 +29,13 @@ _BRUSH = ("gap", "specks", "grow", "antialias")
 
 @command(EXAMPLES)
 @flags.files
-@flag(OWN, "--value V", "What to paint: a number, one a channel, a colour name, hex, or a symbol.")
+@flag(OWN, "--value V", "What to paint: a number, R,G,B, a colour's name or hex, or a symbol.")
 @flags.seeds
 @flags.rule
 @flags.compare
 @flag(OWN, "--gap N", "Do not leak through breaks of up to N pixels in a line.", **_PIXELS)
 @flag(OWN, "--antialias", "Blend into the soft edges of lines, leaving no halo.")
-@flag(OWN, "--grow N", "Reach N pixels under the lines, but into no other area.", **_PIXELS)
+@flag(OWN, "--grow N", "Paint N pixels under the lines, but into no other area.", **_PIXELS)
 @flags.specks
 @flag(OWN, "--onto FILE", "Paint on this layer, which is to lie under IN.", SECOND_FILE)
 @flags.common()
@@ -46,9 +46,10 @@ def fill(
     onto: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Paint the region that the seeds reach: a paint bucket.
+    """Paint the region around a seed (flood fill).
 
-    A pasted puzzle's own sr, sc and color serve where no flag is given.
+    This is a paint bucket for pictures, volumes, maps and text grids. A pasted puzzle's own sr, sc
+    and color are used where no flag is given.
     """
     if not seeds and (seed := puzzles.own_seed(image)):
         seeds = [np.array([seed])]

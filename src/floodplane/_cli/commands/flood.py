@@ -10,7 +10,7 @@ import floodplane as fp
 from floodplane._cli import flags, options
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import SECOND_FILE
-from floodplane._cli.flags import RULE, flag
+from floodplane._cli.flags import OWN, flag
 from floodplane._cli.hints import on_reach
 from floodplane._cli.report import Result
 from floodplane._cli.water import Water
@@ -18,7 +18,7 @@ from floodplane._cli.water import Water
 EXAMPLES = """\b
 Examples:
   floodplane flood logo.png -o mask.png --xy 0,0 --tolerance 10
-  floodplane flood dem.tif -o wet.tif --from nodata --high 1.5 --depth depth.tif --json
+  floodplane flood dem.tif -o wet.tif --from nodata --high 1.5 --depth deep.tif
   floodplane flood ct.nii.gz -o lung.nii.gz --at 150,250,60 --high -400"""
 
 
@@ -27,7 +27,7 @@ Examples:
 @flags.seeds
 @flags.rule
 @flags.compare
-@flag(RULE, "--water FILE", "A --high for each cell.", SECOND_FILE)
+@flag(OWN, "--water FILE", "The water level at each cell, in place of --high.", SECOND_FILE)
 @flags.depth
 @flags.common()
 def flood(
@@ -37,7 +37,11 @@ def flood(
     water: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Write a mask of the region that the seeds reach."""
+    """Select the region around a seed (region growing).
+
+    The result is a mask of the cells that the seeds reach, as from a magic wand. On an elevation
+    model, --high makes it a flood map for that water level.
+    """
     if water is not None and given.keys() & {"high", "tolerance", "boundary"}:
         raise click.UsageError("--water takes the place of --high, --tolerance and --boundary")
     if depth and water is None and "high" not in given:

@@ -22,7 +22,7 @@ Examples:
 @flags.files
 @flags.background
 @flag(OWN, "--value V", "What to fill with. Default: the input's one other value.")
-@flag(OWN, "--labels", "Give each hole the one label around it.")
+@flag(OWN, "--labels", "Fill each hole of a label image with the label around it.")
 @choice(
     OWN,
     "--islands",
@@ -37,7 +37,10 @@ Examples:
 def holes(
     image: fp.Raster, labels: bool, islands: Literal["stop", "keep", "cover"], **given: Any
 ) -> Result:
-    """Fill the background that is cut off from the border."""
+    """Fill the holes in a mask or a label image.
+
+    A hole is a connected part of the background that does not touch the border.
+    """
     if labels and ("value" in given or options.is_thresholded(image)):
         raise click.UsageError(
             "--labels takes the values from the input; leave out --value, --above and --below"

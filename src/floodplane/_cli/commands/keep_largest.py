@@ -30,5 +30,8 @@ Examples:
 @flags.only
 @flags.common()
 def keep_largest(image: fp.Raster, count: int, **given: Any) -> Result:
-    """Keep the largest connected piece of each value."""
+    """Keep the largest connected component of each value.
+
+    The other components, or pieces, become background.
+    """
     return Result("removed", fp.keep_largest(image, count, **given))

@@ -18,7 +18,10 @@ Examples:
 @flags.seeds
 @flags.common()
 def levels(image: fp.Raster, seeds: list[Any], **given: Any) -> Result:
-    """Write the level at which each cell first floods."""
+    """Map the water level at which each cell first floods.
+
+    The water rises from the seeds. A threshold of the result is the flood map for any level.
+    """
     none = "nothing was reached: no seed is on a cell that water may enter"
     return Result(
         "reached", fp.flood_level(image, options.required(seeds), **given), none, "levels"

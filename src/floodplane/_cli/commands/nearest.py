@@ -11,8 +11,8 @@ from floodplane._cli.report import Result
 
 EXAMPLES = """\b
 Examples:
-  floodplane nearest minutes.tif -o served.tif --seeds clinics.gpkg --cost minutes.tif
-  floodplane nearest plan.png -o exits.tif --xy 9,40 --xy 300,12 --boundary black"""
+  floodplane nearest dem.tif -o zones.tif --seeds clinics.gpkg --cost pace.tif
+  floodplane nearest plan.png -o exits.tif --xy 9,40 --xy 80,2 --boundary black"""
 
 
 @command(EXAMPLES, is_edit=False)
@@ -24,7 +24,10 @@ Examples:
 @flags.spacing
 @flags.common(in_blocks=False)
 def nearest(image: fp.Raster, seeds: list[Any], **given: Any) -> Result:
-    """Label each cell by the seed with the shortest or least-cost way to it."""
+    """Label each cell by its nearest seed (cost allocation).
+
+    The nearest seed is the one with the shortest or least-cost path to the cell.
+    """
     if sum(not isinstance(each, fp.Border) for each in seeds) != 1:
         raise click.UsageError("give either --seeds, or points such as --at")
     none = "nothing was reached: no seed is on a cell that may be entered"

@@ -1,4 +1,4 @@
-"""`path`: find a shortest way from one cell to another."""
+"""`path`: find a shortest path from one cell to another."""
 
 import math
 from collections.abc import Sequence
@@ -12,29 +12,29 @@ from numpy.typing import NDArray
 import floodplane as fp
 from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.flags import OWN, SEEDS, flag
+from floodplane._cli.flags import OWN, flag
 from floodplane._cli.report import Result, amount
 from floodplane._cli.ways import drawn, on_ways, unit_of_length
 
 EXAMPLES = """\b
 Examples:
   floodplane path maze.txt --at S --to E --boundary '#'
-  floodplane path maze.png -o solved.png --xy 5,5 --to 395,395 --tolerance 60 --value red
-  floodplane path slope.tif -o roads.gpkg --cost slope.tif --at 9,9 --to 80,40 --to 12,300"""
+  floodplane path maze.png -o solved.png --xy 5,5 --to 395,395 --value red
+  floodplane path slope.tif -o road.gpkg --cost slope.tif --at 9,9 --to 80,40"""
 
 
 @command(EXAMPLES, is_edit=False, draws_lines=True)
 @flags.files
 @flags.points
 @flag(
-    SEEDS,
+    OWN,
     "--to ends POINT",
-    "Where to end, in the same terms as the seed. Repeatable.",
+    "Where to end, in the same coordinates as the seed. Repeatable.",
     flags.END,
     multiple=True,
     required=True,
 )
-@flag(OWN, "--value V", "What to draw the way with. Without it, the output is a mask.")
+@flag(OWN, "--value V", "What to draw the path with. Without it, the output is a mask.")
 @flags.rule
 @flags.walls
 @flags.cost
@@ -49,9 +49,10 @@ def path(
     columns: Sequence[str] = (),
     **given: Any,
 ) -> Result:
-    """Find a shortest or least-cost way from the seed to other cells.
+    """Find the shortest or least-cost path between cells.
 
-    An OUT that ends in .gpkg or .geojson gets a line for each.
+    It starts at one seed and ends at each --to. An OUT that ends in .gpkg or .geojson gets a line
+    for each path.
     """
     if len(seeds) != 1 or len(seeds[0]) != 1:
         raise click.UsageError("give one cell to start from: --at, --xy, --map or --lonlat")

@@ -19,8 +19,8 @@ Examples:
 
 @command(EXAMPLES)
 @flags.files
-@flag(OWN, "--marker FILE", "The values to spread.", SECOND_FILE)
-@flag(OWN, "--height H", "Spread the input less H or, by erosion, plus H.", parse_amount)
+@flag(OWN, "--marker FILE", "The image whose values spread.", SECOND_FILE)
+@flag(OWN, "--height H", "Take the input minus H as the marker; by erosion, plus H.", parse_amount)
 @choice(
     OWN,
     "--method",
@@ -31,7 +31,11 @@ Examples:
 def reconstruct(
     image: fp.Raster, marker: fp.Raster | None = None, height: float | None = None, **given: Any
 ) -> Result:
-    """Spread a marker's values as far as the input lets them."""
+    """Do a morphological reconstruction from a marker.
+
+    The marker's values spread as far as the input, which is the mask, lets them. Give either
+    --marker, or --height for the h-maxima or h-minima transform.
+    """
     by_erosion = given["method"] == "erosion"
     if marker is None and height is not None:
         marker = image + height if by_erosion else image - height

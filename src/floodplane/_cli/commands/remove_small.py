@@ -10,7 +10,7 @@ from floodplane._cli.report import Result
 EXAMPLES = """\b
 Examples:
   floodplane remove-small organs.nii.gz -o clean.nii.gz --max-size 50mm^3
-  floodplane remove-small page.png -o clean.png --background white --max-size 4"""
+  floodplane remove-small page.png -o out.png --background white --max-size 4"""
 
 
 @command(EXAMPLES, "remove-small")
@@ -21,6 +21,9 @@ Examples:
 @flags.only
 @flags.common()
 def remove_small(image: fp.Raster, **given: Any) -> Result:
-    """Remove each small connected piece of one value."""
+    """Remove small objects from a mask or a label image.
+
+    An object, or piece, is a connected component of one value.
+    """
     none = "nothing changed: no piece is within --max-size"
     return Result("removed", fp.remove_small(image, **given), none)

@@ -35,7 +35,7 @@ Examples:
 def reveal(board: fp.Raster, at: tuple[tuple[int, int], ...]) -> Result:
     """Click a cell of a Minesweeper board.
 
-    BOARD is a text grid, or - for standard input.
+    A blank cell opens its neighbours too, and so on.
     """
     clicks = at or [puzzles.own_seed(board) or ()]
     if any(len(cell) != 2 for cell in clicks):

@@ -10,7 +10,7 @@ from floodplane._cli.report import Result
 EXAMPLES = """\b
 Examples:
   floodplane sieve landcover.tif -o clean.tif --max-size 9
-  floodplane sieve landcover.tif -o clean.tif --max-size 5000m^2 --connectivity 8"""
+  floodplane sieve landcover.tif -o clean.tif --max-size 2ha --connectivity 8"""
 
 
 @command(EXAMPLES)
@@ -19,6 +19,9 @@ Examples:
 @flags.threshold
 @flags.common(in_blocks=False)
 def sieve(image: fp.Raster, **given: Any) -> Result:
-    """Give each small piece the class of a large neighbour."""
+    """Merge small patches of a class map into larger ones.
+
+    Each small piece takes the class of a large neighbour, as with GDAL's sieve filter.
+    """
     none = "nothing changed: no piece within --max-size lies by a larger one"
     return Result("changed", fp.sieve(image, **given), none)

@@ -23,7 +23,8 @@ Examples:
 @flag(
     OWN,
     "--height H",
-    "How much narrower, in cells, a neck must be to be cut. Default: 1.",
+    "Cut a neck if the radius on both sides exceeds its own by more than H cells. Raise it for "
+    "fewer cuts. Default: 1.",
     parse_amount,
 )
 @flags.background
@@ -39,8 +40,11 @@ def split(
     intensity: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Cut touching objects apart at their necks, and number them."""
+    """Split touching objects (distance transform watershed).
+
+    Objects such as nuclei or grains are cut apart at their necks, and numbered.
+    """
     labels = fp.split(image, **given)
-    none = "there is no piece: every cell is background or nodata"
+    none = "there is no piece: the input is all background or nodata"
     rows = measure_labels(labels, columns, intensity, given) if table else None
     return Result("labelled", labels, none, "labels", table=rows)

@@ -11,25 +11,25 @@ import floodplane as fp
 from floodplane._cli import flags, options
 from floodplane._cli.command import command
 from floodplane._cli.flag_types import parse_amount
-from floodplane._cli.flags import OWN, RULE, SEEDS, choice, flag
+from floodplane._cli.flags import OWN, choice, flag
 from floodplane._cli.label_tables import measure_labels
 from floodplane._cli.report import Result
 
 EXAMPLES = """\b
 Examples:
-  floodplane watershed gradient.tif -o basins.tif --height 5 --preview basins.png
-  floodplane watershed membranes.tif -o cells.tif --seeds nuclei.tif --where tissue.tif
-  floodplane watershed canopy.tif -o crowns.tif --kind max --height 1 --above 2 --table crowns.gpkg
-  floodplane watershed dem.tif -o area.tif --map 541500,5747600 --from border --connectivity 8"""
+  floodplane watershed gradient.tif -o basins.tif --height 5
+  floodplane watershed membranes.tif -o cells.tif --seeds nuclei.tif
+  floodplane watershed canopy.tif -o crowns.tif --kind max --height 1
+  floodplane watershed dem.tif -o area.tif --at 9,40 --from border --connectivity 8"""
 
 
 @command(EXAMPLES, is_edit=False)
 @flags.files
 @flags.labelled_seeds
 @choice(OWN, "--kind", "Let the water rise from pits (default), or run down from peaks.", "min max")
-@flag(SEEDS, "--height H", "Start from every pit or peak that stands out by more.", parse_amount)
-@flag(RULE, "--above over T", "Enter only the cells above T.", float)
-@flag(RULE, "--below under T", "Enter only the cells below T.", float)
+@flag(OWN, "--height H", "Seed each pit or peak that stands out by more than H.", parse_amount)
+@flag(OWN, "--above over T", "Enter only the cells above T.", float)
+@flag(OWN, "--below under T", "Enter only the cells below T.", float)
 @flags.table
 @flags.intensity
 @flags.common()
@@ -45,7 +45,12 @@ def watershed(
     intensity: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Give each cell the label of the water that reaches it first."""
+    """Segment by watershed, or find a point's catchment.
+
+    Water rises from each seed, and each cell takes the label of the water that reaches it first.
+    Give one of --seeds, --height, and points such as --at. For a catchment, give its outlet and
+    --from border.
+    """
     if sum(not isinstance(each, fp.Border) for each in seeds) + (height is not None) != 1:
         raise click.UsageError("give one of --seeds, --height, and points such as --at")
     if intensity is not None and not table:
