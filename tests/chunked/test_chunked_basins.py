@@ -1,5 +1,6 @@
 """Basins and distances in chunks are those in memory."""
 
+import itertools
 import math
 
 import dask.array as da
@@ -117,6 +118,37 @@ def test_what_chunks_cannot_give_is_refused():
     for result in (fp.split(image), fp.watershed(image, (0, 0), where=image > 0)):
         with pytest.raises(ValueError, match="as wide as the pieces"):
             result.compute()
+
+
+@pytest.mark.parametrize("wrap", [(), (0, 1)])
+def test_pieces_of_every_width_up_to_a_chunk(wrap):
+    mask = np.zeros((200, 330), bool)
+    for width in range(3, 64, 6):
+        mask[3 * width : 3 * width + 9, 127 : 127 + width] = True
+    mask = np.roll(mask, (30, 180), (0, 1))
+    chunked = da.from_array(mask, 64)
+    assert_computes_to(fp.split(chunked, wrap=wrap), chunked, fp.split(mask, wrap=wrap))
+
+
+def test_a_tie_across_the_wrap_goes_to_the_first_peak_in_the_array():
+    rows, columns = np.ogrid[-10:10, -30:30]
+    discs = (np.hypot(rows, columns - 4) < 5) | (np.hypot(rows, columns + 4) < 5)
+    discs = np.roll(discs, 30, 1)
+    chunked, expected = da.from_array(discs, 20), fp.split(discs, wrap=1)
+    assert expected[10, [1, 0, -1]].tolist() == [1, 1, 2]
+    assert_computes_to(fp.split(chunked, wrap=1), chunked, expected)
+
+
+@pytest.mark.parametrize("function", [fp.split, fp.extrema])
+def test_a_chunk_that_changes_between_the_passes_is_refused(function):
+    reads = itertools.count()
+
+    def dots(zeros):
+        return np.arange(zeros.size) % 2 * (np.arange(zeros.size) < 4 * next(reads))
+
+    changing = da.zeros(40, dtype=int, chunks=20).map_blocks(dots, meta=np.empty(0, int))
+    with pytest.raises(ValueError, match="read for the second time"):
+        function(changing).compute(scheduler="sync")
 
 
 def test_on_a_cluster(cluster):

@@ -1,6 +1,7 @@
 """`watershed`, `extrema` and `split`, against their definitions and peers."""
 
 import math
+from functools import partial
 from unittest import mock
 
 import nibabel
@@ -21,6 +22,7 @@ from skimage import graph, morphology, segmentation
 
 import floodplane as fp
 from floodplane._engine import basins as engine
+from floodplane._engine import boxes
 
 pytestmark = pytest.mark.filterwarnings("ignore:axis . has length 1", "ignore:the seeds? at")
 examples = settings(max_examples=100)
@@ -130,6 +132,32 @@ def test_split(dice):
         result = fp.split(image, height=height, background=background, spacing=spacing, **options)
         assert_array_equal(result, expected, strict=True)
         assert_laid_out_like(result, image)
+
+
+@settings(max_examples=60)
+@given(dice)
+def test_working_in_the_objects_box_changes_nothing(dice):
+    shape = dice.pick([(90,), (20, 70), (9, 12, 10)])
+    _, options = dice.grid(shape)
+    mask = np.zeros(shape, bool)
+    box = tuple(slice(*np.sort(dice.rng.integers(0, length + 1, 2))) for length in shape)
+    mask[box] = draw_objects(dice, shape)[box]
+    masked, layout = draw_masked(dice, shape), dice.pick(LAYOUTS)
+    image = with_mask(dice, mask * dice.pick([1, dice.pattern(shape, 3) + 1]), masked)
+    surface = laid_out(draw_surface(dice, shape, dice.pick(DTYPES)), layout)
+    seeds = draw_labels(dice, dice.grid(shape)[0])[0]
+    for call in (
+        partial(fp.split, image),
+        partial(fp.distance_transform, image),
+        partial(fp.extrema, surface, height=dice.pick([0, 1]), where=mask),
+        partial(fp.watershed, surface, dice.pick([seeds, [seeds, fp.Border()]]), where=mask),
+    ):
+        with mock.patch.object(boxes, "FEWEST_WORDS", math.inf):
+            expected = call(**options)
+        with mock.patch.object(boxes, "FEWEST_WORDS", 0):
+            result = call(**options)
+        assert_array_equal(result, expected, strict=True)
+        assert_laid_out_like(result, call.args[0])
 
 
 @settings(max_examples=25)

@@ -45,7 +45,11 @@ class Passes:
 
     def apart(self) -> None:
         """Plan one pass, for chunks that hold whole slices."""
-        call = self._add("call", (), as_given, partial(_run_alone, self.frame, self._operation))
+        self.each(partial(_run_alone, self.frame, self._operation))
+
+    def each(self, work: Callable[[Chunk], Array]) -> None:
+        """Plan one pass, in which each chunk is made by itself."""
+        call = self._add("call", (), as_given, work)
         chunks = self._read("only", call)
         self._last_calls = {place: (operator.call, call, chunks[place]) for place in self._places}
 

@@ -36,7 +36,7 @@ def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[s
     if not grid.words:
         return image if dtype is None else da.zeros(grid.shape, dtype=dtype, chunks=given)
 
-    passes = _passes(operation, cells, starts, arrays)
+    passes = passes_for(operation, cells, starts, arrays)
     frame, chunks = passes.frame, passes.frame.tiling.chunks
     if isinstance(operation, FloodOperation):
         passes.merging(FloodMethod(frame, operation))
@@ -58,12 +58,12 @@ def run(operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[s
 
 
 def measure(operation: Measure, cells: LazyCells, arrays: Mapping[str, Array]) -> Measured:
-    work = _passes(operation, cells, Border(()), arrays).measuring(operation)
+    work = passes_for(operation, cells, Border(()), arrays).measuring(operation)
     return cast(Measured, _computed(work))
 
 
 def count_contacts(operation: CountContacts, cells: LazyCells) -> Contacts:
-    work = _passes(operation, cells, Border(()), {}).counting_contacts(operation)
+    work = passes_for(operation, cells, Border(()), {}).counting_contacts(operation)
     return cast(Contacts, _computed(work))
 
 
@@ -85,7 +85,7 @@ def _needs_whole_slices(name: str, cells: LazyCells) -> NeedsWholeSlices:
     )
 
 
-def _passes(
+def passes_for(
     operation: Operation, cells: LazyCells, starts: Seeds, arrays: Mapping[str, Any]
 ) -> TablePasses:
     if dask.config.get("array.query-planning", None):

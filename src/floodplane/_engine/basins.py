@@ -4,7 +4,7 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,7 +16,7 @@ from floodplane._engine.block import Block
 from floodplane._engine.grid import Grid, GridOptions
 from floodplane._engine.levels import Inflow, Terrain
 from floodplane._engine.numbers import plain_number
-from floodplane._engine.operation import SliceOperation
+from floodplane._engine.operation import Operation, SliceOperation
 from floodplane._engine.paint import paint
 from floodplane._engine.pieces import Pieces
 from floodplane._engine.seeds import Seeds
@@ -30,15 +30,29 @@ BASINS_ACROSS_STRIP = 5
 class Chunked(Protocol):
     """A Dask array, and the steps from which an operation on its basins is made."""
 
-    grid: GridOptions
-    """The arguments that give another function its grid."""
+    def holding(self, image: Array) -> Self:
+        """Put another Dask array, of the same dtype and chunks, on the grid."""
 
-    def unmasked(self, arrays: Mapping[str, Array]) -> tuple[Array, Mask]: ...
-    def by_slices(self, operation: SliceOperation, arrays: Mapping[str, Array]) -> Array: ...
-    def by_pieces(self, operation: "BasinOperation", arrays: Mapping[str, Array]) -> Array: ...
-    def numbered_cells(self, indices: Array) -> Array: ...
-    def in_c_order(self, labels: Array) -> Array: ...
-    def map(self, function: Callable[[Array], Array], array: Array) -> Array: ...
+    def mapped(self, function: Callable[[Array], Array]) -> Self:
+        """Apply a function, which keeps the dtype, to each chunk."""
+
+    def run(self, operation: Operation, arrays: Mapping[str, Array]) -> Array:
+        """Run an operation on levels, or one that needs whole slices."""
+
+    def by_pieces(self, operation: "BasinOperation", arrays: Mapping[str, Array]) -> Array:
+        """Run an operation on pieces that are no wider than a chunk."""
+
+    def from_peaks(self, operation: "PeakGrowth") -> Array:
+        """Do as `by_pieces`, with the peaks numbered across the whole array."""
+
+    def numbered_peaks(self, arrays: Mapping[str, Array]) -> Array:
+        """Label the flats that have no higher neighbour, in C order."""
+
+    def numbered_pieces(self, mask: Mask) -> Array:
+        """Label a mask's pieces in C order as in memory, since a tie goes to the lowest label."""
+
+    def numbered_cells(self, indices: Array) -> Array:
+        """Make lazy labels that count from 1 at some indices."""
 
 
 class BasinOperation(SliceOperation):
@@ -54,8 +68,30 @@ class BasinOperation(SliceOperation):
 
     def open_cells(self, block: Block) -> tuple[BitMask, LinkRule | None]:
         """Select the cells to work on, and say what keeps those of different pieces apart."""
-        block.leave_out_nan()
-        return select(block.grid, block.passable), None
+        return passable_cells(block), None
+
+
+class PeakGrowth(BasinOperation):
+    """An operation that finds the peaks of each piece, and gives their numbers to its cells."""
+
+    @abstractmethod
+    def peaks(self, block: Block) -> Array:
+        """Label the peaks in C order."""
+
+    @abstractmethod
+    def grown(self, block: Block, renumber: Callable[[Array], Array] | None) -> Array:
+        """Make the result. `renumber` is given the numbers of all the peaks, and returns others."""
+
+    def apply(self, block: Block) -> Array:
+        return self.grown(block, None)
+
+    def in_chunks(self, image: Chunked, starts: Seeds, arrays: Mapping[str, Array]) -> Array:
+        return image.from_peaks(self)
+
+
+def passable_cells(block: Block) -> BitMask:
+    block.leave_out_nan()
+    return select(block.grid, block.passable)
 
 
 def check_amount(name: str, value: object) -> float:
@@ -92,12 +128,17 @@ def upside_down(surface: Array) -> Array:
     return -surface if surface.dtype.kind == "f" else ~surface
 
 
-def find_peaks(surface: Array, marker: Array | None, open_cells: BitMask) -> BitMask:
+def spread_under(surface: Array, marker: Array, open_cells: BitMask) -> Terrain:
+    """Make the terrain whose levels are a marker, spread as far as it stays under a surface."""
+    return Terrain(surface, BitMask(open_cells.grid), open_cells.copy().invert(), marker, True)
+
+
+def find_peaks(surface: Array, open_cells: BitMask, marker: Array | None = None) -> BitMask:
     """Find the flats with no higher neighbour, in the surface or in a marker spread under it."""
     grid = open_cells.grid
     if marker is not None:
-        terrain = Terrain(surface, BitMask(grid), open_cells.copy().invert(), marker, True)
-        terrain.write_levels(surface := marker, Inflow(), False, True)
+        spread_under(surface, marker, open_cells).write_levels(marker, Inflow(), False, True)
+        surface = marker
 
     def below(cells: BitMask, others: BitMask, or_level: bool) -> BitMask:
         found, view = BitMask.unset(grid), grid.arrange(surface)
@@ -110,9 +151,9 @@ def find_peaks(surface: Array, marker: Array | None, open_cells: BitMask) -> Bit
     return tops ^ spread.spread(tops, below(tops, slopes, True))
 
 
-def number_pieces(cells: BitMask, out: Array, links: LinkRule | None = None) -> Array:
+def number_pieces(cells: BitMask, out: Array) -> Array:
     """Write the number of each piece into an array of zeros."""
-    pieces = Pieces(cells, links)
+    pieces = Pieces(cells)
     return pieces.write(pieces.numbers(), out, is_zeroed=True)
 
 

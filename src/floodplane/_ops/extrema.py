@@ -6,21 +6,18 @@ import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Literal, Unpack, overload
 
 import numpy as np
 
-from floodplane._engine import basins
+from floodplane._engine import basins, boxes
 from floodplane._engine.block import Block
 from floodplane._engine.grid import GridOptions
+from floodplane._engine.levels import LevelOperation, Terrain
 from floodplane._engine.seeds import Seeds
 from floodplane._inputs import as_surface
 from floodplane._inputs.arrays import Result
 from floodplane._inputs.keywords import WallKeywords
-from floodplane._ops.flood import flood
-from floodplane._ops.label import label
-from floodplane._ops.reconstruct import reconstruct
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, DType, Integers, Scalar, Wrap
 
 if TYPE_CHECKING:
@@ -54,7 +51,7 @@ def extrema(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Label the regional maxima or minima of a surface: its peaks or its pits.
+    """Label the local maxima or minima of a surface: its peaks or pits, or its h-maxima.
 
     A peak is a connected set of the cells at or above ``v - height`` whose highest cell is ``v``.
 
@@ -66,14 +63,16 @@ def extrema(
     kind : {"max", "min"}
         Peaks or pits.
     height : number
-        A summit counts only if every way to a higher one drops by more than this.
-    where, connectivity, axes, wrap, workers
-        As for `flood`.
+        A summit counts only if every path to a higher one drops by more than this.
+    where : bool array, optional
+        False cells are walls.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     integer array
-        The peaks, numbered as by `label`, and 0 elsewhere.
+        The peaks, numbered from 1 in C order, and 0 elsewhere.
 
     Examples
     --------
@@ -109,42 +108,46 @@ class Extrema(basins.BasinOperation):
         return self.dtype
 
     def apply(self, block: Block) -> Array:
+        open_cells = basins.passable_cells(block)
+        if block.passable and (box := boxes.small_box(open_cells)):
+            return boxes.in_box(block, box, self.apply, self.dtype)
         surface = basins.upside_down(block.cells.array) if self.finds_pits else block.cells.array
         marker = lowered(surface, self.height) if self.height else None
-        peaks = basins.find_peaks(surface, marker, self.open_cells(block)[0])
+        peaks = basins.find_peaks(surface, open_cells, marker)
         return basins.number_pieces(peaks, block.zeros(self.dtype))
 
     def in_chunks(self, image: basins.Chunked, starts: Seeds, arrays: Mapping[str, Array]) -> Array:
-        """Build it from functions that are exact at any chunking."""
-        (surface, is_open), grid = image.unmasked(arrays), image.grid._asdict()
-        surface = basins.upside_down(surface) if self.finds_pits else surface
-        is_open = is_open & (surface == surface)
-        bottom = lowered(np.zeros(1, surface.dtype), math.inf)[0]
-        surface = np.where(is_open, surface, bottom)
-
-        def leveled(mask: Array, height: float | None) -> Array:
-            return reconstruct(image.map(partial(lowered, height=height), mask), mask, **grid)
-
-        surface = leveled(surface, self.height) if self.height else surface
-        # A piece that lies wholly at the bottom of the dtype is a peak that cannot be lowered.
-        sunken = is_open & ~flood(is_open, surface > bottom, low=True, **grid)
-        return image.in_c_order(label((surface > leveled(surface, None)) | sunken, **grid))
+        if self.finds_pits:
+            image = image.mapped(basins.upside_down)
+        if self.height:
+            image = image.holding(image.run(CutSummits(self.height), arrays))
+        return image.numbered_peaks(arrays)
 
 
-def lowered(surface: Array, height: float | None) -> Array:
-    """Find the least values of the dtype that are at most `height` below, or else the next down."""
+@dataclass
+class CutSummits(LevelOperation):
+    """Takes a height off every summit, which levels those that do not count."""
+
+    height: float
+
+    def terrain(self, block: Block) -> Terrain:
+        surface = block.cells.array
+        marker = lowered(surface, self.height)
+        return basins.spread_under(surface, marker, basins.passable_cells(block))
+
+
+def lowered(surface: Array, height: float) -> Array:
+    """Find the least values of the dtype that are at most `height` below."""
     dtype = surface.dtype.newbyteorder("=")
     if dtype.kind == "b":
-        return surface & (height is not None and height < 1)
+        return surface & (height < 1)
     if dtype.kind != "f":
         bottom, top = np.iinfo(dtype).min, np.iinfo(dtype).max
-        drop = 1 if height is None else math.floor(min(height, top - bottom))
+        drop = math.floor(min(height, top - bottom))
         return np.asarray(np.maximum(surface, bottom + drop) - np.uint64(drop).astype(dtype))
-    if height is not None and height > sys.float_info.max:
+    if height > sys.float_info.max:
         return np.full_like(surface, -math.inf, dtype)
     with np.errstate(all="ignore"):
-        if height is None:
-            return np.asarray(np.nextafter(surface, -math.inf))
         exact = np.subtract(surface, float(height), dtype=np.float64)
         marker: Array = exact.astype(dtype, copy=False)
         # Rounding, or an overflow to minus infinity, must not take in a cell that is too low.

@@ -85,8 +85,16 @@ def fill_label_holes(
         wins, and `max_size` leaves out larger rooms. Dask's chunks must then hold whole slices.
     only : sequence of numbers, optional
         The labels whose holes to fill.
-    background, max_size, border, out, connectivity, axes, wrap, workers
-        As for `fill_holes`.
+    background : value or "auto"
+        The value of the cells that can be holes. "auto" is 0, or a Raster's transparent pixels.
+    max_size : int or str, optional
+        Holes of more cells than this stay open. For a Raster it may be a size, as in ``"0.5ml"``.
+    border : Border or bool array, optional
+        What counts as the edge. By default, both ends of every connected axis that does not wrap.
+    out : ndarray, optional
+        Where to write the result. It may be `labels`. Not for Dask arrays.
+    connectivity, axes, wrap, workers
+        Which background cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

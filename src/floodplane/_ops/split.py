@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Unpack, overload
 
 import numpy as np
 
-from floodplane._engine import basins, euclidean
+from floodplane._engine import basins, boxes, euclidean
 from floodplane._engine.bitmask import BitMask
 from floodplane._engine.block import Block
 from floodplane._engine.foreground import Foreground
 from floodplane._engine.grid import GridOptions
-from floodplane._engine.seeds import Seeds
+from floodplane._engine.pieces import Pieces
 from floodplane._inputs import as_objects
 from floodplane._inputs.arrays import Result
 from floodplane._inputs.keywords import CellValue, Spacing, SplitKeywords
 from floodplane._ops.extrema import lowered
-from floodplane._ops.label import label
 from floodplane._ops.watershed import load_unless_pieces_fit
 from floodplane._types import (
     Array,
@@ -54,7 +53,7 @@ def split(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Cut touching objects apart at their necks, and number them.
+    """Split touching objects at their necks, by a watershed of the distance transform.
 
     With ``d`` the `distance_transform` of a mask, this is
     ``watershed(-d, extrema(d, height=height, where=mask), where=mask)``. Objects of different
@@ -71,11 +70,11 @@ def split(
     background : value or "auto"
         The value of empty cells.
     binary : bool, optional
-        As for `label`.
+        True takes all values but the background for one kind of object; see `label`.
     spacing : number or one for each axis, optional
-        A cell's sides.
+        A cell's sides. By default they are a Raster's own, or 1.
     connectivity, axes, wrap, workers
-        As for `flood`.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
@@ -101,7 +100,7 @@ def split(
 
 
 @dataclass
-class Split(basins.BasinOperation):
+class Split(basins.PeakGrowth):
     foreground: Foreground
     metric: euclidean.Metric
     height: float
@@ -114,36 +113,38 @@ class Split(basins.BasinOperation):
     def result_dtype(self) -> DType:
         return self.dtype
 
-    def in_chunks(self, image: basins.Chunked, starts: Seeds, arrays: Mapping[str, Array]) -> Array:
-        """Run twice: as bool to mark the peaks, and then with their labels."""
-        assert self.foreground.background is not None
-        (values, _), (background,) = image.unmasked({}), self.foreground.background
-        are_peaks = image.by_pieces(replace(self, dtype=np.dtype(bool)), {})
-        peaks = np.where(are_peaks, values, values.dtype.type(background))
-        labels = label(
-            peaks, background=background, binary=self.foreground.binary, **image.grid._asdict()
-        )
-        return image.by_pieces(self, {"labels": image.in_c_order(labels)})
-
     def open_cells(self, block: Block) -> tuple[BitMask, LinkRule | None]:
         self.foreground.check(self.foreground.values_in(block))
         return self.foreground.select(block)
 
-    def apply(self, block: Block) -> Array:
-        grid, (mask, links) = block.grid, self.open_cells(block)
-        depths, roots = _depths(mask, links, self.metric)
-        # Peaks and basins know of walls but not of links, so objects that touch take turns.
-        groups = basins.groups_apart(mask, links)
-        if (labels := block.arrays.get("labels")) is None:
-            peaks = BitMask(grid)
-            for group in groups:
-                peaks |= basins.find_peaks(depths, self._marker(depths, roots), group)
-            labels = basins.number_pieces(peaks, basins.dense_zeros(grid, grid.label_dtype), links)
-            if self.dtype.kind == "b":
-                return labels > 0
-        surface, in_place = basins.upside_down(depths), len(groups) == 1 and not block.arrays
+    def peaks(self, block: Block) -> Array:
+        mask, links = self.open_cells(block)
+        if box := boxes.small_box(mask):
+            return boxes.in_box(block, box, self.peaks, self.dtype)
+        _, _, peaks = self._find_peaks(mask, links)
+        return peaks.write(peaks.numbers(), block.zeros(self.dtype), is_zeroed=True)
+
+    def grown(self, block: Block, renumber: Callable[[Array], Array] | None) -> Array:
+        mask, links = self.open_cells(block)
+        if box := boxes.small_box(mask):
+            return boxes.in_box(block, box, partial(self.grown, renumber=renumber), self.dtype)
+        depths, groups, peaks = self._find_peaks(mask, links)
+        numbers = peaks.numbers() if renumber is None else renumber(peaks.numbers())
+        labels = peaks.write(numbers, basins.dense_zeros(block.grid, self.dtype), is_zeroed=True)
+        surface, in_place = basins.upside_down(depths), len(groups) == 1
         each = (basins.find_basins(surface, labels, group, in_place) for group in groups)
         return basins.as_result(block, reduce(operator.ior, each), self.dtype)
+
+    def _find_peaks(
+        self, mask: BitMask, links: LinkRule | None
+    ) -> tuple[Array, list[BitMask], Pieces]:
+        """Find the depths, the groups of objects in which no two touch, and the peaks."""
+        depths, roots = _depths(mask, links, self.metric)
+        # Peaks and basins know of walls but not of links, so objects that touch take turns.
+        groups, peaks = basins.groups_apart(mask, links), BitMask(mask.grid)
+        for group in groups:
+            peaks |= basins.find_peaks(depths, group, self._marker(depths, roots))
+        return depths, groups, Pieces(peaks, links)
 
     def _marker(self, depths: Array, roots: Array | None) -> Array:
         if roots is None:

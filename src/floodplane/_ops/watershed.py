@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, Unpack, overload
 
 import numpy as np
 
-from floodplane._engine import basins
+from floodplane._engine import basins, boxes
 from floodplane._engine.arguments import is_masked
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.block import Block
@@ -22,7 +22,6 @@ from floodplane._inputs import as_surface
 from floodplane._inputs.arrays import Input, Markers, Result
 from floodplane._inputs.keywords import SeedsLike, WallKeywords
 from floodplane._ops.extrema import check_kind
-from floodplane._ops.label import label
 from floodplane._ops.measure import measure
 from floodplane._types import Array, ArrayLike, Axes, Connectivity, DType, Integers, Wrap
 
@@ -61,10 +60,11 @@ def watershed(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Find the watershed: label each cell by the first seed whose rising water reaches it.
+    """Segment a surface by a seeded watershed, or find the catchments of points on a terrain.
 
-    Flats are shared by distance, and an exact tie goes to the lowest label. So a flipped or
-    transposed image gives the same basins.
+    Each cell takes the label of the first seed whose rising water reaches it. Flats are shared by
+    distance, and an exact tie goes to the lowest label. So a flipped or transposed image gives the
+    same basins.
 
     Parameters
     ----------
@@ -77,13 +77,16 @@ def watershed(
         0, from the edge and from beside missing cells. That needs whole slices.
     kind : {"min", "max"}
         Whether the water rises from pits, or runs down from peaks.
-    where, connectivity, axes, wrap, workers
-        As for `flood`.
+    where : bool array, optional
+        Water enters only the cells that are True.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     integer array
-        Of the labels' dtype, or else `label`'s. Walls, and cells that no water reaches, are 0.
+        The basins, in the seeds' dtype if those are labels. Walls, and cells that no water reaches,
+        are 0.
 
     Examples
     --------
@@ -182,10 +185,10 @@ class LabelGrowth(basins.BasinOperation):
             arrays = {**arrays, "labels": image.numbered_cells(indices)}
         elif "labels" not in arrays:
             assert not isinstance(starts, tuple | Listed | Border)
-            arrays = {**arrays, "labels": image.in_c_order(label(starts, **image.grid._asdict()))}
+            arrays = {**arrays, "labels": image.numbered_pieces(starts)}
         if self.goes_by_pieces(arrays):
             return image.by_pieces(self, arrays)
-        return image.by_slices(self, arrays)
+        return image.run(self, arrays)
 
     def goes_by_pieces(self, arrays: Mapping[str, Array]) -> bool:
         """Tell whether chunks need only be as wide as the pieces, and not hold whole slices."""
@@ -208,8 +211,12 @@ class Watershed(LabelGrowth):
         return super().rival(block, border) | missing.dilated()
 
     def grow(self, block: Block, labels: Array, in_place: bool) -> Array:
+        open_cells = basins.passable_cells(block)
+        if block.passable and (box := boxes.small_box(open_cells)):
+            grow = partial(self.grow, labels=labels[box], in_place=False)
+            return boxes.in_box(block, box, grow, labels.dtype)
         surface = basins.upside_down(block.cells.array) if self.runs_down else block.cells.array
-        return basins.find_basins(surface, labels, self.open_cells(block)[0], in_place)
+        return basins.find_basins(surface, labels, open_cells, in_place)
 
 
 def _listed(starts: object) -> Array | None:
