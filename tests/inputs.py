@@ -22,6 +22,7 @@ WIDTHS = [1, 2, 3, 5, 9, 31, 33, 63, 64, 65, 127, 128, 129, 256, 257, 330, 580]
 
 NO_NEARBY = {(spread, "NEARBY_LEAST"): -(10**9), (spread, "STACK_VISITS"): 0}
 NO_SHORTCUTS = {(shortcuts, "_plan_for"): lambda *_: None}
+ALL_NEARBY = {(spread, "NEARBY_LEAST"): 10**9, (spread, "NEARBY_SHARE_OF_SMALL"): 1e9}
 ONE_SWEEP = {**NO_NEARBY, (spread, "MOST_SWEEPS"): 1}
 
 # Thresholds that send a small input through the stages that normally only large ones reach.
@@ -29,18 +30,18 @@ STAGES = {
     "as shipped": {},
     "no shortcuts": NO_SHORTCUTS,
     "no shortcuts, and nothing nearby": {**NO_SHORTCUTS, **NO_NEARBY},
-    "nearby only": {**NO_SHORTCUTS, (spread, "NEARBY_LEAST"): 10**9},
+    "nearby only": {**NO_SHORTCUTS, **ALL_NEARBY},
     "nearby only, by the shortcut": {
-        (spread, "NEARBY_LEAST"): 10**9,
+        **ALL_NEARBY,
         (shortcuts, "NEARBY_SHARE"): 1e6,
         (shortcuts, "NEARBY_SHARE_IN_PLACE"): 1e6,
     },
     "nearby, copied by the core": {
         **NO_SHORTCUTS,
-        (spread, "NEARBY_LEAST"): 10**9,
+        **ALL_NEARBY,
         (paint, "LARGE_COPY"): 0,
     },
-    "nearby gives up": {**NO_SHORTCUTS, (spread, "NEARBY_LEAST"): 25},
+    "nearby gives up": {**NO_SHORTCUTS, **ALL_NEARBY, (spread, "NEARBY_LEAST"): 25},
     "sweeps only": {**NO_NEARBY, (spread, "MOST_SWEEPS"): 255, (spread, "LEAST_SWEEP_GAIN"): 0},
     "one sweep, then the work list": {**ONE_SWEEP, (spread, "VISITS_PER_GAIN"): 1e9},
     "the work list gives up": {

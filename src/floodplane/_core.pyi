@@ -22,8 +22,11 @@ def flood_nearby(
     It stops as soon as it has found more than `most_cells`.
     """
 
-def bounds(layout: Layout, cells: bytes, /) -> tuple[int, list[int], list[int]]:
-    """How many cells a sparse mask has, and where their box starts and stops."""
+def narrow(layout: Layout, floats: Array, for_nan: float, out: Array, /) -> bool:
+    """Copy floats to dense uint16 or int32, and return whether all of them fit exactly."""
+
+def bounds(layout: Layout, cells: bytes | Words, /) -> tuple[int, list[int], list[int]]:
+    """How many cells a sparse or a dense mask has, and where their box starts and stops."""
 
 def crop(layout: Layout, cells: bytes, out: Words, /) -> None:
     """Set the cells in a blank mask of the words that their box covers."""
@@ -55,6 +58,11 @@ def fill_holes_in_mask(
     layout: Layout, is_empty: list[Condition], edges: int, effort: Effort, out: Array, /
 ) -> bool:
     """Return False if the strides forbid it, or if no one value is there to fill holes with."""
+
+def label_integers(
+    layout: Layout, is_empty: list[Condition], most_32_bit: int, out: Array, /
+) -> None:
+    """Number the pieces of each value in the order of memory, in an array of int32 zeros."""
 
 def spread_by_offsets(
     layout: Layout,

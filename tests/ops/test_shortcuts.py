@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import reference
+import reference.pieces
 from hypothesis import given, settings
 from inputs import BUILDS, DTYPES, LAYOUTS, STAGES, dice, engine, laid_out
 
@@ -27,6 +28,29 @@ def test_holes_in_a_plain_mask(dice):
             out = given if given.flags.writeable and dice.chance(0.3) else None
             with engine(build, stages):
                 np.testing.assert_array_equal(fp.fill_holes(given, out=out, **options), expected)
+
+
+@pytest.mark.filterwarnings("ignore:axis . has length 1")
+@settings(max_examples=200)
+@given(dice)
+def test_labels_of_plain_integers(dice):
+    shape, dtype = dice.shape(), dice.pick([each for each in DTYPES if each[0] != "f"])
+    grid, options = dice.grid(shape)
+    image = np.array([0, 1, 7, 100], dtype)[dice.pattern(shape, dice.pick([2, 4]))]
+    if dice.chance(0.1):
+        image[...] = image.flat[0]
+    background = dice.pick([0, 0, 1])
+    expected = reference.pieces.label(grid, image, background, np.zeros(shape, bool))
+    for build in BUILDS:
+        for stages in ("as shipped", "64-bit labels"):
+            with engine(build, stages):
+                found = fp.label(image, background=background, **options)
+            np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def test_any_byte_but_zero_is_the_same_true():
+    mask = np.uint8([[1, 255, 0, 2]]).view(bool)
+    assert fp.label(mask).tolist() == [[1, 1, 0, 2]]
 
 
 @pytest.mark.parametrize("width", [5, 64, 100])

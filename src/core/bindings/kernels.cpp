@@ -2,6 +2,7 @@
 #include "kernels/bounds.hpp"
 #include "kernels/dilate.hpp"
 #include "kernels/edges.hpp"
+#include "kernels/narrow.hpp"
 #include "kernels/paint.hpp"
 #include "kernels/squares.hpp"
 #include "pieces/doors.hpp"
@@ -119,9 +120,26 @@ void bind_kernels(nb::module_& module) {
     call.run([&](Workers& workers) { dilate(call.grid, mask, out, workers); });
   });
 
-  module.def("bounds", [](nb::tuple layout, nb::bytes region) {
-    const Call call(layout);
-    const Bounds box = bounds_of(call.grid, call.sparse_mask(region));
+  module.def("narrow", [](nb::tuple layout, nb::handle floats, double for_nan, nb::handle array) {
+    Call call(layout);
+    const View view = call.view(floats), out = call.out_view(array);
+    require(view.kind == Kind::kFloat && view.channels == 1, "one float a cell");
+    const auto write = [&](auto integer) {
+      auto* cells = call.items<decltype(integer)>(array, call.grid.rows * call.grid.width);
+      return call.run([&](Workers& workers) {
+        return with_unsigned(view.item_size, [&](auto bits) {
+          return narrow<decltype(bits)>(call.grid, view, for_nan, cells, workers);
+        });
+      });
+    };
+    return out.kind == Kind::kSigned ? write(std::int32_t{}) : write(std::uint16_t{});
+  });
+
+  module.def("bounds", [](nb::tuple layout, nb::handle region) {
+    Call call(layout);
+    const Bounds box = nb::isinstance<nb::bytes>(region)
+                           ? bounds_of(call.grid, call.sparse_mask(nb::borrow<nb::bytes>(region)))
+                           : bounds_of(call.grid, call.mask(region));
     return nb::make_tuple(box.cells, box.starts, box.stops);
   });
 

@@ -14,20 +14,8 @@ void construct(Bound* self, nb::tuple layout, nb::handle open_array, nb::handle 
   Call call(layout);
   const Word* open = call.mask(open_array);
   const auto link_rule = call.link_rule(alike);
-  AnyPieces all = call.run([&](Workers& workers) -> AnyPieces {
-    const LinkRule* const rule = link_rule ? &*link_rule : nullptr;
-    const Diagonals diagonals(call.grid, rule);
-    // A mask with one row of neighbours is labelled faster with its diagonals than without.
-    const bool by_straight_steps = rule ? rule->is_equality() : call.grid.back.size() > 4;
-    const Grid& grid = by_straight_steps ? diagonals.straight() : call.grid;
-    const auto links = rule && by_straight_steps ? open_link_masks(grid, *rule, open, workers)
-                                                 : links_or_null(grid, link_rule, workers);
-    const Graph graph{grid, open, links.get(), by_straight_steps ? &diagonals : nullptr};
-    const std::vector<CountedStrip> strips = count_runs(graph, workers);
-    Index runs = 0;
-    for (const CountedStrip& strip : strips) runs += strip.runs;
-    if (runs <= most_32_bit_labels) return Pieces<std::uint32_t>(call.grid, graph, strips, workers);
-    return Pieces<Index>(call.grid, graph, strips, workers);
+  AnyPieces all = call.run([&](Workers& workers) {
+    return find_pieces(call.grid, open, link_rule, most_32_bit_labels, workers);
   });
   new (self) Bound{layout, std::move(all)};
 }
@@ -199,6 +187,23 @@ void bind_writing(nb::class_<Bound>& type) {
 }
 
 }  // namespace
+
+AnyPieces find_pieces(const Grid& whole, const Word* open, const std::optional<LinkRule>& link_rule,
+                      Index most_32_bit_labels, Workers& workers) {
+  const LinkRule* const rule = link_rule ? &*link_rule : nullptr;
+  const Diagonals diagonals(whole, rule);
+  // A mask with one row of neighbours is labelled faster with its diagonals than without.
+  const bool by_straight_steps = rule ? rule->is_equality() : whole.back.size() > 4;
+  const Grid& grid = by_straight_steps ? diagonals.straight() : whole;
+  const auto links = rule && by_straight_steps ? open_link_masks(grid, *rule, open, workers)
+                                               : links_or_null(grid, link_rule, workers);
+  const Graph graph{grid, open, links.get(), by_straight_steps ? &diagonals : nullptr};
+  const std::vector<CountedStrip> strips = count_runs(graph, workers);
+  Index runs = 0;
+  for (const CountedStrip& strip : strips) runs += strip.runs;
+  if (runs <= most_32_bit_labels) return Pieces<std::uint32_t>(whole, graph, strips, workers);
+  return Pieces<Index>(whole, graph, strips, workers);
+}
 
 void bind_pieces(nb::module_& module) {
   nb::class_<Bound> type(module, "Pieces");

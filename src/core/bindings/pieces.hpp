@@ -11,6 +11,10 @@ namespace floodplane {
 
 using AnyPieces = std::variant<Pieces<std::uint32_t>, Pieces<Index>>;
 
+// Finds the pieces of a mask. With a rule, neighbours are joined only if they meet it.
+AnyPieces find_pieces(const Grid& grid, const Word* open, const std::optional<LinkRule>& link_rule,
+                      Index most_32_bit_labels, Workers& workers);
+
 // Both builds can be loaded at once, and nanobind wants a type of its own from each.
 template <bool kBuild>
 struct PiecesOfBuild {

@@ -1,7 +1,10 @@
 // Select, spread and paint in one call. On a small grid, going back to Python between the steps
 // takes longer than they do. Only the writing of a caller's array cannot be interrupted.
-#include "bindings/call.hpp"
+#include <numeric>
+
+#include "bindings/pieces.hpp"
 #include "kernels/edges.hpp"
+#include "pieces/write.hpp"
 #include "runtime/memory.hpp"
 #include "spread/nearby.hpp"
 
@@ -52,7 +55,27 @@ bool flood_from_seed(nb::tuple layout, nb::list given, Index seed, Index budget,
   return true;
 }
 
-// The condition holds for one bit pattern, the background's.
+struct Contents {
+  int values;  // besides the background: 0, 1, or 2 for more
+  Word first;  // the bits of the first of them
+};
+
+// Writes the mask of the background, unless there is nothing else, and looks at the other cells.
+// The condition holds for one bit pattern in an array without channels.
+Contents select_background(const Grid& grid, const std::vector<Condition>& is_empty, Word* empty,
+                           Workers& workers) {
+  const View& image = is_empty.at(0).view;
+  std::vector<Condition> differs = is_empty;
+  differs[0].negated = true;
+  const Index first = find_first(grid, differs, workers);
+  if (first < 0) return {0, 0};
+  Word value = 0;
+  std::memcpy(&value, image.cell(first / (64 * grid.words), first % (64 * grid.words)),
+              static_cast<std::size_t>(image.item_size));
+  differs[0].ranges.assign(2, {value, 0});
+  return {select(grid, is_empty, differs, empty, workers) ? 2 : 1, value};
+}
+
 bool fill_holes_in_mask(nb::tuple layout, nb::list given, Word edges, nb::tuple given_effort,
                         nb::handle out_array) {
   Call call(layout);
@@ -69,18 +92,14 @@ bool fill_holes_in_mask(nb::tuple layout, nb::list given, Word edges, nb::tuple 
   Word value = background;
   const auto outside = scratch_array<Word>(grid.size());
   const bool is_mask = call.run([&](Workers& workers) {
-    std::vector<Condition> differs = is_empty;
-    differs[0].negated = true;
-    const Index first = find_first(grid, differs, workers);
-    if (first < 0) {
+    const auto empty = scratch_array<Word>(grid.size());
+    const Contents contents = select_background(grid, is_empty, empty.get(), workers);
+    if (contents.values == 0) {
       write_edges(grid, 0, outside.get(), workers);
       return edges != 0;  // a blank image stays so, unless it is one hole
     }
-    std::memcpy(&value, image.cell(first / (64 * grid.words), first % (64 * grid.words)),
-                static_cast<std::size_t>(image.item_size));
-    differs[0].ranges.assign(2, {value, 0});
-    const auto empty = scratch_array<Word>(grid.size());
-    if (select(grid, is_empty, differs, empty.get(), workers)) return false;
+    if (contents.values > 1) return false;
+    value = contents.first;
     write_edges(grid, edges, outside.get(), workers);
     spread({grid, empty.get(), nullptr}, outside.get(), effort, workers);
     return true;
@@ -93,12 +112,43 @@ bool fill_holes_in_mask(nb::tuple layout, nb::list given, Word edges, nb::tuple 
   return is_mask;
 }
 
+// `out` holds int32 zeros, and the pieces are numbered in the order of memory.
+void label_integers(nb::tuple layout, nb::list given, Index most_32_bit_labels,
+                    nb::handle out_array) {
+  Call call(layout);
+  const Grid& grid = call.grid;
+  const auto is_empty = call.conditions(given);
+  const View out = call.out_view(out_array);
+  const View& image = is_empty.at(0).view;
+  require(image.channels == 1 && !image.swapped && out.cell_size() == 4, "plain arrays");
+  call.run([&](Workers& workers) {
+    auto solid = scratch_array<Word>(grid.size());
+    const int values = select_background(grid, is_empty, solid.get(), workers).values;
+    if (values == 0) return;
+    for (Word* row = solid.get(); row < solid.get() + grid.size(); row += grid.words) {
+      for (Index i = 0; i < grid.words; ++i) row[i] ^= grid.cells_of_word(i);
+    }
+    std::optional<LinkRule> are_equal;
+    if (values > 1 && image.kind != Kind::kBool) are_equal = LinkRule{image, {0}};
+    const AnyPieces all = find_pieces(grid, solid.get(), are_equal, most_32_bit_labels, workers);
+    solid.reset();
+    const auto write = [&](const auto& pieces) {
+      std::vector<std::uint32_t> numbers(static_cast<std::size_t>(pieces.count()));
+      std::iota(numbers.begin(), numbers.end(), 1);
+      const Byte* const bytes = reinterpret_cast<const Byte*>(numbers.data());
+      write_pieces<std::uint32_t>(pieces, bytes, out, true, workers);
+    };
+    std::visit(write, all);
+  });
+}
+
 }  // namespace
 
 void bind_shortcuts(nb::module_& module) {
   module.def("flood_from_seed", flood_from_seed, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg().none(), nb::arg());
   module.def("fill_holes_in_mask", fill_holes_in_mask);
+  module.def("label_integers", label_integers);
 }
 
 }  // namespace floodplane

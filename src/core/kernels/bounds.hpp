@@ -1,15 +1,9 @@
-// The box around the cells of a sparse mask, and the mask within that box.
+// The box around the cells of a mask, and a sparse mask within that box.
 #pragma once
 
 #include "kernels/paint.hpp"
 
 namespace floodplane {
-
-struct Bounds {
-  Index cells = 0;
-  std::vector<Index> starts;
-  std::vector<Index> stops;
-};
 
 // Calls visit(axis, index) for each outer axis of a row, the last first.
 template <class Visit>
@@ -20,21 +14,55 @@ void for_each_index(const Grid& grid, Index row, Visit visit) {
   if (!grid.outer.empty()) visit(0, row);
 }
 
+struct Bounds {
+  Index cells = 0;
+  std::vector<Index> starts;
+  std::vector<Index> stops;
+
+  explicit Bounds(const Grid& grid)
+      : starts(grid.outer.size() + 1, std::numeric_limits<Index>::max()), stops(starts.size()) {}
+
+  void add_row(const Grid& grid, Index row) {
+    for_each_index(grid, row, [&](std::size_t axis, Index index) { add(axis, index); });
+  }
+
+  // Takes in some cells of word i of any row.
+  void add_columns(Index i, Word word) {
+    add(starts.size() - 1, 64 * i + lowest_position(word));
+    add(starts.size() - 1, 64 * i + 63 - lowest_position(reversed(word)));
+  }
+
+ private:
+  void add(std::size_t axis, Index index) {
+    starts[axis] = std::min(starts[axis], index);
+    stops[axis] = std::max(stops[axis], index + 1);
+  }
+};
+
 inline Bounds bounds_of(const Grid& grid, const std::vector<SparseWord>& words) {
-  const std::size_t last = grid.outer.size();
-  Bounds box{0, std::vector(last + 1, std::numeric_limits<Index>::max()),
-             std::vector(last + 1, Index{0})};
-  const auto add = [&](std::size_t axis, Index index) {
-    box.starts[axis] = std::min(box.starts[axis], index);
-    box.stops[axis] = std::max(box.stops[axis], index + 1);
-  };
+  Bounds box(grid);
   for (const auto& [position, cells] : words) {
-    const Index row = position / grid.words;
-    const Index x = 64 * (position - row * grid.words);
-    for_each_index(grid, row, add);
-    add(last, x + lowest_position(cells));
-    add(last, x + 63 - lowest_position(reversed(cells)));
+    box.add_row(grid, position / grid.words);
+    box.add_columns(position % grid.words, cells);
     box.cells += count_bits(cells);
+  }
+  return box;
+}
+
+inline Bounds bounds_of(const Grid& grid, const Word* mask) {
+  Bounds box(grid);
+  std::vector<Word> columns(static_cast<std::size_t>(grid.words));
+  for (Index row = 0; row < grid.rows; ++row, mask += grid.words) {
+    Index cells = 0;
+    for (Index i = 0, words = grid.words; i < words; ++i) {
+      columns[i] |= mask[i];
+      cells += count_bits(mask[i]);
+    }
+    if (cells) box.add_row(grid, row);
+    box.cells += cells;
+  }
+  for (Index i = 0; i < grid.words; ++i) {
+    if (columns[i]) box.add_columns(i, columns[i]);
   }
   return box;
 }

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "kernels/crosswise.hpp"
+#include "runtime/memory.hpp"
 #include "runtime/simd.hpp"
 
 namespace floodplane {
@@ -144,6 +146,18 @@ void select_column(const Grid& grid, const std::vector<Condition>& conditions, I
 
 bool select(const Grid& grid, const std::vector<Condition>& conditions,
             const std::vector<Condition>& strays, Word* mask, Workers& workers) {
+  for (std::size_t k = 0; k < conditions.size() && strays.empty(); ++k) {
+    const auto crosswise = as_crosswise(grid, conditions[k].view);
+    if (!crosswise) continue;
+    const Condition own{crosswise->view, conditions[k].ranges, conditions[k].negated};
+    const auto cells = scratch_array<Word>(crosswise->grid.size());
+    select(crosswise->grid, {own}, {}, cells.get(), workers);
+    std::vector<Condition> others = conditions;
+    others.erase(others.begin() + static_cast<Index>(k));
+    select(grid, others, {}, mask, workers);
+    keep_crosswise(grid, *crosswise, cells.get(), mask, workers);
+    return false;
+  }
   std::atomic<bool> found{false};
   const bool is_mask = is_of_two(grid, conditions, strays);
   // One condition has nothing to keep in the caches for, but its own words.

@@ -120,8 +120,8 @@ class Frontier:
             box, mask = self.part(place)
             if not (cells := BitMask.of(grid_of(mask), mask)):
                 return np.zeros(ndim, int), mask[:0]
-            inner, mask = cells.cropped()
-            return np.add([s.start for s in box], [s.start for s in inner]), mask
+            inner = cells.cropped()
+            return np.add([s.start for s in box], [s.start for s in inner.slices]), inner.mask
 
         for _ in self.spread(max_size):
             pass

@@ -9,6 +9,7 @@ import numpy as np
 
 from floodplane import _engine
 from floodplane._engine.grid import HUGE_PAGE, Grid
+from floodplane._engine.region import Region, no_region
 from floodplane._types import Array, Box, Condition, Index, Mask, Words
 
 _HUGE_PAGE_WORDS = HUGE_PAGE // 8
@@ -49,6 +50,13 @@ class BitMask:
         bits = np.uint64(1) << (positions & 63).astype(np.uint64)
         np.bitwise_or.at(cells.words.reshape(-1), positions >> 6, bits)
         return cells
+
+    @classmethod
+    def one(cls, grid: Grid, position: int) -> Self:
+        """Make a mask of the one cell with this bit position."""
+        words = np.zeros(grid.words, np.uint64)
+        words[position >> 6] = 1 << (position & 63)
+        return cls(grid, words.reshape(grid.packed_shape))
 
     @classmethod
     def ends(cls, grid: Grid, axes: tuple[int, ...]) -> Self:
@@ -137,9 +145,7 @@ class BitMask:
         return grown
 
     def count(self) -> int:
-        if self.sparse is None:
-            return int(np.bitwise_count(self.words).sum(dtype=np.int64))
-        return _engine.core.bounds(self.grid.layout, self.sparse)[0] if self.sparse else 0
+        return self._arranged_extent()[0] if self.grid.words else 0
 
     def some_cell(self) -> Index | None:
         word = int(np.argmax(self.words))
@@ -153,13 +159,20 @@ class BitMask:
         bits = np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
         return np.asarray(used[bits >> 6] * 64 + (bits & 63))
 
+    def extent(self) -> tuple[int, Box]:
+        """Count the cells, and find the smallest box around them, which means nothing if none."""
+        count, starts, stops = self._arranged_extent()
+        return count, self.grid.unarranged(map(slice, starts, stops))
+
     def bounds(self) -> Box:
         """Return the smallest box around the cells, of which there must be some."""
-        return self.grid.unarranged(map(slice, *self._arranged_bounds()))
+        return self.extent()[1]
 
-    def cropped(self) -> tuple[Box, Mask]:
+    def cropped(self) -> Region:
         """Return the bounding box, and the cells within it as a bool array."""
-        starts, stops = self._arranged_bounds()
+        count, starts, stops = self._arranged_extent()
+        if not count:
+            return no_region(len(starts))
         first, end = starts[-1] >> 6, (stops[-1] + 63) >> 6
         if self.sparse is None:
             words = self.words[*map(slice, starts[:-1], stops), first:end]
@@ -170,19 +183,11 @@ class BitMask:
         mask = cells[..., starts[-1] & 63 :].view(bool)
         if not self.grid.is_arranged:
             mask = mask.transpose(self.grid.unarranged(range(mask.ndim)))
-        return self.grid.unarranged(map(slice, starts, stops)), mask
+        return Region(self.grid.unarranged(map(slice, starts, stops)), mask, count)
 
-    def _arranged_bounds(self) -> tuple[list[int], list[int]]:
-        if self.sparse is not None:
-            return _engine.core.bounds(self.grid.layout, self.sparse)[1:]
-        *outer, width = self.grid.packed_shape
-        by_row = self.words.reshape(-1, width)
-        rows = np.flatnonzero(np.bitwise_or.reduce(by_row, axis=1))
-        columns = np.bitwise_or.reduce(by_row[rows[0] : rows[-1] + 1], axis=0)
-        bits = int.from_bytes(columns.tobytes(), "little")
-        indices = np.unravel_index(rows, outer) if outer else ()
-        starts = [*(int(index.min()) for index in indices), (bits & -bits).bit_length() - 1]
-        return starts, [*(int(index.max()) + 1 for index in indices), bits.bit_length()]
+    def _arranged_extent(self) -> tuple[int, list[int], list[int]]:
+        cells = np.ascontiguousarray(self.words) if self.sparse is None else self.sparse
+        return _engine.core.bounds(self.grid.layout, cells)
 
 
 def union(grid: Grid, masks: Iterable[BitMask]) -> BitMask:

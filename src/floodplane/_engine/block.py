@@ -46,6 +46,7 @@ class Block:
 
     __slots__ = (
         "_empty",
+        "_integers",
         "_tones",
         "arrays",
         "cells",
@@ -75,6 +76,7 @@ class Block:
             self.passable.append(mask_is(cells.grid, arrays["where"], True))
         self.others: list[Value] = []  # up to two values of the `solid` cells, where known
         self._empty: BitMask | None = None
+        self._integers: dict[float, Block | None] = {}
         self._tones: list[bytes] = []  # the background and any other value, if there is no third
 
     def leave_out_nan(self) -> None:
@@ -112,11 +114,27 @@ class Block:
         """Select the cells that are not background, with a rule that keeps values apart."""
         if background is None:
             return select(self.grid, self.passable), self.cells.link_rule([0])
+        if integers := self.as_integers(background):
+            found = integers.solid(background)
+            self.others = integers.others
+            return found
         self.others = self.other_values(background)
         solid, self._empty = self.empty(background).invert(), None
         if self.passable:
             solid &= select(self.grid, self.passable)
         return solid, None if len(self.others) < 2 else self.cells.link_rule([0])
+
+    def as_integers(self, background: Value) -> "Block | None":
+        """Copy a block whose floats are all whole, as labels are, with the background for NaN.
+
+        One pass makes the copy, and all the others are then several times as fast.
+        """
+        if not self.cells.skips_nan:
+            return None
+        if (key := background[0]) not in self._integers:
+            cells = self.cells.as_integers(key)
+            self._integers[key] = cells and Block(cells, self.starts, self.arrays)
+        return self._integers[key]
 
     def other_values(self, background: Value) -> list[Value]:
         """Find up to two values besides the background. The same pass selects `empty`."""
@@ -127,7 +145,7 @@ class Block:
         strays = [cells.equal_to(others[0], negated=True), *self.passable] if may_stray else []
         self._empty, has_more = select_and_check(self.grid, is_empty + self.passable, strays)
         if has_more:
-            return cells.other_values(background, 2)
+            return cells.other_values(background, 2, others)
         # Equal floats can differ in their bits, which must be kept.
         if kind != "f" and cells.masked is None:
             self._tones = [cells.encode("value", background[0])]
@@ -137,6 +155,8 @@ class Block:
 
     def zeros(self, dtype: DType) -> Array:
         """Make zeros in the cells' memory order. Pages that are never touched cost nothing."""
+        if self.cells.array.flags.c_contiguous:
+            return np.zeros(self.grid.shape, dtype)
         strides = np.abs(self.cells.array.strides)
         order = np.argsort(np.where(strides, -strides, -np.inf), kind="stable")
         return np.zeros(np.take(self.grid.shape, order), dtype).transpose(np.argsort(order))

@@ -1,7 +1,8 @@
 """The checks on a call's arrays, and the making of its result."""
 
+import copy
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -165,18 +166,34 @@ class Cells:
         """Make the rule that joins neighbours which differ by at most a tolerance."""
         return self.view, tuple(map(self.numbers.encode_tolerance, tolerance))
 
-    def other_values(self, background: Value, most: int) -> list[Value]:
+    def other_values(
+        self, background: Value, most: int, known: Sequence[Value] = ()
+    ) -> list[Value]:
         """Find the first few values, besides the background, that unmasked cells have."""
         if self.array.dtype.kind == "b":
-            return [[not background[0]]]
-        found = [background]
+            return [[int(not background[0])]]
+        found = list(known)
         conditions = self.unmasked()
-        while len(found) <= most:
-            conditions.append(self.equal_to(found[-1], negated=True))
-            if (position := _engine.core.find_first(self.grid.layout, conditions)) < 0:
-                break
+        conditions += [self.equal_to(value, negated=True) for value in (background, *found)]
+        while (position := _engine.core.find_first(self.grid.layout, conditions)) >= 0:
             found.append(self.value_at(self.grid.index(position)))
-        return found[1:]
+            if len(found) >= most:
+                break
+            conditions.append(self.equal_to(found[-1], negated=True))
+        return found
+
+    def as_integers(self, for_nan: float) -> "Cells | None":
+        """Copy cells of floats as integers on the same grid, or give None if some are not whole."""
+        for dtype in (np.uint16, np.int32):
+            if not np.iinfo(dtype).min <= for_nan <= np.iinfo(dtype).max or for_nan % 1:
+                continue
+            view = np.empty(self.view.shape, dtype)
+            if _engine.core.narrow(self.grid.layout, self.view, for_nan, view):
+                cells = copy.copy(self)
+                cells.array = cells.data = view.transpose(self.grid.unarranged(range(view.ndim)))
+                cells.view, cells.numbers, cells.skips_nan = view, numbers_of(view.dtype), False
+                return cells
+        return None
 
     def check_value(self, name: str, value: object) -> Value:
         """Check that the cells can hold a value, and return it for each channel."""
@@ -200,12 +217,14 @@ class Cells:
 
     def check_spacing(self, spacing: Any) -> tuple[float, ...]:
         """Check one side, or one for each axis or connected axis, and return every axis's."""
-        grid, given = self.grid, 1 if spacing is None else spacing
-        count = len(spacing) if np.ndim(given) else len(grid.shape)
+        grid = self.grid
+        if spacing is None:
+            return (1.0,) * len(grid.shape)
+        count = len(spacing) if np.ndim(spacing) else len(grid.shape)
         axes = grid.axes if count == len(grid.axes) else range(len(grid.shape))
         if count != len(axes):
             raise ValueError(f"spacing has {count} numbers, but there are {len(axes)} axes")
-        sides = dict(zip(axes, per_channel("spacing", given, len(axes)), strict=True))
+        sides = dict(zip(axes, per_channel("spacing", spacing, len(axes)), strict=True))
         # Beyond these bounds, the square of a side or of a ratio of sides would not be a float.
         if not all(1e-60 <= side <= 1e60 for side in sides.values()):
             raise ValueError(f"spacing must be positive and finite, not {spacing}")

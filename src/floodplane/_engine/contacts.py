@@ -1,5 +1,6 @@
 """Counting the faces that cells of different values share."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -39,10 +40,12 @@ class CountContacts(Operation):
         """Count the faces between the cells of a block, but for those across the seam of a wrap."""
         grid, dtype = block.grid.unwrapped(), block.cells.array.dtype
         solid, links = self.foreground.select(block)
-        strides = np.where(np.greater(self.places, 1), c_strides(self.places), 0)
-        found = b""
+        steps = zip(self.places, c_strides(self.places), strict=True)
+        strides = [step if length > 1 else 0 for length, step in steps]
+        found, stored = b"", dtype
         if links is not None:
-            arranged = [int(strides[axis]) for axis in grid.order]
+            stored = links[0].dtype  # which is an integer's for floats that are all whole
+            arranged = [strides[axis] for axis in grid.order]
             found = _engine.core.count_contacts(grid.layout, solid.words, links, arranged)
         # The core counts from its last axis back, and skips the others if they have one layer.
         axes = [a for a in reversed(grid.order) if grid.shape[a] > 1 or a == grid.order[-1]]
@@ -50,8 +53,8 @@ class CountContacts(Operation):
         records = np.frombuffer(found, np.int64).reshape(-1, 3 + len(axes))
         faces = np.zeros((len(records), len(grid.shape)), np.int64)
         faces[:, axes] = records[:, 3:]
-        ones, others = _values(records[:, 0], dtype), _values(records[:, 1], dtype)
-        places = records[:, 2] + strides @ block.origin
+        ones, others = _values(records[:, :2].T, stored).astype(dtype.newbyteorder("="))
+        places = records[:, 2] + sum(map(operator.mul, strides, block.origin))
         return Contacts(np.minimum(ones, others), np.maximum(ones, others), places, faces)
 
     def across(self, origin: Index, seams: Sequence[int], faces: Faces) -> list[Contacts]:
@@ -96,9 +99,11 @@ def merged(*lists: Sequence[Contacts]) -> Contacts:
 
 def firsts_of_runs(*keys: Array) -> Array:
     """Find the items that differ in any key from the one before them."""
-    is_first = np.ones(len(keys[0]), bool)
-    is_first[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return np.flatnonzero(is_first)
+    is_first = np.zeros(len(keys[0]), bool)
+    is_first[:1] = True
+    for key in keys:
+        is_first[1:] |= key[1:] != key[:-1]
+    return is_first.nonzero()[0]
 
 
 def _values(bits: Array, dtype: np.dtype[np.generic]) -> Array:

@@ -1,7 +1,7 @@
 """What an operation may need to know of each piece, even of one that lies in many chunks."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -130,6 +130,7 @@ NUMBER = Fact("number", _int64, lambda _, pieces: pieces.numbers(), _any)
 AROUND = Fact("around", _label_dtype, _labels_around, _one_label)
 
 
+@cache
 def extent(axis: int) -> tuple[Fact, Fact, Fact]:
     """Make the facts of `Extent`, with indices into the whole array."""
 

@@ -51,12 +51,14 @@ class Foreground(NamedTuple):
             return []
         self._leave_out_nan(block)
         background = self.background or [math.nan]
+        if integers := block.as_integers(background):
+            return integers.cells.other_values(background, 2)
         values = cells.other_values(background, 2)
         if len(values) < 2 or not all(map(is_whole, values)):
             return values
         view = cells.view if cells.masked is None else cells.arrange(cells.masked)
         for batch in np.array_split(view, min(len(view), view.size // BATCH_CELLS + 1)):
-            odd = np.ma.compressed(batch[np.asarray(abs(batch - np.rint(batch)) > 0)])
+            odd = np.ma.compressed(batch[np.asarray(np.trunc(abs(batch)) < abs(batch))])
             if len(odd := odd[odd != odd.dtype.type(background[0])]):
                 return [[odd[0].item()], values[0]]
         return values

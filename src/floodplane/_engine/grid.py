@@ -145,6 +145,8 @@ class Grid:
         )
 
     def unwrapped(self) -> "Grid":
+        if not self.wrap:
+            return self
         shape, connected, _, *rest = self.layout
         return replace(self, wrap=(), layout=(shape, connected, 0, *rest))  # type: ignore[arg-type]
 

@@ -17,7 +17,7 @@ from floodplane._engine.operation import (
     SliceOperation,
 )
 from floodplane._engine.pieces import Pieces
-from floodplane._engine.region import Region, check_leak, no_region
+from floodplane._engine.region import Region, check_leak
 from floodplane._engine.spread import Search, reach
 from floodplane._types import Array
 
@@ -44,8 +44,9 @@ def cropped_region(operation: FloodOperation, block: Block, max_size: int | None
     grid, most = block.grid, min(sys.maxsize if max_size is None else max_size, sys.maxsize)
     searches = operation.with_values(operation.values_in(block)).searches(block)
     reached = union(grid, (reach(grid, search, True, most) for search in searches))
-    check_leak(cells := reached.count(), max_size)
-    return Region(*reached.cropped(), cells) if cells else no_region(len(grid.shape))
+    if max_size is not None:
+        check_leak(reached.count(), max_size)
+    return reached.cropped()
 
 
 def measured(operation: PieceOperation, block: Block) -> tuple[Pieces, Facts]:

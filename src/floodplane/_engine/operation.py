@@ -122,7 +122,8 @@ class PieceEdit(PieceOperation):
 
     def kept(self, block: Block, pieces: Pieces, facts: Mapping[str, Array]) -> Mask:
         """Tell which pieces it `keeps` or chooses, in a block that holds all of them."""
-        kept: Mask = np.zeros(pieces.count, bool) | self.keeps(facts)
+        kept = np.empty(pieces.count, bool)
+        kept[:] = self.keeps(facts)
         kept[self.choose(facts)] = True
         return kept
 

@@ -50,7 +50,7 @@ class Pieces:
         self._cut: tuple[Pieces, Array] | None = None
         self._wrapped = (cells, links) if grid.wrap else None
         self._core = _engine.core.Pieces(grid.layout, cells.words, links, spread.MOST_32_BIT)
-        self.count = self._core.count
+        self.count, self._parts = self._core.count, self._core.parts
         long = [axis for axis in grid.order if grid.shape[axis] > 1]
         self._is_sorted = self.count < 2 or long == sorted(long)
         self._sizes: Array | None = None
@@ -59,7 +59,9 @@ class Pieces:
     def _zeros(self, dtype: DTypeLike, *shape: int) -> Array:
         """Make zeros for the core to add up in. Its threads need a few more than one a piece."""
         # With `np.zeros`, the first write to a page that was read would stop all the threads.
-        return np.full((self._core.parts, *shape), 0, dtype)
+        zeros = np.empty((self._parts, *shape), dtype)
+        zeros.fill(0)
+        return zeros
 
     def at(self, index: Sequence[Array]) -> Array:
         """Look up the pieces of some cells, or -1, from index arrays that broadcast."""
@@ -88,7 +90,7 @@ class Pieces:
 
         No stride may be negative. With a `shift` of 1, each index is halved first.
         """
-        least = np.full(self._core.parts, np.iinfo(np.int64).max)
+        least = np.full(self._parts, np.iinfo(np.int64).max)
         self._core.find_least([strides[axis] for axis in self._grid.order], shift, least)
         return least[: self.count]
 
@@ -131,7 +133,7 @@ class Pieces:
 
     def statistics(self, array: Array) -> Array:
         """Count, add up and bound each piece's values in an image, less NaN and masked ones."""
-        found = np.tile([0, 0, np.inf, -np.inf], self._core.parts)
+        found = np.tile([0, 0, np.inf, -np.inf], self._parts)
         self._core.find_statistics(self._as_numbers(array), found)
         return found.view(STATISTICS)[: self.count]
 

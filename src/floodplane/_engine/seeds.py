@@ -36,7 +36,7 @@ def starts_of(grid: Grid, seeds: Seeds | BitMask) -> BitMask:
             grid, [widths if a in axes else (0, 0) for a in range(len(grid.shape))]
         )
     if isinstance(seeds, tuple):
-        return BitMask.at(grid, np.array([grid.position(seeds)]))
+        return BitMask.one(grid, int(grid.position(seeds)))
     if isinstance(seeds, Listed):
         return BitMask.at(grid, grid.position(seeds.indices.T))
     return BitMask.of(grid, seeds)

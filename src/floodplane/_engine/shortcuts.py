@@ -13,11 +13,12 @@ import numpy as np
 from floodplane import _engine
 from floodplane._engine import spread
 from floodplane._engine.arguments import is_auto
+from floodplane._engine.bitmask import mask_is
 from floodplane._engine.cells import Cells, stand_in
 from floodplane._engine.grid import Grid
 from floodplane._engine.paint import new_like
 from floodplane._engine.rules import NearNeighbor, NearSeed, check_rule
-from floodplane._types import Array, DType, Effort, Index
+from floodplane._types import Array, Condition, DType, Effort, Index
 
 # Here whole masks cost nothing to set up, so these shares cap the budget that `spread` gives.
 NEARBY_SHARE = 1 / 128
@@ -35,7 +36,9 @@ class _Plan(NamedTuple):
     ranges: Callable[..., tuple[tuple[int, ...], bool]]  # of the open cells, by the seed's value
 
 
-def flood(image: Any, seed: Any, value: Any, out: Any, options: tuple[Any, ...]) -> Array | None:
+def flood(
+    image: Any, seed: Any, value: Any, where: object, out: Any, options: tuple[Any, ...]
+) -> Array | None:
     """Do `fill` from one index or, with no `value`, `flood`. `options` are those of `plan`."""
     if type(seed) is not tuple or not (known := _plan_for(image, out, options)):
         return None
@@ -51,6 +54,11 @@ def flood(image: Any, seed: Any, value: Any, out: Any, options: tuple[Any, ...])
         condition = grid.arrange(image), *ranges(image.item(seed))
     else:
         condition = grid.arrange(image), *ranges(*image[seed].tolist())
+    conditions = [condition]
+    if where is not None:
+        if type(where) is not np.ndarray or where.dtype != bool or where.shape != grid.shape:
+            return None
+        conditions.append(mask_is(grid, where, True))
     paint = None if value is None else cells.encode("value", value)
     budget = budgets[out is not None]
     if paint is None:
@@ -58,27 +66,49 @@ def flood(image: Any, seed: Any, value: Any, out: Any, options: tuple[Any, ...])
     elif out is None:
         out = new_like(image)
     is_done = _engine.core.flood_from_seed(
-        grid.layout, [condition], position, budget, effort, paint, grid.arrange(out)
+        grid.layout, conditions, position, budget, effort, paint, grid.arrange(out)
     )
     return out if is_done else None
 
 
 def fill_holes(image: Any, background: Any, out: Any, options: tuple[Any, ...]) -> Array | None:
     """Fill the holes of a mask, which has the background and one other value."""
-    background = 0 if is_auto(background) else background
-    if type(background) is not int or not (known := _plan_for(image, out, options)):
+    if not (known := _plan_for(image, out, options)) or 1 in image.shape:
+        return None  # an axis of length 1 may have no border
+    if (is_empty := _is_background(known, image, background)) is None:
         return None
-    cells, grid, effort, _, ranges = known
-    cells.encode("background", background)
-    bounds, _ = ranges(background)
-    if bounds != (bounds[0], 0) * 2 or 1 in grid.shape:
-        return None  # several bit patterns are the background, or not all axes have a border
+    grid, effort = known.grid, known.effort
     out = new_like(image) if out is None else out
-    is_empty, edges = (grid.arrange(image), bounds, False), grid.axis_bits(grid.border_axes)
+    edges = grid.axis_bits(grid.border_axes)
     is_done = _engine.core.fill_holes_in_mask(
         grid.layout, [is_empty], edges, effort, grid.arrange(out)
     )
     return out if is_done else None
+
+
+def label(image: Any, background: object, options: tuple[Any, ...]) -> Array | None:
+    """Label the pieces of a mask or of integers, whose memory is in C order."""
+    if not (known := _plan_for(image, None, options)) or image.dtype.kind == "f":
+        return None
+    if not image.flags.c_contiguous or not known.grid.is_arranged or image.size >= 2**31:
+        return None
+    if (is_empty := _is_background(known, image, background)) is None:
+        return None
+    labels = np.zeros(image.shape, np.int32)
+    _engine.core.label_integers(known.grid.layout, [is_empty], spread.MOST_32_BIT, labels)
+    return labels
+
+
+def _is_background(known: _Plan, image: Array, background: object) -> Condition | None:
+    """Make the condition for the background, if that is one pattern of bits."""
+    background = 0 if is_auto(background) else background
+    if type(background) is not int:
+        return None
+    known.cells.encode("background", background)
+    bounds, _ = known.ranges(background)
+    if bounds != (bounds[0], 0) * 2:
+        return None
+    return known.grid.arrange(image), bounds, False
 
 
 def _plan_for(image: Any, out: Any, options: tuple[Any, ...]) -> _Plan | None:

@@ -17,8 +17,9 @@ NEARBY_SHARE = 1 / 512  # the result takes a pass over the array anyway
 NEARBY_SHARE_IN_PLACE = 1 / 32
 NEARBY_SHARE_COMPARING = 1 / 3  # every pair of neighbours would be compared and labelled
 
-# This many visits cost about as much as setting up whole masks, however small.
+# This many visits cost about as much as setting up whole masks. A small grid gets only its share.
 NEARBY_LEAST = 512
+NEARBY_SHARE_OF_SMALL = 1 / 8
 
 # With more neighbours than these, a thin region is found sooner by following it from its seeds than
 # by any sweep. That may take this many visits a row, which is about what the sweeps would cost.
@@ -76,7 +77,8 @@ def reach(grid: Grid, search: Search, in_place: bool = False, most: int = sys.ma
 
 def nearby_budget(grid: Grid, in_place: bool, comparing: bool = False) -> int:
     share = NEARBY_SHARE_IN_PLACE if in_place else NEARBY_SHARE
-    return NEARBY_LEAST + int(grid.words * (NEARBY_SHARE_COMPARING if comparing else share))
+    least = min(NEARBY_LEAST, int(grid.words * NEARBY_SHARE_OF_SMALL))
+    return least + int(grid.words * (NEARBY_SHARE_COMPARING if comparing else share))
 
 
 def spread(open_cells: BitMask, starts: BitMask, links: LinkRule | None = None) -> BitMask:

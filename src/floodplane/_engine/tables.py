@@ -71,13 +71,13 @@ class Measure(PieceOperation):
 
     def rows(self, facts: Mapping[str, Array]) -> Rows:
         """Make the rows from the facts of all the pieces, in the order of their numbers."""
-        known = {fact.name: facts[fact.name] for fact in self.facts if fact is not NUMBER}
+        wanted = [fact for fact in self.facts if fact is not NUMBER]
+        known = {fact.name: facts[fact.name] for fact in wanted}
         if not self.by_value:
             return Rows(self.grid, known)
         values, members = np.unique(known["value"], return_inverse=True)
-        for fact in self.facts:
-            if fact is not NUMBER:
-                known[fact.name] = fact.combine(known[fact.name], members, len(values))
+        for fact in wanted:
+            known[fact.name] = fact.combine(known[fact.name], members, len(values))
         return Rows(self.grid, known, members)
 
     def within(self, parts: Parts) -> Findings:

@@ -116,10 +116,9 @@ def flood(
            [ True, False, False]])
     """
     grid, rule = (connectivity, axes, wrap, workers), (tolerance, compare, low, high, boundary)
-    if where is None:
-        result = shortcuts.flood(image, seeds, None, None, (channel_axis, *grid, *rule))
-        if result is not None:
-            return result
+    result = shortcuts.flood(image, seeds, None, where, None, (channel_axis, *grid, *rule))
+    if result is not None:
+        return result
     seeded = as_seeded(image, seeds, RuleOptions(*rule), where, channel_axis, GridOptions(*grid))
     nearby = seeded.flood_nearby(Flood(seeded.rule, None, are_listed=True))
     return seeded.as_mask(flooded(seeded)) if nearby is None else nearby
@@ -186,8 +185,8 @@ def fill(
            [2, 0, 1]])
     """
     grid, rule = (connectivity, axes, wrap, workers), (tolerance, compare, low, high, boundary)
-    if where is None and value is not None:
-        result = shortcuts.flood(image, seeds, value, out, (channel_axis, *grid, *rule))
+    if value is not None:
+        result = shortcuts.flood(image, seeds, value, where, out, (channel_axis, *grid, *rule))
         if result is not None:
             return result
     seeded = as_seeded(

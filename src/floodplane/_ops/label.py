@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self, Unpack, overload
 
 import numpy as np
 
+from floodplane._engine import shortcuts
 from floodplane._engine.block import Block
 from floodplane._engine.facts import NUMBER, Fact
 from floodplane._engine.grid import GridOptions
@@ -88,7 +89,11 @@ def label(
     array([[1, 1, 0, 2],
            [0, 3, 0, 2]], dtype=int32)
     """
-    grid = GridOptions(connectivity, axes, wrap, workers)
+    options = None, connectivity, axes, wrap, workers
+    is_plain = binary is None and out is None
+    if is_plain and (result := shortcuts.label(image, background, options)) is not None:
+        return result
+    grid = GridOptions(*options[1:])
     objects = as_objects(image, grid, background, binary, out=out, may_be_none=True)
     foreground = objects.foreground()
     if (dtype := objects.cells.out_dtype(objects.out)) is None:
