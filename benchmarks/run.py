@@ -1,4 +1,4 @@
-"""Run the benchmarks and write their tables and charts into the docs.
+"""Run the benchmarks and write their tables and charts into the docs and the README.
 
     python benchmarks/run.py [PART ...]
 
@@ -15,7 +15,10 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 
+import headlines
+
 DOCS = Path(__file__).resolve().parent.parent / "docs"
+README = DOCS.parent / "README.md"
 
 PACKAGES = """numpy opencv-python-headless scipy scikit-image connected-components-3d fill_voids
 fastmorph diplib SimpleITK topotoolbox bioimage-cpp dijkstra3d rasterio dask dask-image zarr
@@ -39,6 +42,7 @@ def machine() -> str:
 PARTS = {
     "machine": ("performance", "run", "machine"),
     "file-to-file": ("performance", "file_to_file", "speed"),
+    "wide": ("performance", "wide._report", "tables"),
     "sizes": ("performance", "sizes", "ladder", DOCS / "images" / "sizes.png"),
     "speed": ("performance", "grids", "speed", DOCS / "images" / "speed.png"),
     "volumes": ("performance", "grids", "volumes"),
@@ -90,6 +94,8 @@ def main() -> None:
         print(f"\n{text}", flush=True)
         if not arguments.print_only:
             write_part(DOCS / f"{page}.md", name, text)
+            write_part(README, "headline", headlines.functions())
+            write_part(README, "headline-commands", headlines.commands())
 
 
 if __name__ == "__main__":

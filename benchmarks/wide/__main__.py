@@ -2,9 +2,8 @@
 
 import argparse
 
-from timing import duration
-
 from wide import modules, time_all, time_module
+from wide._report import listing
 
 
 def main() -> None:
@@ -13,9 +12,7 @@ def main() -> None:
     parser.add_argument("words", nargs="?", default="", help="only the jobs that have these")
     arguments = parser.parse_args()
     rows = time_module(arguments.module, arguments.words) if arguments.module else time_all()
-    for row in sorted(rows, key=lambda row: row.speed_up):
-        times = f"{duration(row.ours):>8} {duration(row.theirs):>8}"
-        print(f"{row.speed_up:7.2f}x {times}  {row.job}; {row.against}")
+    print(listing(list(rows)))
 
 
 if __name__ == "__main__":
