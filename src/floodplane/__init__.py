@@ -1,4 +1,7 @@
-"""Exact, fast flood fill for any grid: which cells can be reached from here?"""
+"""Exact, fast flood fill, connected components, watersheds and distances on any grid.
+
+Every function takes a NumPy array, a Dask array, or a `Raster`, which `open` reads from a file.
+"""
 
 import importlib
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Importing this gives every xarray DataArray the array functions, as `array.floodplane`."""
+"""Importing this module gives every xarray DataArray the functions, as ``array.floodplane``."""
 
 from collections.abc import Callable
 from typing import Any

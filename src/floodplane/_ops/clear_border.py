@@ -57,21 +57,28 @@ def clear_border(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Remove the connected components that touch the border.
+    """Remove the objects that touch the border of an image.
+
+    An object, or *piece*, is a connected component of one value.
 
     Parameters
     ----------
     image : array_like
         A mask or labels, with any number of axes. Masked cells count as outside.
         A Dask array gives a lazy Dask array with the same chunks.
-    background, binary
-        As for `label`. The pieces that are removed are set to the background.
+    background : value or "auto"
+        The value of empty cells, which removed pieces take. "auto" is 0, or a Raster's transparent
+        pixels.
+    binary : bool, optional
+        True takes all values but the background for one kind of object; see `label`.
     only : sequence of numbers, optional
         The values to work on. Pieces of any other stay.
-    border, out
-        As for `fill_holes`.
+    border : Border or bool array, optional
+        What counts as the edge. By default, both ends of every connected axis that does not wrap.
+    out : ndarray, optional
+        Where to write the result. It may be `image`. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`. The connectivity is the pieces'.
+        Which cells of an object are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

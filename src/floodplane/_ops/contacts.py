@@ -26,7 +26,7 @@ def contacts(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Table:
-    """Find the region adjacency graph of labels: which values share faces, and how many.
+    """Find the region adjacency graph of labels: which values touch, and over how many faces.
 
     Parameters
     ----------
@@ -35,11 +35,12 @@ def contacts(
         of a Dask array is computed at once.
     spacing : number or sequence of numbers, optional
         A cell's side along each connected axis. By default it is a Raster's own.
-    background
-        As for `label`. It touches nothing, unless it is None.
+    background : value, None or "auto"
+        The value that touches nothing, or None to list every value. "auto" is 0, or a Raster's
+        transparent pixels.
     connectivity, axes, wrap, workers
-        As for `flood`. At any connectivity, cells that meet only at an edge or a corner share no
-        face.
+        Which cells are neighbours, and how many threads to use; see `flood`. At any connectivity,
+        cells that meet only at an edge or a corner share no face.
 
     Returns
     -------

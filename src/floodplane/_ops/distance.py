@@ -49,12 +49,22 @@ def distance(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Find the geodesic distance: the length of the shortest way from a seed to each cell.
+    """Compute the geodesic distance, or the cost distance, from some seeds to each cell.
+
+    That is the length of the shortest path that goes by steps between neighbours, and enters only
+    the cells that the rule allows.
 
     Parameters
     ----------
-    image, seeds, tolerance, low, high, boundary, where
-        As for `flood`. The chunks of a Dask array must hold whole slices.
+    image : array_like
+        Bool, integers or floats, with any number of axes. Masked cells are walls. The chunks of a
+        Dask array must hold whole slices.
+    seeds : index, list of indices, bool array or Border
+        Where to start. Indices are in array order.
+    tolerance, low, high, boundary
+        The rule for which cells may be entered; see `flood`. With none, cells must equal the seed.
+    where : bool array, optional
+        False cells are walls.
     cost : array_like, optional
         A step costs its length times the mean of this in its two cells. It may not be negative.
         NaN, ``inf`` and masked cells are walls. With a cost and no rule, all others may be entered.
@@ -62,13 +72,20 @@ def distance(
         A cell's sides. By default they are a Raster's own, row by row on a map in degrees, or 1.
     max_distance : number or str, optional
         The search goes no further than this. For a Raster it may have a unit, as in ``"5km"``.
-    channel_axis, connectivity, axes, wrap, workers
-        As for `flood`. A way goes by steps between neighbours.
+    channel_axis : int, optional
+        The axis of the colour channels. All other axis numbers leave it out.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     float64 array
-        The distances, with ``inf`` where no way leads.
+        The distances, with ``inf`` where no path leads.
+
+    See Also
+    --------
+    distance_transform : Measure in straight lines.
+    path : Find the path itself.
 
     Examples
     --------

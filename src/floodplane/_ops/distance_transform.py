@@ -39,18 +39,21 @@ def distance_transform(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Find the exact Euclidean distance from each cell to the nearest one of another value.
+    """Compute the exact Euclidean distance transform of a mask or of labels.
 
-    The edge of the array is not another value. For the distance to some objects, give the mask of
-    all the other cells, as in ``distance_transform(labels == 0)``.
+    Each cell gets its straight distance to the nearest cell of another value. The edge of the array
+    is not another value. For the distance to some objects, give the mask of all the other cells, as
+    in ``distance_transform(labels == 0)``.
 
     Parameters
     ----------
     image : array_like
         A mask or labels, with any number of axes. NaN and masked cells count as background. A Dask
         array gives a lazy one, which is exact at any chunking.
-    background, binary
-        As for `label`.
+    background : value or "auto"
+        The value of empty cells. "auto" is 0, or a Raster's transparent pixels.
+    binary : bool, optional
+        True takes all values but the background for one kind of object; see `label`.
     spacing : number or one for each axis, optional
         A cell's sides. By default they are a Raster's own, or 1.
     max_distance : number or str, optional
@@ -58,12 +61,17 @@ def distance_transform(
     out : float array, optional
         Where to write the result. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`. A straight line does not depend on the connectivity.
+        Which axes are measured along, and how many threads to use; see `flood`. A straight line
+        does not depend on the connectivity.
 
     Returns
     -------
     float32 array, or `out`
         The distances, with 0 in the background, and ``inf`` where there is no other value.
+
+    See Also
+    --------
+    distance : Measure around walls, or by cost.
 
     Examples
     --------

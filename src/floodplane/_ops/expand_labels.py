@@ -47,7 +47,7 @@ def expand_labels(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Grow labels into the background by a Euclidean distance, without letting them overlap.
+    """Expand labels into the background by a Euclidean distance, without overlap.
 
     Each background cell takes the nearest label in a straight line, and of equally near ones the
     lowest. With no limit, that is the labels' Voronoi diagram.
@@ -58,17 +58,18 @@ def expand_labels(
         Labels or a mask, with any number of axes. NaN and masked cells neither grow nor change. A
         Dask array gives a lazy one, which is exact at any chunking.
     distance : number or str
-        How far to grow. For a Raster it may have a unit, as in ``"5um"``.
+        How far to grow, by default without limit. For a Raster it may have a unit, as in ``"5um"``.
     where : bool array, optional
-        Only these cells may change. The others are no walls; to go around walls, use `nearest`.
+        Only these cells may change. The others are not walls; to go around walls, use `nearest`.
     background : value or "auto"
-        The value of empty cells.
+        The value of empty cells. "auto" is 0, or a Raster's transparent pixels.
     spacing : number or one for each axis, optional
         A cell's sides. By default they are a Raster's own, or 1.
     out : ndarray, optional
         Where to write the result. It may be `labels`. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`. A straight line does not depend on the connectivity.
+        Which axes are measured along, and how many threads to use; see `flood`. A straight line
+        does not depend on the connectivity.
 
     Returns
     -------

@@ -68,15 +68,16 @@ def fill_depressions(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Fill the sinks of a surface: raise each cell to the level from which water can run off.
+    """Fill the sinks (pits, or depressions) of an elevation model or any other surface.
 
-    Water leaves at the border and at `nodata`, NaN and masked cells, which keep their values.
+    Each cell is raised to the lowest level from which water can run off. Water leaves at the border
+    and at `nodata`, NaN and masked cells, which keep their values.
 
     Parameters
     ----------
     surface : array_like
-        Heights, with any number of axes. A Dask array gives a lazy Dask array with the same chunks;
-        for the next four options, each chunk must hold whole slices.
+        Heights, with any number of axes. A Dask array gives a lazy Dask array with the same chunks.
+        With `drain`, `max_depth`, `max_size` or `inner_voids`, each chunk must hold whole slices.
     drain : bool
         Also tilt the flats, by the smallest steps that the dtype has, until every cell but the
         outlets has a lower neighbour. For floats only.
@@ -84,14 +85,17 @@ def fill_depressions(
         A depression that is deeper, or has more cells, is a real basin. It stays as it was, and its
         cells are outlets.
     inner_voids : {"outlet", "wall"}
-        What cells without a height are, unless such cells join them to the border. Land that walls
-        cut off keeps its heights.
+        Whether water leaves at missing cells that are not joined to the border, or is stopped by
+        them. Land that such walls cut off keeps its heights.
     nodata : number, optional
         The value of cells that have no height.
-    border, out
-        As for `fill_holes`.
+    border : Border or bool array, optional
+        Where water leaves. By default, both ends of every connected axis that does not wrap.
+    out : ndarray, optional
+        Where to write the result. It may be `surface`. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`, but all neighbours connect by default.
+        Which cells are neighbours, and how many threads to use; see `flood`. Here diagonal
+        neighbours connect by default.
 
     Returns
     -------
@@ -104,6 +108,10 @@ def fill_depressions(
         If `drain` is asked of integers.
     ValueError
         If water has nowhere to leave, as when every axis wraps.
+
+    See Also
+    --------
+    flood_level : Let the water come from seeds.
 
     Examples
     --------

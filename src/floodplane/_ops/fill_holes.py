@@ -59,7 +59,9 @@ def fill_holes(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Fill holes: the connected sets of background cells that touch no border.
+    """Fill the holes in a mask or an image.
+
+    A hole is a connected set of background cells that does not touch the border.
 
     Parameters
     ----------
@@ -67,17 +69,17 @@ def fill_holes(
         Bool, integers or floats, with any number of axes. Masked cells count as outside.
         A Dask array gives a lazy Dask array with the same chunks.
     background : value or "auto"
-        The value of the cells that can be holes. "auto" is as for `label`.
+        The value of the cells that can be holes. "auto" is 0, or a Raster's transparent pixels.
     value : number, optional
         What to write. By default it is the image's one other value; several are an error.
     max_size : int or str, optional
-        Holes of more cells than this stay open. As for `remove_small`, it may be a size.
+        Holes of more cells than this stay open. For a Raster it may be a size, as in ``"0.5ml"``.
     border : Border or bool array, optional
         What counts as the edge. By default, both ends of every connected axis that does not wrap.
     out : ndarray, optional
         Where to write the result. It may be `image`. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`. The connectivity is the background's.
+        Which background cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

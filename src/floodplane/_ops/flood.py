@@ -64,10 +64,10 @@ def flood(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Grow a region from seeds: find the cells that a flood fill would reach.
+    """Select the cells that a flood fill reaches from some seeds (region growing, or magic wand).
 
     Give at most one rule: `tolerance`, or `low` and `high`, or `boundary`. With none, cells must
-    equal the seed. Each takes a scalar or one value a channel, and `boundary` a `tolerance` too.
+    equal the seed. Each takes a scalar, or one value for each channel.
 
     Parameters
     ----------
@@ -83,21 +83,22 @@ def flood(
     low, high : number, optional
         Enter cells within these inclusive bounds. NaN is outside.
     boundary : number, optional
-        Enter every cell that does not have this value or, with a `tolerance`, one that near to it.
-        A lossy picture needs a tolerance.
+        Enter every cell that does not have this value. Here a `tolerance` may be given too, and
+        makes walls of the values that are that near to it. A lossy picture needs one.
     where : bool array, optional
         False cells are walls.
     channel_axis : int, optional
         The axis of the colour channels. All other axis numbers leave it out.
     connectivity : int or "full"
-        How many axes one step may move along. 4 and 8, or 6, 18 and 26, name the neighbours.
+        How many axes one step may move along: 1 is no diagonals, and "full" is all of them. It may
+        also be the number of neighbours: 4 or 8 in 2-D, and 6, 18 or 26 in 3-D.
     axes : int or sequence of int, optional
-        The connected axes. Every slice across the others stands alone.
+        The axes along which cells connect. Each slice across the others is worked on alone.
     wrap : int, sequence of int or "auto"
         Connected axes whose two ends are joined. "auto" wraps longitudes that span the globe.
     workers : int, optional
-        Threads. For a Dask array they are per chunk, and one by default. The result does not
-        depend on it.
+        The number of threads, on which the result never depends. For a Dask array it is the number
+        for each chunk, and 1 by default.
 
     Returns
     -------
@@ -107,6 +108,7 @@ def flood(
     See Also
     --------
     fill : Paint the region.
+    flood_region : Find a small region in a large image.
 
     Examples
     --------
@@ -155,26 +157,37 @@ def fill(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Flood fill: paint the cells that can be reached from the seeds.
+    """Flood fill an image: paint the cells that can be reached from the seeds.
 
     Parameters
     ----------
-    image, seeds
-        As for `flood`.
-    value : number, or one a channel
+    image : array_like
+        Bool, integers or floats, with any number of axes. Masked cells are walls. A Dask array
+        gives a lazy Dask array with the same chunks.
+    seeds : index, list of indices, bool array or Border
+        Where to start. Indices are in array order.
+    value : number, or one for each channel
         What to paint. The image's dtype must be able to hold it.
-    tolerance, compare, low, high, boundary, where, channel_axis
-        As for `flood`.
+    tolerance, compare, low, high, boundary
+        The rule for which cells may be entered; see `flood`. With none, cells must equal the seed.
+    where : bool array, optional
+        False cells are walls.
+    channel_axis : int, optional
+        The axis of the colour channels. All other axis numbers leave it out.
     out : ndarray, optional
         Where to write the result. With ``out=image`` and listed seeds, the cost follows the size
         of the region and not that of the image. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     ndarray
         `out`, or a new array of the image's shape and dtype.
+
+    See Also
+    --------
+    floodplane.paint.bucket : Paint a picture, with gap closing and soft edges.
 
     Examples
     --------

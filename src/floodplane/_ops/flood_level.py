@@ -51,17 +51,22 @@ def flood_level(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Find the lowest level at which water from the seeds reaches each cell.
+    """Find the water level at which each cell first floods, as water rises from the seeds.
 
-    It answers every flood at once: ``flood_level(z, s) <= h`` is ``flood(z, s, high=h)``.
+    One call gives the flood map for every level: ``flood_level(z, s) <= h`` is ``flood(z, s,
+    high=h)``.
 
     Parameters
     ----------
     surface : array_like
         Heights, with any number of axes. NaN and masked cells are walls.
         A Dask array gives a lazy Dask array with the same chunks.
-    seeds, where, connectivity, axes, wrap, workers
-        As for `flood`.
+    seeds : index, list of indices, bool array or Border
+        Where the water comes from. Indices are in array order.
+    where : bool array, optional
+        False cells are walls.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

@@ -31,28 +31,34 @@ def flood_region(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Region:
-    """Find the cells that `flood` selects, as a bounding box and a mask of that box.
+    """Grow a region from seeds, and return it as a bounding box and a mask of that box.
 
-    Time and memory follow the region and its box, not the image.
+    The cells are those that `flood` selects, but time and memory follow the size of the region and
+    its box, and not that of the image.
 
     Parameters
     ----------
     image : array_like
-        As for `flood`. Of a Zarr, HDF5 or Dask array, only the chunks that the region is in or
-        next to are read.
+        Bool, integers or floats, with any number of axes. Masked cells are walls. Of a Zarr, HDF5
+        or Dask array, only the chunks that the region is in or next to are read.
     seeds : index or list of indices
         Where to start.
-    tolerance, compare, low, high, boundary, where, channel_axis
-        As for `flood`.
+    tolerance, compare, low, high, boundary
+        The rule for which cells may be entered; see `flood`. With none, cells must equal the seed.
+    where : bool array, optional
+        False cells are walls.
+    channel_axis : int, optional
+        The axis of the colour channels. All other axis numbers leave it out.
     max_size : int, optional
-        A region of more cells is a ValueError, raised early: a guard against leaks.
+        A guard against leaks: a region of more cells raises a ValueError, and does so early.
     connectivity, axes, wrap, workers
-        As for `flood`. The threads read a chunk each.
+        Which cells are neighbours, and how many threads to use; see `flood`. The threads read a
+        chunk each.
 
     Returns
     -------
     Region
-        In memory, whatever the image. Its `slices` and `mask` leave out the channel axis.
+        The box and the mask, which leave out the channel axis. They are always in memory.
 
     Examples
     --------

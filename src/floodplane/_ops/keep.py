@@ -57,21 +57,33 @@ def keep(
 ) -> Result:
     """Filter objects by size, shape or intensity, as ImageJ's Analyze Particles does.
 
-    A connected component stays if each of its columns lies within the limits. The others are set
-    to the background.
+    A connected component, or *piece*, stays if each of its measurements lies within the limits. The
+    others are set to the background.
 
     Parameters
     ----------
     image : array_like
-        As for `remove_small`.
+        A mask or labels, with any number of axes. Masked cells belong to no piece. A Dask array
+        gives a lazy Dask array with the same chunks.
     limits : dict
         For any column of numbers that `measure` can give, the least and the greatest value that
         stay. None is no limit, and NaN is within none. For a Raster or a DataArray, a limit on a
         length, an area or a volume may have a unit, as in ``{"area": ("20um^2", None)}``.
-    intensity, spacing
-        As for `measure`.
-    background, binary, only, out, connectivity, axes, wrap, workers
-        As for `remove_small`.
+    intensity : array_like or dict of those, optional
+        A second image, whose ``mean``, ``max`` and so on the limits may name; see `measure`.
+    spacing : number or one for each axis, optional
+        A cell's sides. By default they are a Raster's own, or 1.
+    background : value or "auto"
+        The value of empty cells, which removed pieces take. "auto" is 0, or a Raster's transparent
+        pixels.
+    binary : bool, optional
+        True takes all values but the background for one kind of object; see `label`.
+    only : sequence of numbers, optional
+        The values to work on. Pieces of any other stay.
+    out : ndarray, optional
+        Where to write the result. It may be `image`. Not for Dask arrays.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

@@ -52,16 +52,27 @@ def keep_largest(
 ) -> Result:
     """Keep the largest connected components of each value, and remove the others.
 
-    Each slice that stands alone keeps its own. Of equal pieces, the first in C order wins.
+    In a series, each slice keeps its own. Of components, or *pieces*, of equal size, the first in C
+    order stays.
 
     Parameters
     ----------
     image : array_like
-        As for `remove_small`.
+        A mask or labels, with any number of axes. Masked cells belong to no piece. A Dask array
+        gives a lazy Dask array with the same chunks.
     count : int
         How many pieces of each value to keep.
-    background, binary, only, out, connectivity, axes, wrap, workers
-        As for `remove_small`.
+    background : value or "auto"
+        The value of empty cells, which removed pieces take. "auto" is 0, or a Raster's transparent
+        pixels.
+    binary : bool, optional
+        True takes all values but the background for one kind of object; see `label`.
+    only : sequence of numbers, optional
+        The values to work on. Pieces of any other stay.
+    out : ndarray, optional
+        Where to write the result. It may be `image`. Not for Dask arrays.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

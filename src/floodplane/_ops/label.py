@@ -54,8 +54,9 @@ def label(
 ) -> Result:
     """Label the connected components of an image.
 
-    Such a *piece* is a connected set of cells of one value, other than the background. Pieces
-    count from 1 in the C order of their first cells, through all slices. Other cells are 0.
+    A component, or *piece*, is a connected set of cells of one value, other than the background.
+    The pieces are numbered from 1 in the C order of their first cells, through all slices. Other
+    cells are 0.
 
     Parameters
     ----------
@@ -66,12 +67,13 @@ def label(
         The value of the cells that belong to no piece. With None, every cell belongs to one. "auto"
         is 0 or, in a Raster that has any, the transparent pixels.
     binary : bool, optional
-        True takes all values but the background for one kind, and False tells them apart. By
-        default they are told apart, and several that are not all whole are an error.
+        True takes all values but the background for one kind of object, and False tells them apart.
+        By default they are told apart, but several values that are not all whole numbers are an
+        error, since such an image needs a threshold first.
     out : ndarray, optional
         Where to write the result, of any integer dtype that holds the count. It may be `image`.
     connectivity, axes, wrap, workers
-        As for `flood`. The connectivity is the pieces'.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
@@ -80,7 +82,8 @@ def label(
 
     See Also
     --------
-    measure : A table of the pieces, without this array.
+    measure : Make a table of the pieces.
+    split : Also cut touching objects apart.
 
     Examples
     --------

@@ -37,10 +37,14 @@ def measure(
 ) -> Table:
     """Measure the connected components of an image, as regionprops does, with a row for each.
 
+    A component, or *piece*, is a connected set of cells of one value. The rows have the numbers
+    that `label` gives.
+
     Parameters
     ----------
     image : array_like
-        As for `label`, whose numbers the rows have. The table of a Dask array is computed at once.
+        A mask or labels, with any number of axes. Masked and NaN cells belong to no piece. The
+        table of a Dask array is computed at once.
     columns : sequence of str
         Further columns, each worked out only if it is named here. With two or three connected
         axes: ``perimeter`` (in 3-D the surface's area), ``circularity``, ``equivalent_diameter``,
@@ -55,12 +59,17 @@ def measure(
     by : {"piece", "value"}
         With "value" there is a row for each value, in rising order, for all its pieces together.
     with_labels : bool
-        Also make the table's `labels`, the image in which each cell has the label of its row.
+        Also make the table's ``labels``, the image in which each cell has the label of its row.
     spacing : number or sequence of numbers, optional
         A cell's side along each connected axis. It adds the ``area`` or the ``volume``, and
         gives the other lengths their unit. By default it is a Raster's own.
-    background, binary, connectivity, axes, wrap, workers
-        As for `label`.
+    background : value, None or "auto"
+        The value of empty cells, or None if there are none. "auto" is 0, or a Raster's transparent
+        pixels.
+    binary : bool, optional
+        True takes all values but the background for one kind of object; see `label`.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

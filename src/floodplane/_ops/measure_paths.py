@@ -34,27 +34,38 @@ def measure_paths(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Table:
-    """Find a shortest or least-cost `path` to each of several cells, with its length and its line.
+    """Find the shortest or least-cost paths to several cells, with their lengths and their lines.
 
     Parameters
     ----------
-    image, start
-        As for `path`.
+    image : array_like
+        Bool, integers or floats, with any number of axes. Masked cells are walls.
+    start : index
+        The cell to start from, in array order. It is the seed of the rule.
     ends : list of indices
         The cells to go to.
     columns : list of str
-        With "geometry" each way has a line, for shapely, through the centres of its cells.
-    tolerance, low, high, boundary, where, cost, spacing, channel_axis
-        As for `distance`.
+        With "geometry" each path has a line, for shapely, through the centres of its cells.
+    tolerance, low, high, boundary
+        The rule for which cells may be entered; see `flood`. With none, cells must equal the seed.
+    where : bool array, optional
+        False cells are walls.
+    cost : array_like, optional
+        What each cell costs to cross, for each unit of length; see `distance`. With a cost and no
+        rule, every cell of finite cost may be entered.
+    spacing : number or one for each axis, optional
+        A cell's sides. By default they are a Raster's own, or 1.
+    channel_axis : int, optional
+        The axis of the colour channels. All other axis numbers leave it out.
     connectivity, axes, wrap, workers
-        As for `flood`.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     Table
-        A row for each end, with its `label` from 1, and the `cells` and the `length` of its way.
-        Where there is no way, those are 0 and ``inf``. The table's ``labels`` are an image of the
-        ways, in which a cell that several share has the lowest label.
+        A row for each end, with its ``label`` from 1, and the ``cells`` and the ``length`` of its
+        path. Where there is no path, those are 0 and ``inf``. The table's ``labels`` are an image
+        of the paths, in which a cell that several share has the lowest label.
 
     Examples
     --------

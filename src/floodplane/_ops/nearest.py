@@ -43,25 +43,40 @@ def nearest(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Label each cell by its nearest seed, along the shortest or least-cost way: cost allocation.
+    """Label each cell by its nearest seed (cost allocation, or a geodesic Voronoi diagram).
 
-    Of equally near labels the lowest wins, and a seed keeps its own.
+    The nearest seed is the one with the shortest or least-cost path to the cell. Of equally near
+    labels the lowest wins, and a seed keeps its own.
 
     Parameters
     ----------
     image : array_like
-        As for `distance`. The chunks of a Dask array must hold whole slices.
+        Bool, integers or floats, with any number of axes. Masked cells are walls. The chunks of a
+        Dask array must hold whole slices.
     seeds : integer array, bool array or list of indices
-        As for `watershed`.
-    tolerance, low, high, boundary, where, cost, spacing, max_distance, channel_axis
-        As for `distance`.
+        Labels of the image's shape, with 0 for no seed; a mask, whose connected components are
+        numbered; or indices, which are numbered from 1. A `Border` in a list with them competes
+        too, with the label 0.
+    tolerance, low, high, boundary
+        The rule for which cells may be entered; see `flood`. With none, cells must equal the seed.
+    where : bool array, optional
+        False cells are walls.
+    cost : array_like, optional
+        What each cell costs to cross, for each unit of length; see `distance`. With a cost and no
+        rule, every cell of finite cost may be entered.
+    spacing : number or one for each axis, optional
+        A cell's sides. By default they are a Raster's own, or 1.
+    max_distance : number or str, optional
+        The search goes no further than this. For a Raster it may have a unit, as in ``"5km"``.
+    channel_axis : int, optional
+        The axis of the colour channels. All other axis numbers leave it out.
     connectivity, axes, wrap, workers
-        As for `flood`.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     integer array
-        Of the labels' dtype, or else `label`'s. Cells that no way leads to are 0.
+        The labels, in the seeds' dtype if those are labels. Cells that no path leads to are 0.
 
     Examples
     --------

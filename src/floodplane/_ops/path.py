@@ -48,7 +48,7 @@ def path(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Integers:
-    """Find a shortest or least-cost path between two cells.
+    """Find the shortest or least-cost path between two cells.
 
     If several paths are equally short, every call picks the same one. The time depends on the
     number of cells that are searched, and not on the size of the image.
@@ -56,18 +56,32 @@ def path(
     Parameters
     ----------
     image : array_like
-        As for `distance`. Of a Dask array, the slice that holds `start` is computed at once.
+        Bool, integers or floats, with any number of axes. Masked cells are walls. Of a Dask array,
+        the slice that holds `start` is computed at once.
     start, end : index
         The two cells, in array order. `start` is the seed of the rule.
-    tolerance, low, high, boundary, where, cost, spacing, channel_axis
-        As for `distance`.
+    tolerance, low, high, boundary
+        The rule for which cells may be entered; see `flood`. With none, cells must equal the seed.
+    where : bool array, optional
+        False cells are walls.
+    cost : array_like, optional
+        What each cell costs to cross, for each unit of length; see `distance`. With a cost and no
+        rule, every cell of finite cost may be entered.
+    spacing : number or one for each axis, optional
+        A cell's sides. By default they are a Raster's own, or 1.
+    channel_axis : int, optional
+        The axis of the colour channels. All other axis numbers leave it out.
     connectivity, axes, wrap, workers
-        As for `flood`.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------
     integer array
-        The index of each cell on the way, a row each, or no rows if there is no way.
+        The index of each cell on the path, a row each, or no rows if there is no path.
+
+    See Also
+    --------
+    measure_paths : Find the paths to several cells, and their lengths.
 
     Examples
     --------

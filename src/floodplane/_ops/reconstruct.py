@@ -59,7 +59,9 @@ def reconstruct(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Do a morphological reconstruction: spread a marker's values under, or above, a mask.
+    """Do a morphological reconstruction by dilation or by erosion.
+
+    The marker's values spread from cell to cell, as far as the mask lets them.
 
     Parameters
     ----------
@@ -75,7 +77,7 @@ def reconstruct(
     out : ndarray, optional
         Where to write the result. It may be `marker` or `mask`. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

@@ -51,6 +51,8 @@ def remove_small(
 ) -> Result:
     """Remove small objects: the connected components of at most `max_size` cells.
 
+    A component, or *piece*, is a connected set of cells of one value.
+
     Parameters
     ----------
     image : array_like
@@ -59,14 +61,17 @@ def remove_small(
     max_size : int or str
         Pieces of more cells than this stay. For a Raster or a DataArray it may be a size such as
         ``"0.5ml"``.
-    background, binary
-        As for `label`. The pieces that are removed are set to the background.
+    background : value or "auto"
+        The value of empty cells, which removed pieces take. "auto" is 0, or a Raster's transparent
+        pixels.
+    binary : bool, optional
+        True takes all values but the background for one kind of object; see `label`.
     only : sequence of numbers, optional
         The values to work on. Pieces of any other stay.
     out : ndarray, optional
         Where to write the result. It may be `image`. Not for Dask arrays.
     connectivity, axes, wrap, workers
-        As for `flood`. The connectivity is the pieces'.
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

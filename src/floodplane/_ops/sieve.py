@@ -55,11 +55,12 @@ def sieve(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> Result:
-    """Sieve a map of classes: merge each piece of at most `max_size` cells into a larger one.
+    """Sieve a map of classes as GDAL does: merge each small patch into a larger one.
 
-    A small piece points to its largest neighbour, of equals the first in C order. It takes the
-    value of the first larger piece along those pointers, and stays if they never reach one.
-    All sizes are the input's. That is GDAL's sieve, apart from ties.
+    A patch, or *piece*, is a connected component of one class. A small piece points to its largest
+    neighbour, or to the first in C order among equals. It takes the class of the first large piece
+    along those pointers, and stays if they never reach one. All sizes are the input's. Only ties
+    may be settled otherwise than by GDAL.
 
     Parameters
     ----------
@@ -67,11 +68,13 @@ def sieve(
         Classes, with any number of axes. There is no background: 0 is a class too.
         A Dask array gives a lazy Dask array, if each chunk holds whole slices.
     max_size : int or str
-        As for `remove_small`.
+        Pieces of more cells than this stay. For a Raster it may be a size, as in ``"2ha"``.
     nodata : number, optional
         The value of cells that, like masked and NaN ones, belong to no piece and never change.
-    out, connectivity, axes, wrap, workers
-        As for `remove_small`.
+    out : ndarray, optional
+        Where to write the result. It may be `image`. Not for Dask arrays.
+    connectivity, axes, wrap, workers
+        Which cells are neighbours, and how many threads to use; see `flood`.
 
     Returns
     -------

@@ -28,9 +28,10 @@ def open(
     max_bytes: int = MAX_BYTES,
     like: Raster | None = None,
 ) -> Raster:
-    """Read a file as a `Raster`: its cells, and what the file says that they mean.
+    """Read a picture, a scan, a map or any other grid from a file, as a `Raster`.
 
-    A Zarr store, or a map of over 256 MiB, is lazy: it is read a block at a time when it is needed.
+    The Raster keeps what the file says of its spacing, its position and its missing cells. A Zarr
+    store, or a map of over 256 MiB, is lazy: it is read a block at a time when it is needed.
 
     Parameters
     ----------
@@ -44,16 +45,21 @@ def open(
     each_channel : bool
         Work on each channel alone. They become the first axis.
     channel_axis : int or "none", optional
-        The axis of colours or bands, if the file does not say; or that it has none.
+        The axis of colours or bands, if the file does not say. "none" means that it has none.
     title_lines, encoding, match_case
         For a text grid: the number of lines above it, its encoding, and whether small letters
         differ from capitals.
     follow_links : bool
         Let the file take its cells from outside its own folder, or from a network.
     max_bytes : int
-        Refuse to load more than this.
+        Refuse to load more bytes than this.
     like : Raster, optional
         For a vector file: the map to draw it on. The result is a mask.
+
+    Returns
+    -------
+    Raster
+        The file's cells. Its `~Raster.save` writes them, or a result, to another file.
 
     Examples
     --------

@@ -36,12 +36,14 @@ def _reflected(ufunc: np.ufunc) -> Callable[[Raster, ArrayLike], Raster]:
 
 
 class Raster:
-    """An array of cells that knows what they mean and where they lie. `floodplane.open` makes one.
+    """An image, a volume or a map, with its spacing, its position and its missing cells.
 
-    Every function takes a Raster, and gives one back where it would give an array of the same
-    shape. Operators and NumPy's ufuncs make a new quantity in the same place, from the real
-    numbers and in floats. A cell that is missing in any operand is missing in the result. A slice
-    is a crop that keeps its position.
+    `floodplane.open` makes one. Every function takes a Raster, and gives one back where it would
+    give an array of the same shape.
+
+    Operators and NumPy's ufuncs give a new Raster on the same grid. They compute in floats, after
+    any scale and offset of the file's. A cell that is missing in any operand is missing in the
+    result. A slice is a crop that keeps its position.
 
     Examples
     --------
@@ -60,7 +62,10 @@ class Raster:
 
     @property
     def values(self) -> np.ma.MaskedArray[Any, DType]:
-        """The real numbers, read-only and masked where missing. A Dask array if it is lazy."""
+        """The cells as a read-only masked array, or as a Dask array if the Raster is lazy.
+
+        Any scale and offset of the file's are applied, and missing cells are masked.
+        """
         return real.masked_values(self._record)
 
     @property
@@ -90,7 +95,7 @@ class Raster:
 
     @property
     def unit(self) -> str | None:
-        """The unit of `spacing`."""
+        """The unit of `spacing`, such as "mm" or "m"."""
         return self._record.unit
 
     @property
@@ -99,7 +104,7 @@ class Raster:
         return None if self._record.place is None else self._record.place.crs
 
     def index(self, x: float, y: float, z: float | None = None) -> Index:
-        """Find the cell at a point in the file's coordinates, to use as a seed."""
+        """Find the index of the cell at a point in the file's coordinates, to use as a seed."""
         return self._record.index(x, y, z)
 
     def channel(self, channel: int) -> Raster:
@@ -107,18 +112,21 @@ class Raster:
         return Raster(one_channel(self._record, channel))
 
     def with_values(self, values: ArrayLike) -> Raster:
-        """Make another quantity in the same place, of one value a cell. Masked ones are missing."""
+        """Make a Raster on the same grid from an array that has one value for each cell.
+
+        The array has no channel axis. Its masked cells are missing in the result.
+        """
         if not isinstance(values, Raster):
             return Raster(self._record.with_values(values))
         other = on_grid_of(self._record, values._record, "values")
         return Raster(made_from(self._record.with_values(Raster(other).values), [other]))
 
     def to_xarray(self) -> DataArray:
-        """Convert it into a DataArray with its coordinates, and with NaN for missing cells."""
+        """Convert the Raster into a DataArray with coordinates, and with NaN for missing cells."""
         return as_data_array(real.filled_values(self._record), self._record)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write it in the format that the name's extension stands for, whole or not at all."""
+        """Write the Raster in the format of the path's extension, whole or not at all."""
         from floodplane._io.saving import save
 
         save(self._record, path)

@@ -20,7 +20,9 @@ _WIDEST_TEXT = 40
 
 
 class Table(dict[str, Array]):
-    """A dict of equally long columns, such as `measure` gives. ``pandas.DataFrame`` takes one.
+    """A table of measurements: a dict of columns, as from ``regionprops_table``.
+
+    `measure`, `contacts` and `measure_paths` make one. ``pandas.DataFrame(table)`` converts it.
 
     Attributes
     ----------
@@ -50,7 +52,7 @@ class Table(dict[str, Array]):
         self._files = files  # that it was made from, and may not replace
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write it as .csv or .tsv or, if it has a ``geometry``, as .gpkg or .geojson."""
+        """Write the table as .csv or .tsv or, if it has a ``geometry``, as .gpkg or .geojson."""
         from floodplane._io.tables import save_table
 
         save_table(self, self._system, path, self._files)

@@ -18,7 +18,7 @@ _BoardT = TypeVar("_BoardT", bound=kinds.Board)
 
 
 def capture(board: _BoardT, *, in_place: bool = False) -> _BoardT:
-    """Turn into ``X`` every ``O`` that is not joined to the border.
+    """Capture the surrounded regions: turn each ``O`` that is cut off from the border into ``X``.
 
     Cells are joined through their neighbours up, down, left and right.
 
@@ -52,7 +52,7 @@ def capture(board: _BoardT, *, in_place: bool = False) -> _BoardT:
 
 
 def recolor(board: _BoardT, cell: kinds.Cell, color: object, *, in_place: bool = False) -> _BoardT:
-    """Paint the region that has the value of `cell` and is joined to it.
+    """Flood fill a board: paint the region that has the value of `cell` and is joined to it.
 
     Cells are joined through their neighbours up, down, left and right.
 
@@ -98,7 +98,7 @@ def recolor(board: _BoardT, cell: kinds.Cell, color: object, *, in_place: bool =
 
 
 def reveal(board: _BoardT, cell: kinds.Cell, *, in_place: bool = False) -> _BoardT:
-    """Click a cell of a Minesweeper board.
+    """Click a cell of a Minesweeper board, and open all that the click uncovers.
 
     A click on ``M`` turns it to ``X``. A click on ``E`` opens it, and if it becomes ``B``, every
     ``E`` among its eight neighbours is opened in the same way. Any other click changes nothing.

@@ -30,10 +30,10 @@ def connectedComponents(
     connectivity: int | None = 8,
     ltype: int | None = CV_32S,
 ) -> tuple[int, Array]:
-    """Number the connected sets of pixels that are not zero, as OpenCV's function does.
+    """Label the connected components of a mask, as ``cv2.connectedComponents`` does.
 
-    The numbers are OpenCV's. They follow each set's first pixel, row by row, or with 8 neighbours
-    its first block of 2 by 2 pixels.
+    The numbers are OpenCV's. They follow each component's first pixel, row by row, or with 8
+    neighbours its first block of 2 by 2 pixels.
 
     Parameters
     ----------
@@ -71,16 +71,20 @@ def connectedComponentsWithStats(
     connectivity: int | None = 8,
     ltype: int | None = CV_32S,
 ) -> tuple[int, Array, Array, Array]:
-    """Number the connected sets and measure each one, as OpenCV's function does.
+    """Label and measure connected components, as ``cv2.connectedComponentsWithStats`` does.
+
+    The image, the connectivity and the type of the labels are as for `connectedComponents`.
 
     Returns
     -------
-    count, labels
-        As for `connectedComponents`.
+    count : int
+        The number of labels, the background's 0 included.
+    labels : ndarray
+        The label of each pixel.
     stats : int32 array
         A row for each label, from the background's on: left, top, width, height and area.
     centroids : float64 array
-        Likewise, x and y.
+        A row for each label: x and y.
 
     Examples
     --------

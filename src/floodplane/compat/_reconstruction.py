@@ -18,7 +18,7 @@ def reconstruction(
     footprint: ArrayLike | None = None,
     offset: ArrayLike | None = None,
 ) -> Array:
-    """Spread a seed image under or above a mask, as ``skimage.morphology.reconstruction`` does.
+    """Do a morphological reconstruction, as ``skimage.morphology.reconstruction`` does.
 
     Parameters
     ----------

@@ -21,7 +21,7 @@ def distance_transform_edt(
     distances: Array | None = None,
     indices: Array | None = None,
 ) -> Array | tuple[Array, Array] | None:
-    """Find the exact Euclidean distance transform, as ``scipy.ndimage``'s function does.
+    """Compute the Euclidean distance transform, as ``scipy.ndimage``'s function of this name does.
 
     Parameters
     ----------

@@ -13,7 +13,7 @@ from floodplane.compat._neighborhood import Neighborhood, Offset
 def label(
     input: ArrayLike, structure: ArrayLike | None = None, output: Array | DTypeLike | None = None
 ) -> tuple[Array, int] | int:
-    """Number the connected sets of cells that are not zero, as ``scipy.ndimage.label`` does.
+    """Label the connected components of a mask, as ``scipy.ndimage.label`` does.
 
     Parameters
     ----------

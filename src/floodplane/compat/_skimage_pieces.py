@@ -18,7 +18,7 @@ def label(
     return_num: bool = False,
     connectivity: int | None = None,
 ) -> Array | tuple[Array, int]:
-    """Number the connected sets of cells of one value, as ``skimage.measure.label`` does.
+    """Label the connected components of one value each, as ``skimage.measure.label`` does.
 
     Parameters
     ----------
@@ -74,7 +74,7 @@ def remove_small_objects(
     max_size: float = _MAX_SIZE,
     out: Array | None = None,
 ) -> Array:
-    """Set small objects to 0, as ``skimage.morphology.remove_small_objects`` does.
+    """Remove small objects, as ``skimage.morphology.remove_small_objects`` does.
 
     Parameters
     ----------
@@ -127,7 +127,7 @@ def remove_small_holes(
     max_size: float = _MAX_SIZE,
     out: Array | None = None,
 ) -> Mask:
-    """Fill small sets of zeros, as ``skimage.morphology.remove_small_holes`` does.
+    """Fill the small holes in a mask, as ``skimage.morphology.remove_small_holes`` does.
 
     Those on the border are filled too. The arguments are those of `remove_small_objects`, with
     `area_threshold` for `min_size`. The result and `out` are bool.

@@ -51,7 +51,7 @@ def floodFill(
     upDiff: PerChannel | None = None,
     flags: int | None = 4,
 ) -> tuple[int, Array, Array, Rect]:
-    """Paint a region in place, as ``cv2.floodFill`` does.
+    """Flood fill a region in place, as ``cv2.floodFill`` does.
 
     Parameters
     ----------

@@ -19,7 +19,7 @@ class DimensionError(ValueError):
 def fill(
     labels: ArrayLike, in_place: bool = False, return_fill_count: bool = False
 ) -> Array | tuple[Array, int]:
-    """Fill the zeros that no path of faces joins to the border, as ``fill_voids.fill`` does.
+    """Fill the holes in a mask or a volume, as ``fill_voids.fill`` does.
 
     Parameters
     ----------

@@ -24,7 +24,7 @@ def binary_fill_holes(
     *,
     axes: Axes | None = None,
 ) -> Mask | None:
-    """Fill the zeros that cannot be reached from outside, as ``scipy.ndimage``'s function does.
+    """Fill the holes in a mask, as ``scipy.ndimage.binary_fill_holes`` does.
 
     Parameters
     ----------
@@ -71,7 +71,7 @@ def binary_propagation(
     *,
     axes: Axes | None = None,
 ) -> Array:
-    """Spread seeds through a mask, as ``scipy.ndimage``'s function does.
+    """Reconstruct a mask from seeds, as ``scipy.ndimage.binary_propagation`` does.
 
     Parameters
     ----------
@@ -86,7 +86,7 @@ def binary_propagation(
     border_value : int
         If it is not zero, everything outside the array is a seed.
     origin, axes
-        As for `binary_fill_holes`.
+        Where the structure's centre is, and which axes it stands for; see `binary_fill_holes`.
 
     Returns
     -------

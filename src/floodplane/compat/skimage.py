@@ -40,7 +40,7 @@ def flood(
     connectivity: int | None = None,
     tolerance: Scalar | None = None,
 ) -> Mask:
-    """Find the region around a seed, as ``skimage.segmentation.flood`` does.
+    """Grow a region from a seed, as ``skimage.segmentation.flood`` does.
 
     Parameters
     ----------
@@ -80,16 +80,16 @@ def flood_fill(
     tolerance: Scalar | None = None,
     in_place: bool = False,
 ) -> Array:
-    """Paint the region around a seed, as ``skimage.segmentation.flood_fill`` does.
+    """Flood fill the region around a seed, as ``skimage.segmentation.flood_fill`` does.
 
     Parameters
     ----------
     image, seed_point
-        As for `flood`.
+        The array, and the index at which to start.
     new_value : number
         What to paint. It is converted as in an assignment to the image.
     footprint, connectivity, tolerance
-        As for `flood`.
+        Which steps may be taken, and how far values may lie from the seed's; see `flood`.
     in_place : bool
         Whether to paint the image itself and not a copy.
 

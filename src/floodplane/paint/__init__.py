@@ -74,7 +74,7 @@ def bucket(
     wrap: Wrap = "auto",
     workers: int | None = None,
 ) -> object:
-    """Fill the area around a pixel, as a paint bucket does.
+    """Flood fill the area around a pixel as a paint bucket does, with gap closing and soft edges.
 
     Parameters
     ----------
@@ -82,7 +82,7 @@ def bucket(
         An (H, W) or (H, W, C) array of 8 or 16 bits, a Pillow image or a Raster. Alpha is the last
         of 2 or 4 channels. It is not changed.
     seed : (row, column)
-        Where to start. It may also be a list of those, or a `Border`.
+        Where to start. It may also be a list of those, or a `~floodplane.Border`.
     color : number, tuple or str
         A grey level or a tuple in the image's own range, a CSS name, "#rrggbb", "#rrggbbaa" or
         "transparent". It replaces the pixels, alpha included.
@@ -105,8 +105,10 @@ def bucket(
     onto : ndarray, PIL.Image.Image or Raster, optional
         A layer of the same size that is to lie under the lines. The region is found in `image`
         and painted on a copy of this. With `antialias`, the paint reaches under the soft edges.
-    compare, low, high, boundary, where, axes, wrap, workers
-        As for `floodplane.fill`, and so in the image's own range.
+    compare, low, high, boundary, where
+        Other rules for which pixels to enter, in the image's own range; see `floodplane.flood`.
+    axes, wrap, workers
+        Which axes connect or wrap, and how many threads to use; see `floodplane.flood`.
 
     Returns
     -------
@@ -172,14 +174,18 @@ def remove_background(
     connectivity: Connectivity = 1,
     workers: int | None = None,
 ) -> _Picture:
-    """Make a plain backdrop transparent, wherever it is joined to the border.
+    """Remove a picture's plain background, by making it transparent.
+
+    The background, or backdrop, is cleared wherever it is joined to the border.
 
     Parameters
     ----------
-    image : ndarray or PIL.Image.Image
-        As for `bucket`. A CMYK image is converted, with a warning.
+    image : ndarray, PIL.Image.Image or Raster
+        An (H, W) or (H, W, C) array of 8 or 16 bits, a Pillow image or a Raster. A CMYK image is
+        converted, with a warning.
     color : number, tuple or str, optional
-        The backdrop's colour, as for `bucket`. By default it is the commonest along the border.
+        The backdrop's colour: a grey level, a tuple, a CSS name or hex. By default it is the
+        commonest along the border.
     tolerance : number or "auto"
         How far a pixel may differ from it in each channel, from 0 to 255 at any depth. "auto"
         takes that from the backdrop's own noise, clears the specks of noise that are left, and may
@@ -192,7 +198,7 @@ def remove_background(
     specks : int
         Also clear each piece of at most this many pixels that the backdrop surrounds.
     connectivity, workers
-        As for `floodplane.flood`.
+        Which pixels are neighbours, and how many threads to use; see `floodplane.flood`.
 
     Returns
     -------
