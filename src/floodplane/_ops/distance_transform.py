@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack, overload
 
 import numpy as np
 
-from floodplane._engine import basins, euclidean
+from floodplane._engine import basins, boxes, euclidean
 from floodplane._engine.block import Block
 from floodplane._engine.grid import GridOptions
 from floodplane._inputs import as_objects
@@ -114,6 +114,8 @@ class DistanceTransform(euclidean.StraightOperation):
         self.foreground.check(self.foreground.values_in(block))
         grid, out = block.grid, block.out
         solid, links = self.foreground.select(block)
+        if out is None and (box := boxes.small_box(solid)):
+            return boxes.in_box(block, box, self.apply, self.dtype)
         dtype = np.dtype(np.float32 if self.dtype.itemsize <= 4 else np.float64)
         if out is not None and out.dtype == dtype and grid.arrange(out).flags.carray:
             # The image may be `out`, since the core has read it before it writes.
