@@ -39,9 +39,8 @@ def _summary(against: str, rows: list[Timed]) -> str:
         own = list(group)
         worst = min(own, key=lambda row: row.speed_up)
         mean = geometric_mean(row.speed_up for row in own)
-        lines.append(
-            [TITLES[module], len(own), f"{mean:.2f}x", f"{worst.speed_up:.2f}x", worst.job]
-        )
+        ratios = f"{mean:.2f}x", f"{worst.speed_up:.2f}x"
+        lines.append([TITLES[module], len(own), *ratios, worst.job])
     return table([against, "Calls", "Geometric mean", "Worst", "Which is"], lines)
 
 

@@ -15,6 +15,7 @@ import floodplane as fp
 SPECK = 20  # cells
 REACH = 5  # cells
 PAINT = 9
+CROWD = 30_000  # labels
 
 SHAPES = {"128²": (128, 128), "1024²": (1024, 1024), "128³": (128, 128, 128)}
 
@@ -41,14 +42,25 @@ class Scene:
         return replace(self, **{name: convert(name, getattr(self, name)) for name in names})
 
 
+def scattered(shape: tuple[int, ...], count: int) -> Array:
+    """Label some cells here and there."""
+    markers = np.zeros(shape, np.int32)
+    cells = np.random.default_rng(0).choice(markers.size, count, replace=False)
+    markers.flat[np.sort(cells)] = np.arange(1, count + 1)
+    return markers
+
+
+def crowd(shape: tuple[int, ...]) -> Array:
+    """Make many small labels, most of which touch."""
+    return fp.expand_labels(scattered(shape, CROWD), 4)
+
+
 @cache
 def scene(shape: tuple[int, ...]) -> Scene:
     rng = np.random.default_rng(5)
     mask = workloads.blobs(shape, 6) > 0
     mask ^= workloads.noise(shape, 0.002) > 0  # specks and pinholes
-    markers = np.zeros(shape, np.int32)
-    count = markers.size // 2000
-    markers.flat[np.sort(rng.choice(markers.size, count, replace=False))] = np.arange(1, count + 1)
+    markers = scattered(shape, mask.size // 2000)
     labels = (fp.expand_labels(markers) * mask).astype(np.uint16)
     surface = ndimage.gaussian_filter(rng.random(shape, np.float32), 3)
     surface = np.rint((surface - surface.min()) / np.ptp(surface) * 1000) + 20

@@ -22,7 +22,7 @@ from workloads import Array
 
 import floodplane as fp
 from wide import Row
-from wide._scenes import CALLS, PAINT, REACH, SHAPES, SPECK, Scene, scene
+from wide._scenes import CALLS, CROWD, PAINT, REACH, SHAPES, SPECK, Scene, crowd, scene
 
 
 class Script(NamedTuple):
@@ -41,6 +41,10 @@ def same_cells(ours: Array, theirs: Array) -> bool:
 
 def same_sizes(ours: fp.Table, sizes: Array) -> bool:
     return bool(np.array_equal(np.sort(ours["cells"]), np.sort(sizes)))
+
+
+def same_faces(ours: fp.Table, theirs: dict[tuple[int, int], float]) -> bool:
+    return bool(ours["faces"].sum() == sum(theirs.values()))
 
 
 def components(image: Array) -> Array:
@@ -201,7 +205,7 @@ SCRIPTS = {
     "`contacts`": Script(
         "cc3d",
         lambda s: cc3d.contacts(s.labels, connectivity=faces(s)),
-        lambda ours, theirs: ours["faces"].sum() == sum(theirs.values()),
+        same_faces,
     ),
     "`flood_level`": Script("DIPlib", lambda s: levels(s.surface, s.start)),
     "`fill_depressions`": Script("DIPlib", lambda s: sinks_filled(s.surface)),
@@ -241,6 +245,78 @@ def float_labels() -> Iterator[Row]:
         yield Row(f"`label` of {name} as float64", "cc3d", ours, theirs, check=same_pieces)
 
 
+def eight_neighbors() -> Iterator[Row]:
+    """This is the default of OpenCV, which has its best method for it."""
+    for size in ("128²", "1024²"):
+        mask = scene(SHAPES[size]).mask.view(np.uint8)
+        yield Row(
+            f"`label` of a mask with 8 neighbours, {size}",
+            "OpenCV",
+            partial(fp.label, mask, connectivity=8),
+            lambda mask=mask: cv2.connectedComponents(mask)[1],
+            check=same_pieces,
+        )
+
+
+def many_labels() -> Iterator[Row]:
+    shape = SHAPES["128³"]
+    labels, surface = crowd(shape), scene(shape).surface
+    every, some = np.arange(1, CROWD + 1), np.arange(1, CROWD, 3)
+
+    def dusted() -> Array:
+        return np.where(np.isin(labels, some), cc3d.dust(labels, 60, connectivity=6), labels)
+
+    def means() -> Array:
+        cells = labels.ravel()
+        return np.bincount(cells, surface.ravel())[1:] / np.bincount(cells)[1:]
+
+    what = f"of {CROWD:,} labels"
+    yield Row(
+        f"`measure` by value {what}",
+        "cc3d",
+        partial(fp.measure, labels, by="value"),
+        lambda: cc3d.statistics(labels, no_slice_conversion=True)["voxel_counts"][1:],
+        check=same_sizes,
+    )
+    yield Row(
+        f"`measure` by value {what}, with an intensity",
+        "cc3d and NumPy",
+        lambda: fp.measure(labels, by="value", intensity=surface)["mean"],
+        lambda: (cc3d.statistics(labels, no_slice_conversion=True), means())[1],
+        check=np.allclose,
+    )
+    yield Row(
+        f"`measure` {what}, with medians",
+        "SciPy",
+        lambda: fp.measure(labels, by="value", intensity=surface, columns=["median"])["median"],
+        partial(ndimage.median, surface, labels, every),
+        check=np.allclose,
+    )
+    yield Row(
+        f"`remove_small` of a third {what}",
+        "cc3d",
+        partial(fp.remove_small, labels, 59, only=some),
+        dusted,
+        check=np.array_equal,
+    )
+    ours, theirs = partial(fp.contacts, labels), partial(cc3d.contacts, labels, connectivity=6)
+    yield Row(f"`contacts` {what}", "cc3d", ours, theirs, check=same_faces)
+
+
+def slices() -> Iterator[Row]:
+    """A stack of small masks, each of which stands alone."""
+    stack = workloads.blobs((1000, 48, 48), 4) > 0
+    scripts = {fp.fill_holes: holes_filled, fp.label: components, fp.keep_largest: largest}
+    for function, script in scripts.items():
+        yield Row(
+            f"`{function.__name__}` in each of 1,000 slices of 48²",
+            "a loop of OpenCV",
+            partial(function, stack, axes=(1, 2)),
+            lambda script=script: np.stack([script(mask) for mask in stack]),
+            check=None if function is fp.keep_largest else same_cells,  # which has ties
+        )
+
+
 def rows(folder: Path) -> Iterator[Row]:
     for size, shape in SHAPES.items():
         for job, script in SCRIPTS.items():
@@ -248,4 +324,5 @@ def rows(folder: Path) -> Iterator[Row]:
             if library := libraries[0 if len(shape) == 2 else -1]:
                 ours, theirs = (partial(call, scene(shape)) for call in (CALLS[job], script.call))
                 yield Row(f"{job}, {size}", library, ours, theirs, check=script.check)
-    yield from float_labels()
+    for more in (eight_neighbors, float_labels, many_labels, slices):
+        yield from more()

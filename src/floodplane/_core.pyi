@@ -22,7 +22,7 @@ def flood_nearby(
     It stops as soon as it has found more than `most_cells`.
     """
 
-def narrow(layout: Layout, floats: Array, for_nan: float, out: Array, /) -> bool:
+def narrow(layout: Layout, floats: Array, for_nan: int, out: Array, /) -> bool:
     """Copy floats to dense uint16 or int32, and return whether all of them fit exactly."""
 
 def bounds(layout: Layout, cells: bytes | Words, /) -> tuple[int, list[int], list[int]]:

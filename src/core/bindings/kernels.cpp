@@ -120,7 +120,7 @@ void bind_kernels(nb::module_& module) {
     call.run([&](Workers& workers) { dilate(call.grid, mask, out, workers); });
   });
 
-  module.def("narrow", [](nb::tuple layout, nb::handle floats, double for_nan, nb::handle array) {
+  module.def("narrow", [](nb::tuple layout, nb::handle floats, int for_nan, nb::handle array) {
     Call call(layout);
     const View view = call.view(floats), out = call.out_view(array);
     require(view.kind == Kind::kFloat && view.channels == 1, "one float a cell");
@@ -128,11 +128,11 @@ void bind_kernels(nb::module_& module) {
       auto* cells = call.items<decltype(integer)>(array, call.grid.rows * call.grid.width);
       return call.run([&](Workers& workers) {
         return with_unsigned(view.item_size, [&](auto bits) {
-          return narrow<decltype(bits)>(call.grid, view, for_nan, cells, workers);
+          return narrow<decltype(bits)>(call.grid, view, integer, cells, workers);
         });
       });
     };
-    return out.kind == Kind::kSigned ? write(std::int32_t{}) : write(std::uint16_t{});
+    return out.kind == Kind::kSigned ? write(for_nan) : write(static_cast<std::uint16_t>(for_nan));
   });
 
   module.def("bounds", [](nb::tuple layout, nb::handle region) {

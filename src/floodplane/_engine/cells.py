@@ -118,6 +118,8 @@ class Cells:
         return self.data if self.channels is None else np.asarray(self.data[..., 0])
 
     def _channels_last(self, array: Array) -> Array:
+        if self.channel_axis == array.ndim - 1:
+            return array
         return np.moveaxis(array, self.channel_axis or 0, -1)
 
     def arrange(self, array: Array) -> Array:
@@ -188,7 +190,7 @@ class Cells:
             if not np.iinfo(dtype).min <= for_nan <= np.iinfo(dtype).max or for_nan % 1:
                 continue
             view = np.empty(self.view.shape, dtype)
-            if _engine.core.narrow(self.grid.layout, self.view, for_nan, view):
+            if _engine.core.narrow(self.grid.layout, self.view, int(for_nan), view):
                 cells = copy.copy(self)
                 cells.array = cells.data = view.transpose(self.grid.unarranged(range(view.ndim)))
                 cells.view, cells.numbers, cells.skips_nan = view, numbers_of(view.dtype), False
@@ -318,7 +320,7 @@ class LazyCells(Cells):
 
 def stand_in(shape: Index, dtype: DType) -> Array:
     """Make a read-only array of zeros that takes no memory."""
-    return np.broadcast_to(np.zeros((), dtype), shape)
+    return np.ndarray(shape, dtype, bytes(dtype.itemsize), strides=(0,) * len(shape))
 
 
 def _repeats_cells(array: Array) -> bool:

@@ -56,10 +56,10 @@ _least, _most = partial(_extreme, np.minimum), partial(_extreme, np.maximum)
 
 def _first_cells(block: Block, pieces: Pieces, ignored: tuple[int, ...] = ()) -> Array:
     """Find each piece's least flat index into the whole array, with some axes left out."""
+    if len(ignored) == len(block.whole_shape):
+        return np.zeros(pieces.count, np.int64)
     shape = [1 if axis in ignored else length for axis, length in enumerate(block.whole_shape)]
     strides = [0 if axis in ignored else step for axis, step in enumerate(c_strides(shape))]
-    if not any(strides):
-        return np.zeros(pieces.count, np.int64)
     return _moved(pieces.least(strides), int(np.dot(strides, block.origin)))
 
 

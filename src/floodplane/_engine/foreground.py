@@ -104,9 +104,16 @@ def is_whole(value: Value) -> bool:
 def check_only(cells: Cells, only: Any) -> Array | None:
     if only is None:
         return None
-    is_listed = np.ndim(only) or isinstance(only, set)
-    values = [cells.check_value("only", value)[0] for value in (only if is_listed else [only])]
-    return np.array(values, cells.array.dtype.newbyteorder("="))
+    dtype = cells.array.dtype.newbyteorder("=")
+    listed = list(only) if isinstance(only, set) else only
+    numbers = np.asarray(listed)
+    if numbers.dtype.kind in "iu" and numbers.ndim == 1 and numbers.size:
+        # There may be many thousands, and all fit if these two do.
+        cells.check_value("only", numbers.min())
+        cells.check_value("only", numbers.max())
+        return numbers.astype(dtype)
+    values = [cells.check_value("only", each)[0] for each in (listed if numbers.ndim else [only])]
+    return np.array(values, dtype)
 
 
 def is_among(values: Array, chosen: Array) -> Array:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias, Unpack, overload
 
 import numpy as np
 
+from floodplane._engine.cells import LazyCells
 from floodplane._engine.grid import GridOptions
 from floodplane._engine.shapes import Measured
 from floodplane._engine.tables import Keep
@@ -16,7 +17,7 @@ from floodplane._inputs import as_objects
 from floodplane._inputs.arrays import Result
 from floodplane._inputs.keywords import CellValue, EraseKeywords, Only, Spacing
 from floodplane._inputs.tabulator import Tabulator
-from floodplane._types import Array, ArrayLike, Axes, Connectivity, Mask, Scalar, Wrap
+from floodplane._types import Array, ArrayLike, Axes, Connectivity, DType, Mask, Scalar, Wrap
 
 if TYPE_CHECKING:
     from floodplane._public.raster import Raster
@@ -105,30 +106,39 @@ def keep(
     objects = as_objects(image, grid, background, binary, out=out)
     foreground = objects.erasable(only)
     tabulator, arrays = Tabulator.of(objects, foreground, map(str, limits), intensity, spacing)
-    table, ranges = tabulator.empty(), {}
-    numbers = [name for name, column in table.items() if column.dtype.kind in "biuf"]
-    for name, given in limits.items():
-        if name not in table:
-            raise tabulator.lacking(str(name), numbers)
-        if name not in numbers:
-            raise ValueError(
-                f"the column {name!r} holds no numbers; choose from {', '.join(numbers)}"
-            )
-        ranges[name] = _as_stored(name, _checked(tabulator, name, given), arrays)
-    operation = Keep(foreground, tabulator.operation, Within(tabulator, ranges))
+    within = Within(tabulator, dict(limits), {name: array.dtype for name, array in arrays.items()})
+    if isinstance(objects.cells, LazyCells) or not objects.cells.grid.words:
+        within.ranges(tabulator.empty())  # which would else be checked late, or never
+    operation = Keep(foreground, tabulator.operation, within)
     return objects.as_edit(objects.run(operation, arrays=arrays))
 
 
 @dataclass(frozen=True)
 class Within:
-    """Tells which rows have all of some columns within their ranges."""
+    """Tells which rows have all of some columns within their limits."""
 
     tabulator: Tabulator
-    ranges: Mapping[str, tuple[float, float]]
+    limits: Limits
+    dtypes: Mapping[str, DType]
+    """Those of the intensities."""
+
+    def ranges(self, table: Mapping[str, Array]) -> dict[str, tuple[float, float]]:
+        """Check the limits against a table, and convert them to the units of its columns."""
+        numbers = [name for name, column in table.items() if column.dtype.kind in "biuf"]
+        ranges = {}
+        for name, given in self.limits.items():
+            if name not in table:
+                raise self.tabulator.lacking(str(name), numbers)
+            if name not in numbers:
+                raise ValueError(
+                    f"the column {name!r} holds no numbers; choose from {', '.join(numbers)}"
+                )
+            ranges[name] = _as_stored(name, _checked(self.tabulator, name, given), self.dtypes)
+        return ranges
 
     def __call__(self, measured: Measured) -> Mask:
         table, kept = self.tabulator.table(measured), np.ones(len(measured.rows), bool)
-        for name, (low, high) in self.ranges.items():
+        for name, (low, high) in self.ranges(table).items():
             if (low, high) != (-math.inf, math.inf):
                 with np.errstate(over="ignore"):  # a limit is rounded to a column of narrow floats
                     kept &= (table[name] >= low) & (table[name] <= high)
@@ -160,13 +170,13 @@ def _bound(tabulator: Tabulator, name: str, given: object, outwards: int) -> flo
 
 
 def _as_stored(
-    name: str, limits: tuple[float, float], arrays: Mapping[str, Array]
+    name: str, limits: tuple[float, float], dtypes: Mapping[str, DType]
 ) -> tuple[float, float]:
     """Widen the limits on an intensity of narrow floats to the values that stand for them there."""
     stem, dash, ending = name.partition("-")
-    array = arrays.get(f"intensity{dash}{ending}")
-    if stem not in ("mean", "median", "min", "max") or array is None or array.dtype.kind != "f":
+    dtype = dtypes.get(f"intensity{dash}{ending}")
+    if stem not in ("mean", "median", "min", "max") or dtype is None or dtype.kind != "f":
         return limits
     with np.errstate(over="ignore"):
-        low, high = np.array(limits, float).astype(array.dtype).tolist()
+        low, high = np.array(limits, float).astype(dtype).tolist()
     return min(limits[0], low), max(limits[1], high)

@@ -107,6 +107,8 @@ class KeepLargest(PieceEdit):
         names = ["slice"] if self.foreground.binary else ["slice", "value"]
         keys = [facts[name] for name in names if (facts[name] != facts[name][0]).any()]
         best = self._contenders(sizes, keys)
+        if len(best) <= self.count:
+            return best
         groups = _groups([key[best] for key in keys], len(best))
         if np.bincount(groups).max() <= self.count:
             return best
