@@ -32,7 +32,7 @@ class Script(NamedTuple):
 
 
 def same_pieces(ours: Array, theirs: Array) -> bool:
-    return bool(np.array_equal(ours, fp.label(theirs)))
+    return bool(np.array_equal(ours, fp.label(theirs, connectivity="full")))
 
 
 def same_cells(ours: Array, theirs: Array) -> bool:
