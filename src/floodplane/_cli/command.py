@@ -69,6 +69,11 @@ def _expanded(sources: tuple[Path, ...]) -> list[Path]:
     """Expand patterns among the inputs on Windows, whose shells leave that to the program."""
     if sys.platform != "win32":
         return list(sources)
-    matches = ([] if each.exists() else glob.glob(str(each), recursive=True) for each in sources)  # noqa: PTH207
-    each = zip(sources, matches, strict=True)
-    return [Path(name) for source, found in each for name in sorted(found) or [source]]
+    return [path for source in sources for path in _matches(source) or [source]]
+
+
+def _matches(source: Path) -> list[Path]:
+    if source.exists():
+        return []
+    pattern = str(source).replace("[", "[[]")  # on Windows, only * and ? are wildcards
+    return [Path(name) for name in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207

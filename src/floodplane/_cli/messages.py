@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+import sys
 import warnings
 from pathlib import Path
 from types import TracebackType
@@ -97,4 +98,11 @@ def _as_flag(keyword: Keyword) -> str:
             f"--no-{name}" if value is False else f"--{name}"
         )
     text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
-    return f"--{name} {text if '^' in text else shlex.quote(text)}"
+    return f"--{name} {_quoted(text)}"
+
+
+def _quoted(word: str) -> str:
+    """Quote a word for the shell, if it needs that. Windows' cmd.exe knows only double quotes."""
+    if "^" in word or shlex.quote(word) == word:
+        return word
+    return f'"{word}"' if sys.platform == "win32" else shlex.quote(word)

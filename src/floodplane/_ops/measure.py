@@ -84,7 +84,8 @@ def measure(
     >>> table = fp.measure([7, 7, 0, 3, 0], intensity=[1, 2, 3, 4, 5])
     >>> table["value"], table["cells"], table["centroid-0"], table["mean"]
     (array([7, 3]), array([2, 1]), array([0.5, 3. ]), array([1.5, 4. ]))
-    >>> fp.measure([[1, 1, 1, 1], [1, 0, 0, 0], [1, 0, 0, 0]], columns=["solidity"])["solidity"]
+    >>> corner = [[1, 1, 1, 1], [1, 0, 0, 0], [1, 0, 0, 0]]
+    >>> fp.measure(corner, columns=["solidity"])["solidity"]
     array([0.66666667])
     """
     if by not in ("piece", "value"):

@@ -12,7 +12,7 @@ EXAMPLES = """\b
 Examples:
   floodplane capture board.txt
   floodplane capture board.csv -o captured.csv
-  echo '["XXX", "XOX", "XXX"]' | floodplane capture -"""
+  floodplane capture boards/*.txt --output-dir captured"""
 
 
 @command(EXAMPLES, alphabet=puzzles.CAPTURE_SYMBOLS)

@@ -18,7 +18,7 @@ EXAMPLES = """\b
 Examples:
   floodplane fill drawing.png -o painted.png --xy 70,160 --value tomato
   floodplane fill drawing.png -o fish.png --xy 228,143 --value red --gap 6
-  floodplane fill photo.jpg -o out.png --xy 9,9 --tolerance 30 --value '#08f'
+  floodplane fill photo.jpg -o out.png --xy 9,9 --tolerance 30 --value "#08f"
   floodplane fill ink.png --onto flat.png -o flat.png --xy 9,9 --value tan
   floodplane fill maze.txt --at 1,1 --value o
   floodplane fill puzzle.txt"""

@@ -18,7 +18,7 @@ from floodplane._cli.ways import drawn, on_ways, unit_of_length
 
 EXAMPLES = """\b
 Examples:
-  floodplane path maze.txt --at S --to E --boundary '#'
+  floodplane path maze.txt --at S --to E --boundary "#"
   floodplane path maze.png -o solved.png --xy 5,5 --to 395,395 --value red
   floodplane path slope.tif -o road.gpkg --cost slope.tif --at 9,9 --to 80,40"""
 

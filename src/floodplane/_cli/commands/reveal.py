@@ -19,8 +19,7 @@ Cells:
 Examples:
   floodplane reveal puzzle.txt
   floodplane reveal mines.txt --at 5,0
-  floodplane reveal mines.txt --at 0,7 -o mines.txt
-  echo '["EEEE", "EEEM"]' | floodplane reveal - --at 0,0"""
+  floodplane reveal mines.txt --at 0,7 -o mines.txt"""
 
 
 @command(EXAMPLES, alphabet=puzzles.REVEAL_SYMBOLS)
