@@ -162,7 +162,7 @@ def test_a_line_is_cut_where_it_wraps():
 def test_symbols_name_the_ends(cli):
     Path("maze.txt").write_text(MAZE)
     assert cli("path maze.txt --at S --to E --boundary #").out.count("*") == 11
-    assert "--boundary '#'" in cli("path maze.txt --at S --to E").err
+    assert "--boundary '#'" in cli("path maze.txt --at S --to E").err.replace('"', "'")
     assert "no cell has" in cli.refusal("path maze.txt --at S --to X")
     assert "cells have that symbol" in cli.refusal("path maze.txt --at # --to E")
     np.save("a.npy", RIDGE)

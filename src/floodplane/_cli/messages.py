@@ -98,10 +98,10 @@ def _as_flag(keyword: Keyword) -> str:
             f"--no-{name}" if value is False else f"--{name}"
         )
     text = ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
-    return f"--{name} {_quoted(text)}"
+    return f"--{name} {quoted(text)}"
 
 
-def _quoted(word: str) -> str:
+def quoted(word: str) -> str:
     """Quote a word for the shell, if it needs that. Windows' cmd.exe knows only double quotes."""
     if "^" in word or shlex.quote(word) == word:
         return word

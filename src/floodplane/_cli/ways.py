@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import floodplane as fp
-from floodplane._cli.messages import hint
+from floodplane._cli.messages import hint, quoted
 from floodplane._inputs.seeded import LOSSY_TOLERANCE, painted
 from floodplane._public.raster import unwrapped
 from floodplane._raster.effect import Effect
@@ -84,7 +84,7 @@ def _way_out(image: fp.Raster, start: Array, end: Array, given: Mapping[str, Any
     if "boundary" in given:
         return "lower --tolerance" if "tolerance" in given else "--boundary leaves no gap"
     data = unwrapped(image)
-    walls = '"#"' if data.has_symbols else "black" if data.colors else "1"
+    walls = quoted("#") if data.has_symbols else "black" if data.colors else "1"
     if data.coding.is_lossy:
         walls += f" --tolerance {LOSSY_TOLERANCE}"
     near = "raise --tolerance" if has_rule else "give --tolerance"
