@@ -153,7 +153,7 @@ def test_on_windows_only_the_inputs_are_patterns(cli, monkeypatch):
 def test_a_draft_is_private_unless_its_file_would_stay_so(cli, monkeypatch, platform, is_private):
     np.save("in.npy", PIT)
     modes = []
-    monkeypatch.setattr("floodplane._io.drafts.sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr("floodplane._io.spares.sys", SimpleNamespace(platform=platform))
     monkeypatch.setattr(
         os, "fsync", lambda _: modes.extend(p.stat().st_mode for p in Path().glob(".fl*"))
     )

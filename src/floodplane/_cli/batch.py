@@ -3,16 +3,16 @@
 import contextlib
 import importlib
 import json
-import os
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from functools import partial
+import math
+import stat
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
+from floodplane import _interruptions as interruptions
 from floodplane._chunked.schedulers import Scheduler
 from floodplane._cli import names
 from floodplane._cli.messages import Transcript, print_result, say
@@ -22,22 +22,65 @@ from floodplane._cli.runner import Plan, run
 from floodplane._io import tables
 from floodplane._io.drafts import Drafts
 from floodplane._io.errors import blaming, named
+from floodplane._io.finisher import Finisher
 
 # Larger files keep all the CPUs busy by themselves, and several at once might not fit in memory.
 LARGEST_SIDE_BY_SIDE = 16 << 20  # bytes
+# Small files are handed out in lots of up to this many, and this many bytes. A lot's last flush
+# is waited for, and its files are reported together.
+LOT_FILES, LOT_BYTES = 64, 2 << 20
+MOST_PROCESSES = 61  # Windows allows no more
 
-_at_work = threading.Lock()  # held by a worker while it is on a file
+Files = tuple[Path, names.Names]
+"""An input, and the files that go with it."""
+
+
+class Outcome(NamedTuple):
+    report: Report | None
+    """None if the run failed."""
+    lines: list[str]
+
+
+class _Job(NamedTuple):
+    """A command with its flags, in a form that can be sent to another process."""
+
+    module: str
+    name: str
+    given: dict[str, Any]
+
+    def on_file(self, files: Files, finisher: Finisher | None = None) -> Outcome:
+        plan, report = getattr(importlib.import_module(self.module), self.name).plan, None
+        with Transcript(passing=click.UsageError) as said:
+            report = run(plan, files[0], self.given | files[1], in_batch=True, finisher=finisher)
+        return Outcome(report, said.lines)
+
+    def on_lot(self, lot: Iterable[Files]) -> list[Outcome]:
+        """Run on some small files, each while those before it are flushed."""
+        begun = []
+        with interruptions.held() as let_through, Finisher() as finisher:
+            for files in lot:
+                begun.append((self.on_file(files, finisher), finisher.take_started()))
+                let_through()
+        return [_finished(outcome, [each.exception() for each in ends]) for outcome, ends in begun]
+
+
+def _finished(outcome: Outcome, errors: list[BaseException | None]) -> Outcome:
+    """Turn an outcome into a failure, if its files could not be put in their places after all."""
+    for error in filter(None, errors):
+        with Transcript() as said:
+            raise error
+        return Outcome(None, said.lines)
+    return outcome
 
 
 def run_many(plan: Plan, given: dict[str, Any], sources: list[Path], folder: Path | None) -> int:
     """Run a command on each input. A bad file is named, and the rest go on."""
     files = _files_of_each(plan, given, list(dict.fromkeys(sources)), folder)
-    work = partial(_run_one, plan.function.__module__, plan.function.__name__, given)
+    job = _Job(plan.function.__module__, plan.function.__name__, given)
     status, parts = 0, {}
-    with Progress(stages=1) as progress, _mapping(list(files), given.get("workers")) as each:
+    with Progress(stages=1) as progress, _outcomes(job, list(files.items())) as outcomes:
         progress.begin("working")
-        results = zip(files, each(work, files.items()), strict=True)
-        for done, (source, (report, lines)) in enumerate(results, 1):
+        for done, (source, (report, lines)) in enumerate(zip(files, outcomes, strict=True), 1):
             progress.advance(done, len(files))
             with progress.hidden():
                 if report and given["as_json"]:
@@ -53,13 +96,45 @@ def run_many(plan: Plan, given: dict[str, Any], sources: list[Path], folder: Pat
     return status
 
 
-def _run_one(
-    module: str, name: str, given: dict[str, Any], files: tuple[Path, names.Names]
-) -> tuple[Report | None, list[str]]:
-    plan, report = getattr(importlib.import_module(module), name).plan, None
-    with _at_work, Transcript(passing=click.UsageError) as said:
-        report = run(plan, files[0], given | files[1], in_batch=True)
-    return report, said.lines
+@contextlib.contextmanager
+def _outcomes(job: _Job, files: list[Files]) -> Iterator[Iterator[Outcome]]:
+    """Give the outcome of each input in turn. Small ones are worked on side by side."""
+    sizes = [_size_of(source) for source, _ in files]
+    if len(files) < 4 or max(sizes) > LARGEST_SIDE_BY_SIDE:
+        yield map(job.on_file, files)
+        return
+    threads = Scheduler(workers=job.given.get("workers")).threads
+    processes = min(threads, len(files) // 2, MOST_PROCESSES)
+    lots = list(_in_lots(files, sizes, processes))
+    if processes == 1:
+        yield chain.from_iterable(map(job.on_lot, lots))
+        return
+    from floodplane._cli.workers import side_by_side
+
+    with side_by_side(job.on_lot, lots, processes) as results:
+        yield chain.from_iterable(results)
+
+
+def _size_of(source: Path) -> float:
+    """Return an input's bytes. A folder may hold any number."""
+    try:
+        found = source.stat()
+    except OSError:  # its own run will say why
+        return 0
+    return math.inf if stat.S_ISDIR(found.st_mode) else found.st_size
+
+
+def _in_lots(files: list[Files], sizes: list[float], processes: int) -> Iterator[list[Files]]:
+    """Divide files into lots, which shrink near the end so that all processes finish together."""
+    lot: list[Files] = []
+    size, least = 0.0, min(LOT_FILES // 8, len(files) // (8 * processes))
+    for done, (each, its_size) in enumerate(zip(files, sizes, strict=True), 1):
+        lot.append(each)
+        size += its_size
+        share = max(least, (len(files) - done) // (2 * processes - 1))
+        if len(lot) >= min(share, LOT_FILES) or size >= LOT_BYTES or done == len(files):
+            yield lot
+            lot, size = [], 0
 
 
 def _files_of_each(
@@ -86,41 +161,6 @@ def _files_of_each(
     names.check_apart(files, given.get("table"), is_edit)
     written = ("output", *further)
     names.make_folders(own[flag] for own in files.values() for flag in written if flag in own)
+    if "table" in given:
+        tables.check_output(given["table"])
     return files
-
-
-@contextlib.contextmanager
-def _mapping(sources: list[Path], workers: int | None) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Give a `map` that runs in processes if that helps, since decoders hold the GIL."""
-    threads = Scheduler(workers=workers).threads
-    processes = min(threads, len(sources) // 2, 61)  # the most that Windows allows
-    sizes = (path.stat().st_size for path in sources if path.is_file())
-    is_large = any(map(Path.is_dir, sources)) or max(sizes, default=0) > LARGEST_SIDE_BY_SIDE
-    if processes < 2 or is_large:
-        yield map
-        return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(processes, initializer=_start_worker)
-    try:
-        yield pool.map
-    except BrokenExecutor as error:
-        cause = "a worker was killed, perhaps for memory; try --workers 1"
-        raise click.ClickException(cause) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker() -> None:
-    """A worker finishes the file that it is on, so that nothing is left half done, and no more."""
-    import multiprocessing
-
-    for name in ("SIGINT", "SIGHUP"):
-        signal.signal(getattr(signal, name, signal.SIGINT), signal.SIG_IGN)
-
-    def end_with(parent: Any) -> None:
-        parent.join()
-        with _at_work:
-            os._exit(1)
-
-    threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()

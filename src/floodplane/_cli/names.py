@@ -1,9 +1,13 @@
 """The names of the files that go with each of many inputs."""
 
+# There may be very many, and strings are quicker than paths.
+# ruff: noqa: PTH100, PTH110, PTH114, PTH118, PTH120
+
 import contextlib
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import click
@@ -29,6 +33,8 @@ def filled_in(given: Mapping[str, Path], source: Path) -> Names:
 
     At the start of a name, {folder} is the folder's whole path. Elsewhere it is its last part.
     """
+    if not given:
+        return {}
     file = split_member(source)[0]
     absolute = _absolute(file)
 
@@ -48,23 +54,26 @@ def _stem(path: Path) -> str:
 
 
 def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100  # links keep their own names
+    return Path(os.path.abspath(path))  # links keep their own names
 
 
 def outputs_in(folder: Path, sources: Sequence[Path]) -> list[Path]:
     """Name each input's result. If any two would collide, all keep the folders that differ."""
-    files = [_absolute(split_member(source)[0]) for source in sources]
+    files = [split_member(source)[0] for source in sources]
     names = [_written_name(file, source) for file, source in zip(files, sources, strict=True)]
     # Many file systems take two names that differ only in case for one.
     if len({name.casefold() for name in names}) == len(names):
         return [folder / name for name in names]
-    common = os.path.commonpath([file.parent for file in files])
-    inner = (file.parent.relative_to(common) for file in files)
+    parents = [_absolute(file).parent for file in files]
+    common = os.path.commonpath(parents)
+    inner = (parent.relative_to(common) for parent in parents)
     return [folder / each / name for each, name in zip(inner, names, strict=True)]
 
 
 def _written_name(file: Path, source: Path) -> str:
     """Return the input's own name, in another format if its own is only read."""
+    if file.name in ("", os.pardir):
+        file = _absolute(file)
     with contextlib.suppress(ValueError, OSError):  # that is this file's own failure
         if instead := input_format(source).instead:
             return (file.name if source.is_dir() else file.stem) + instead
@@ -75,38 +84,47 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
     """Refuse a run in which a file would be written twice, or one that is read would be lost."""
     if STDIO in each:
         raise click.UsageError("standard input has no name to write under; give it alone, with -o")
+    real_folder = cache(os.path.realpath)  # most of the files share theirs
+
+    def real_name(path: Path) -> str:
+        folder, name = os.path.split(file := split_member(path)[0])
+        if name in ("", os.curdir, os.pardir) or os.path.islink(file):
+            return os.path.realpath(file)
+        return os.path.join(real_folder(folder), name)
+
     written_flags = ("output", *FURTHER_OUTPUTS)
     seconds = {
         path for names in each.values() for f, path in names.items() if f not in written_flags
     }
-    second_files = {_real(path): path for path in seconds}
-    inputs = {_real(source) for source in each}
-    folders = {path.parent for path in inputs} | {_real(_absolute(s).parent) for s in each}
+    second_files = {Path(real_name(path)): path for path in seconds}
+    inputs = set(map(real_name, each))
+    folders = {os.path.dirname(name) for name in inputs}
+    parents = {os.path.dirname(os.path.abspath(source)) for source in each}
+    folders |= {real_name(Path(parent)) for parent in parents}
     taken: dict[str, Path] = {}
     for source, names in each.items():
-        if table:
-            outputs.check_apart([table], None, [source, *names.values()])
-        for flag in names.keys() & set(written_flags):
-            path, real = names[flag], _real(names[flag])
-            if (other := taken.setdefault(str(real).casefold(), source)) != source:
+        for flag in names.keys() & written_flags:
+            path, real = names[flag], real_name(names[flag])
+            if (other := taken.setdefault(real.casefold(), source)) is not source:
                 both = f"{named(other)} and {named(source)}"
                 raise click.UsageError(f"{both} would both be written to {path}")
-            for read in second_files.keys() & {real, *real.parents}:
-                outputs.check_apart([path], None, [second_files[read]])
+            if second_files:
+                for read in second_files.keys() & {Path(real), *Path(real).parents}:
+                    outputs.check_apart([path], None, [second_files[read]])
             if flag != "output":
                 if real in inputs:
                     raise click.UsageError(f"--{flag} would replace the input {path}")
                 continue
-            is_own = outputs.is_same_file(path, source)
-            is_beside = real in inputs or (path.exists() and _real(path.parent) in folders)
+            exists = os.path.exists(real)
+            is_own = (exists or real in inputs) and outputs.is_same_file(path, source)
+            is_beside = real in inputs or (exists and real_name(path.parent) in folders)
             if (is_own or is_beside) and not (is_edit and is_own):
                 raise click.UsageError(
                     f"{path} would be replaced by what is no edit of it; give another --output-dir"
                 )
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(split_member(path)[0]))
+    if table:
+        others = [*each, *(path for names in each.values() for path in names.values())]
+        outputs.check_apart([table], None, others)
 
 
 def make_folders(paths: Iterable[Path]) -> None:

@@ -20,7 +20,7 @@ class Progress:
         self._quiet, self._drawing = quiet, threading.Lock()
         self._bar: Any = None
         self._finished = threading.Event()
-        self._thread = threading.Thread(target=self._draw, daemon=True)
+        self._thread: threading.Thread | None = None
 
     def __enter__(self) -> "Progress":
         return self
@@ -30,12 +30,13 @@ class Progress:
 
     def close(self) -> None:
         self._finished.set()
-        if self._thread.is_alive():
+        if self._thread and self._thread.is_alive():
             self._thread.join()
 
     def begin(self, label: str) -> None:
         self._begun, self._share, self._label = self._begun + 1, 0, label
         if self._begun == 1 and not self._quiet and sys.stderr and sys.stderr.isatty():
+            self._thread = threading.Thread(target=self._draw, daemon=True)
             with contextlib.suppress(RuntimeError):  # the system has no thread to spare for it
                 self._thread.start()
 
@@ -53,7 +54,7 @@ class Progress:
 
     @property
     def is_shown(self) -> bool:
-        return self._thread.is_alive()
+        return self._thread is not None and self._thread.is_alive()
 
     def _draw(self) -> None:
         if self._finished.wait(DELAY):

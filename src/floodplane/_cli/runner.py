@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -25,6 +25,9 @@ from floodplane._public.table import system_of
 from floodplane._raster.grids import connected_axes
 from floodplane._raster.masks import as_bools
 from floodplane._raster.raster_data import RasterData
+
+if TYPE_CHECKING:
+    from floodplane._io.finisher import Finisher
 
 # The flags that say how to read any file, and those that are about the input alone.
 _OF_ANY_FILE = ("encoding", "match_case", "follow_links", "max_bytes")
@@ -55,7 +58,13 @@ class Outputs(NamedTuple):
         return [path for path in self if path]
 
 
-def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False) -> Report:
+def run(
+    plan: Plan,
+    source: Path,
+    given: dict[str, Any],
+    in_batch: bool = False,
+    finisher: "Finisher | None" = None,
+) -> Report:
     """Run a command on one input. In a batch there is no bar, and the table is not written."""
     given = dict(given)
     output, preview = given.pop("output", None), given.pop("preview", None)
@@ -67,7 +76,7 @@ def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False)
     if tables.has_outlines(names.table):
         given["columns"] = [*given.get("columns", ()), "geometry"]
     only_looks = given.pop("as_json") or in_batch
-    names = _checked(names, source, only_looks, plan)
+    names = _checked(names, source, only_looks, in_batch, plan)
     written = names._replace(table=None) if in_batch else names
     seconds = [given[name] for name in plan.second_files if name in given and name != "onto"]
     outputs.check_apart(written.paths, source, seconds, written.output)
@@ -97,7 +106,7 @@ def run(plan: Plan, source: Path, given: dict[str, Any], in_batch: bool = False)
                 return _listed(result, image, seconds, written.table)
             if unwrapped(result.raster).blocks is None:
                 progress.begin("writing")
-            with Drafts() as drafts:
+            with Drafts(finisher) as drafts:
                 tally = _write(drafts, image, result, written, seconds)
                 _advise(result, tally, None if cells is opened else cells)  # while the input stands
                 progress.close()
@@ -152,7 +161,7 @@ def _blaming(source: Path) -> Iterator[None]:
             raise ArgumentError(*parts_of(error)) from error
 
 
-def _checked(names: Outputs, source: Path, only_looks: bool, plan: Plan) -> Outputs:
+def _checked(names: Outputs, source: Path, only_looks: bool, in_batch: bool, plan: Plan) -> Outputs:
     """Check the outputs' names. A text grid that is given none goes to standard output."""
     is_printed = plan.makes_cells and not (only_looks or (plan.draws_lines and names.table))
     if names.output is None and is_printed:
@@ -167,7 +176,7 @@ def _checked(names: Outputs, source: Path, only_looks: bool, plan: Plan) -> Outp
         raise click.UsageError(f"--preview {names.preview}: its name must end in .png")
     for path in filter(None, (names.output, names.depth, names.preview)):
         outputs.check_output(path)
-    if names.table:
+    if names.table and not in_batch:
         tables.check_output(names.table)
     return names
 
@@ -182,7 +191,7 @@ def _opened(plan: Plan, source: Path, given: dict[str, Any], names: Outputs) -> 
         return fp.Raster(opening.read(source, Reading(text=text)))
     image = unwrapped(fp.open(source, **shared, **own))
     rasters = filter(None, (names.output, names.depth))
-    if names.preview or not all(outputs.streams(image, path) for path in rasters):
+    if image.blocks and (names.preview or not all(outputs.streams(image, p) for p in rasters)):
         image = image.loaded()
     opened = fp.Raster(image)
     for name in given.keys() & plan.second_files:
@@ -194,9 +203,9 @@ def _write(
     drafts: Drafts, image: RasterData, result: Result, names: Outputs, seconds: list[Path]
 ) -> Tally:
     raster, water = unwrapped(result.raster), result.water
-    outputs.check_apart(
-        names.paths, raster.source.path, [*raster.source.parts, *seconds], names.output
-    )
+    if raster.files != image.files[:1]:  # it is made from more than was known at the start
+        others = [*raster.source.parts, *seconds]
+        outputs.check_apart(names.paths, raster.source.path, others, names.output)
     rasters = {names.output: raster} if names.output else {}
     depths = water.depths() if water and (names.depth or names.preview) else None
     if names.depth and depths is not None:

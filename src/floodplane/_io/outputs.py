@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from floodplane._io import drafts
+from floodplane._io import paths
+from floodplane._io.contract import FormatModule
 from floodplane._io.errors import FormatError, blaming
 from floodplane._io.opening import local_path
 from floodplane._io.registry import (
@@ -29,7 +30,9 @@ from floodplane._raster.units import UNKNOWN
 def output_format(raster: RasterData, path: Path) -> Format:
     """Choose an output's format. A map stays a map under a name that suits plain cells too."""
     form, origin = format_of(path), raster.source.format
-    if form == TIFF and (GEOTIFF.is_akin(origin) or _is_like_a_map(raster)):
+    if form == TIFF and GEOTIFF.is_akin(origin):
+        return GEOTIFF
+    if form == TIFF and _is_like_a_map(raster) and importlib.util.find_spec("rasterio"):
         return GEOTIFF
     if form == ERDAS and not ERDAS.is_akin(origin):
         return PAIR
@@ -40,7 +43,7 @@ def output_format(raster: RasterData, path: Path) -> Format:
 def _is_like_a_map(raster: RasterData) -> bool:
     """Whether a Raster has a position or nodata that only a GeoTIFF would keep."""
     place, origin = raster.place, raster.source.format
-    if origin is None or not importlib.util.find_spec("rasterio"):
+    if origin is None:
         return False
     if not origin.can_hold("map"):  # a picture may be placed by its sidecars
         is_picture = origin.can_hold("colors") and origin != TIFF
@@ -61,21 +64,27 @@ def streams(raster: RasterData, path: Path) -> bool:
 def check_output(path: Path, form: Format | None = None) -> None:
     """Raise what writing this format under this name would, before any work is done."""
     with blaming(local_path(path)):
-        form = form or (PAIR if format_of(path) == ERDAS else format_of(path))
+        if form is None:
+            form = PAIR if (form := format_of(path)) == ERDAS else form
         file, member = split_member(path)
         if member and not form.has_members:
             raise FormatError(f"{file.name} is not a folder")
-        if form.instead:
-            lossy = "is lossy, and would change pixels outside the region"
-            raise FormatError(
-                f"{form.name} {lossy if form == JPEG else 'is only read'}; "
-                f"write {path.stem}{form.instead} instead"
-            )
-        module = form.load()
+        module = writer_of(form, path)
         if form.folder_marks:
-            module.check_place(drafts.follow_links(path))
+            module.check_place(paths.follow_links(path))
         else:
-            drafts.check_writable(file)
+            paths.check_writable(file)
+
+
+def writer_of(form: Format, path: Path) -> FormatModule:
+    """Load a format's module, unless the format is not written."""
+    if form.instead:
+        lossy = "is lossy, and would change pixels outside the region"
+        raise FormatError(
+            f"{form.name} {lossy if form == JPEG else 'is only read'}; "
+            f"write {path.stem}{form.instead} instead"
+        )
+    return form.load()
 
 
 def check_apart(
@@ -86,7 +95,7 @@ def check_apart(
     `result` may replace the source. An output may also join an input without changing its cells,
     as a new variable or an image's labels do.
     """
-    files = [path for path in outputs if not drafts.is_stream(path)]
+    files = [path for path in outputs if not paths.is_stream(path)]
     for one, other in itertools.combinations(files, 2):
         with blaming(other):
             if _overlap(one, other):
@@ -117,7 +126,7 @@ def _joins(path: Path, source: Path) -> bool:
     """Whether an output goes into an input's file or store, beside the input's own cells."""
     form = format_of(path, TEXT)
     if form == ZARR:
-        return ZARR.load().may_lie_in(drafts.follow_links(path), source.resolve())
+        return ZARR.load().may_lie_in(paths.follow_links(path), source.resolve())
     member, own = split_member(path)[1], split_member(source)[1]
     return form.has_members and bool(member and own) and member != own
 
@@ -127,15 +136,20 @@ def _from_here(path: Path) -> Path:
 
 
 def is_same_file(one: Path, other: Path) -> bool:
-    one, other = (split_member(path)[0] for path in (one, other))
-    if one.exists() and other.exists():
-        return one.samefile(other)
+    one, other = split_member(one)[0], split_member(other)[0]
+    if (first := paths.status_of(one)) and (second := paths.status_of(other)):
+        return os.path.samestat(first, second)
     return os.path.normcase(os.path.realpath(one)) == os.path.normcase(os.path.realpath(other))
 
 
 def _lies_in(path: Path, folder: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return paths.lies_in(os.path.realpath(path), os.path.realpath(folder))
 
 
 def _overlap(one: Path, other: Path) -> bool:
-    return is_same_file(one, other) or _lies_in(one, other) or _lies_in(other, one)
+    """Whether two paths are in one file, or one of them lies in the other."""
+    first, second = (os.path.realpath(split_member(path)[0]) for path in (one, other))
+    if paths.lies_in(first, second) or paths.lies_in(second, first):
+        return True
+    found = paths.status_of(first), paths.status_of(second)
+    return bool(found[0] and found[1] and os.path.samestat(found[0], found[1]))

@@ -4,10 +4,9 @@ import importlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from floodplane._io.contract import FormatModule
 from floodplane._io.errors import STDIO, FormatError
@@ -19,8 +18,7 @@ from floodplane._raster.source import FileFormat
 Content = Literal["symbols", "colors", "nodata", "sides", "map", "body"]
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     module: str
     suffixes: tuple[str, ...]
@@ -61,7 +59,7 @@ class Format:
         return cast(FormatModule, imported(f"formats.{self.module}", self.name, self.extra))
 
     def is_folder(self, path: Path) -> bool:
-        return any((path / mark).is_file() for mark in self.folder_marks)
+        return path.is_dir() and any((path / mark).is_file() for mark in self.folder_marks)
 
     def has_suffix(self, path: Path) -> bool:
         return path.name.lower().endswith(self.suffixes)
@@ -147,6 +145,8 @@ OTHER_MAP = _foreign_map("a map", "gdal", ())
 
 def split_member(path: Path) -> tuple[Path, str]:
     """Split a path such as all.nc/height into the file and the variable in it."""
+    if os.path.isdir(os.path.dirname(path) or os.curdir):  # noqa: PTH112, PTH120  # it is quicker
+        return path, ""
     for parent in path.parents:
         is_named = any(each.has_members and each.has_suffix(parent) for each in FORMATS)
         if parent.is_file() or (is_named and not parent.exists()):
@@ -159,13 +159,14 @@ def format_of(path: Path, otherwise: Format | None = None) -> Format:
     if path == STDIO:
         return TEXT
     path = split_member(path)[0]
-    is_inside = any(map(ZARR.has_suffix, path.parents))
-    if ZARR.is_folder(path) or (is_inside and not path.suffix and not path.is_file()):
+    name, suffix = path.name.lower(), path.suffix.lower()
+    is_inside = not suffix and any(map(ZARR.has_suffix, path.parents))
+    if ZARR.is_folder(path) or (is_inside and not path.is_file()):
         return ZARR
-    found = next((each for each in FORMATS if each.has_suffix(path)), otherwise)
-    if path.suffix.lower() == ".map" and otherwise and not MRC.has_signature(_start(path)):
+    found = next((each for each in FORMATS if name.endswith(each.suffixes)), otherwise)
+    if suffix == ".map" and otherwise and not MRC.has_signature(_start(path)):
         return otherwise  # PCRaster's maps and games' levels have this extension too
-    if path.suffix and not found:
+    if suffix and not found:
         raise FormatError(unknown_extension(path))
     return found or TEXT
 
@@ -224,7 +225,7 @@ def _has_map_header(path: Path) -> bool:
 def _start(path: Path) -> bytes:
     if path == STDIO or not path.is_file():
         return b""  # a pipe can be read only once
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         return file.read(1024)
 
 

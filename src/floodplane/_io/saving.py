@@ -17,7 +17,14 @@ from floodplane._io.convert import converted
 from floodplane._io.drafts import Drafts, blaming_output
 from floodplane._io.errors import FormatError, blaming, losses
 from floodplane._io.opening import local_path
-from floodplane._io.outputs import check_apart, check_output, is_same_file, output_format, streams
+from floodplane._io.outputs import (
+    check_apart,
+    check_output,
+    is_same_file,
+    output_format,
+    streams,
+    writer_of,
+)
 from floodplane._io.registry import Format, split_member
 from floodplane._raster.channels import rejoined, to_rejoin
 from floodplane._raster.missing import marked, with_marker
@@ -30,6 +37,7 @@ T = TypeVar("T")
 def save(raster: RasterData, given: str | os.PathLike[str]) -> None:
     path = local_path(given)
     check_apart([path], raster.source.path, raster.source.parts, path)
+    check_output(path, output_format(raster, path))
     with Drafts() as drafts:
         write(drafts, {path: raster})
 
@@ -40,10 +48,8 @@ def write(
     """Draft some Rasters that lie on one grid, and return a summary of each block.
 
     `summary` is what `RasterData.each` made of them. If they are lazy, it is worked out in the
-    same pass. Rasters in memory are one block.
+    same pass. Rasters in memory are one block. The names must have passed `check_output`.
     """
-    for path, raster in rasters.items():
-        check_output(path, output_format(raster, path))
     rasters = {path: with_marker(raster) for path, raster in rasters.items()}
     is_lazy = isinstance(summary, Lazy) or any(r.blocks is not None for r in rasters.values())
     if is_lazy and all(streams(raster, path) for path, raster in rasters.items()):
@@ -71,22 +77,25 @@ def _for_the_file(channel: int | None, block: RasterData, whole: RasterData | No
 def _drafting(drafts: Drafts, raster: RasterData, path: Path) -> Iterator[tuple[Format, Output]]:
     """Add a draft. What the block loses is a note, or an error if it would replace the input."""
     form, source = output_format(raster, path), raster.source
-    output = drafts.add(path, form)
-    is_input = source.path is not None and is_same_file(path, source.path)
-    if is_input and source.path and output.member not in ("", split_member(source.path)[1]):
-        is_input = False  # it joins the input in the same file
     with blaming_output(path):
-        if is_input and source.is_one_channel:
-            raise FormatError("the input's other channels would be lost; write to another name")
-        if is_input and source.is_crop:
-            raise FormatError("the input's other cells would be lost; write to another name")
+        writer_of(form, path)
+        if (source.is_one_channel or source.is_crop) and _replaces(path, source.path):
+            others = "channels" if source.is_one_channel else "cells"
+            raise FormatError(f"the input's other {others} would be lost; write to another name")
     with losses() as lost:
-        yield form, output
+        yield form, drafts.add(path, form)
     if things := ", ".join(dict.fromkeys(lost)):
         with blaming_output(path):
-            if is_input:
+            if _replaces(path, source.path):
                 raise FormatError(f"the input's {things} would be lost; write to another name")
         note(f"not kept in {form.name}: the input's {things}")
+
+
+def _replaces(path: Path, source: Path | None) -> bool:
+    """Whether an output takes the place of an input, and does not join it in the same file."""
+    if source is None or not is_same_file(path, source):
+        return False
+    return split_member(path)[1] in ("", split_member(source)[1])
 
 
 @dataclass(frozen=True)

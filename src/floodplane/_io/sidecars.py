@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from xml.etree import ElementTree
@@ -43,9 +45,13 @@ _PIXEL_COUNT = "1"  # the usage of such a column in an attribute table
 
 def names_beside(path: Path, form: Format | None = None) -> list[Path]:
     """List what a file's sidecars may be called, in an order that is the same for every file."""
-    own = [path.with_name(path.name + case(end)) for end in _AFTER_NAME for case in CASES]
-    shared = [path.with_suffix(case(".prj")) for case in CASES] if form and form.has_prj else []
-    return own + shared + world_names(path)
+    return [_after_stem(path, ending) for ending in _endings(path.suffix, form)]
+
+
+def renamed(companion: Path, file: Path, other: Path, form: Format | None) -> Path:
+    """Name what is beside a file as it would be beside another. Only a sidecar's name changes."""
+    names = dict(zip(names_beside(file, form), names_beside(other, form), strict=False))
+    return names.get(companion, other.with_name(companion.name))
 
 
 def world_suffixes(suffix: str) -> tuple[str, ...]:
@@ -53,14 +59,47 @@ def world_suffixes(suffix: str) -> tuple[str, ...]:
 
 
 def world_names(path: Path) -> list[Path]:
-    return [path.with_suffix(case(end)) for end in world_suffixes(path.suffix) for case in CASES]
+    return [_after_stem(path, ending) for ending in _in_cases(world_suffixes(path.suffix))]
+
+
+@lru_cache(64)
+def _endings(suffix: str, form: Format | None) -> tuple[str, ...]:
+    """List what follows the stem in the names of a file's sidecars."""
+    own = (suffix + ending for ending in _in_cases(_AFTER_NAME))
+    shared = (".prj",) if form and form.has_prj else ()
+    return (*own, *_in_cases((*shared, *world_suffixes(suffix))))
+
+
+@lru_cache(64)
+def _in_cases(endings: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(case(ending) for ending in endings for case in CASES)
+
+
+def _after_stem(path: Path, ending: str) -> Path:
+    return path.with_name(path.stem + ending)
+
+
+def _existing(path: Path, endings: Iterable[str]) -> list[Path]:
+    """Find the files that have a path's stem and one of some endings.
+
+    There is seldom any, and `os.access` says so quickest, also of a name that is too long.
+    """
+    stem = str(path).removesuffix(path.suffix)
+    found = [stem + ending for ending in endings if os.access(stem + ending, os.F_OK)]
+    return [file for file in map(Path, dict.fromkeys(found)) if file.is_file()]
+
+
+def has_any(path: Path, form: Format | None = None) -> bool:
+    """Tell whether any file has a name that a sidecar of this one could have."""
+    return bool(_existing(path, (*_endings(path.suffix, form), *_foreign_endings(path.suffix))))
 
 
 def map_sidecars(path: Path) -> list[Path]:
     """Find the files beside a picture that place it on a map."""
-    found = list(dict.fromkeys(filter(Path.is_file, world_names(path))))
-    if any(part.tag != "SRS" and _is_position(part) for part in _aux_of(path)):
-        found.append(Path(f"{path}.aux.xml"))
+    found = _existing(path, _in_cases(world_suffixes(path.suffix)))
+    for aux in _existing(path, [f"{path.suffix}.aux.xml"]):
+        if any(part.tag != "SRS" and _is_position(part) for part in _aux_of(path)):
+            found.append(aux)
     return found + _foreign_sidecars(path)
 
 
@@ -70,16 +109,24 @@ def _is_position(part: Element) -> bool:
     return part.tag in _POSITION or part.get("domain") == "RPC" or is_esri
 
 
+@lru_cache(64)
+def _foreign_endings(suffix: str) -> dict[str, tuple[str, str]]:
+    """List what may follow the stem for those of `_FOREIGN`, each with its two parts.
+
+    GDAL reads only an .aux beside any but a TIFF or a JPEG.
+    """
+    kinds = _FOREIGN if suffix.lower() in (".tif", ".tiff", ".jpg", ".jpeg") else [".aux"]
+    each = product(("", suffix), kinds, CASES)
+    return {start + case(kind): (start, kind) for start, kind, case in each}
+
+
 def _foreign_sidecars(path: Path) -> list[Path]:
-    """Find those of `_FOREIGN`. GDAL reads only an .aux beside any but a TIFF or a JPEG."""
-    reads_all = path.suffix.lower() in (".tif", ".tiff", ".jpg", ".jpeg")
-    found: dict[tuple[str, str], Path] = {}
-    for start, ending in product((path.stem, path.name), _FOREIGN if reads_all else [".aux"]):
-        # Unlike a Path's, this test is false for a name that is too long.
-        for sidecar in filter(os.path.isfile, (path.with_name(start + c(ending)) for c in CASES)):
-            with sidecar.open("rb") as file:
-                if re.match(_FOREIGN[ending], file.read(1 << 16)):
-                    found.setdefault((start, ending), sidecar)
+    endings, found = _foreign_endings(path.suffix), dict[tuple[str, str], Path]()
+    for sidecar in _existing(path, endings):
+        start, kind = endings[sidecar.name.removeprefix(path.stem)]
+        with sidecar.open("rb") as file:
+            if re.match(_FOREIGN[kind], file.read(1 << 16)):
+                found.setdefault((start, kind), sidecar)
     return list(found.values())
 
 
@@ -150,13 +197,14 @@ def applied(raster: RasterData, path: Path) -> RasterData:
 def carry_over(raster: RasterData, form: Format, draft: Path) -> None:
     """Give a picture what still holds of its input's sidecars: for a new quantity, the position."""
     source, origin, is_new = raster.source.path, raster.source.format, raster.source.is_new
-    if not (source and origin and origin.can_hold("colors")):
+    if not (source and origin and origin.can_hold("colors") and has_any(source)):
         return
     aux, aux_file, placing = _aux_of(source), Path(f"{source}.aux.xml"), map_sidecars(source)
     drop_statistics(aux)
     if is_new:
         aux[:] = filter(_is_position, aux)
-    found = dict.fromkeys([*placing, *filter(Path.is_file, [] if is_new else names_beside(source))])
+    others = [] if is_new else _existing(source, _endings(source.suffix, None))
+    found = dict.fromkeys([*placing, *others])
     if raster.place and (raster.source.is_crop or not form.is_akin(origin)):
         # The records hold the position now, and the writer has said whether it keeps that.
         aux[:] = [part for part in aux if not _is_position(part)]
@@ -237,7 +285,7 @@ def outdated(path: Path, form: Format, new: dict[Path, Path]) -> list[Path]:
     found = []
     for sidecar in _foreign_sidecars(path):
         _note_left(sidecar, path)
-    for sidecar in filter(Path.is_file, names_beside(path, form)):
+    for sidecar in _existing(path, _endings(path.suffix, form)):
         owner = None if sidecar.stem != path.stem else _other_owner(sidecar, path)
         if sidecar in new:
             if owner and new[sidecar].read_bytes() != sidecar.read_bytes():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floodplane._errors import Keyword
-from floodplane._io import drafts
+from floodplane._io import drafts, paths
 from floodplane._io.errors import FormatError, blaming, named
 from floodplane._io.opening import local_path
 from floodplane._io.outputs import check_apart
@@ -37,9 +37,9 @@ def check_output(path: Path) -> None:
     with blaming(local_path(path)):
         if has_outlines(path):
             _check_for_libraries()
-        elif not (path.suffix.lower() in _SEPARATORS or drafts.is_stream(path)):
+        elif not (path.suffix.lower() in _SEPARATORS or paths.is_stream(path)):
             raise FormatError("a table's name must end in .csv, .tsv, .gpkg or .geojson")
-        drafts.check_writable(path)
+        paths.check_writable(path)
 
 
 def _check_for_libraries() -> None:

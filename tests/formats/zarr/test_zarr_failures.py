@@ -116,7 +116,7 @@ import pathlib, threading, time
 from floodplane._cli.progress import Progress
 Progress.is_shown = {name == "SIGINT"}
 def watch():
-    while not [*pathlib.Path().glob(".floodplane-*/new/*/0/*")]:
+    while not [*pathlib.Path().glob(".floodplane-*/*/0/*")]:
         time.sleep(0.002)
     os.kill(os.getpid(), signal.{name})
 threading.Thread(target=watch, daemon=True).start()

@@ -11,7 +11,7 @@ from typing import Literal
 
 import zarr
 
-from floodplane._io import drafts
+from floodplane._io import drafts, paths
 from floodplane._io.errors import FormatError
 from floodplane._io.formats import cf
 from floodplane._io.formats.zarr import consolidation, ome
@@ -35,7 +35,7 @@ def check_place(place: Path) -> None:
     with _reading_around():
         _check_images(place)
         is_first_label = ome.labelled_by(place) and not place.parent.exists()
-        drafts.check_writable(place.parent if is_first_label else place, is_folder=True)
+        paths.check_writable(place.parent if is_first_label else place, is_folder=True)
         for folder in _listing(place):
             if folder.exists() and not os.access(folder, os.W_OK):
                 raise PermissionError(errno.EACCES, f"{folder} must list it, and is read-only")

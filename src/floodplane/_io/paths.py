@@ -1,0 +1,79 @@
+"""What a name leads to, and whether that may be replaced.
+
+A batch asks this of every file, and a `Path` takes longer to make than the system takes to answer.
+So names are handled as strings here.
+"""
+
+# ruff: noqa: PTH112, PTH114, PTH116, PTH120
+
+import errno
+import os
+import stat
+from pathlib import Path
+
+from floodplane._io.errors import STDIO
+
+_OPEN_STREAMS = (str(STDIO), str(Path("/dev/stdout")))
+_DESCRIPTORS = str(Path("/dev/fd"))
+_NOTHING_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EBADF, errno.ELOOP, errno.EINVAL)
+
+
+def status_of(path: Path | str) -> os.stat_result | None:
+    """Describe what a name leads to, or return None if that is nothing."""
+    try:
+        return os.stat(path)
+    except OSError as error:
+        if error.errno not in _NOTHING_THERE:
+            raise
+        return None
+
+
+def is_stream(path: Path) -> bool:
+    """Whether a path is a pipe or a device, which is written to and never renamed over."""
+    name = str(path)
+    if name in _OPEN_STREAMS or name.rpartition(os.sep)[0] == _DESCRIPTORS:
+        return True
+    found = status_of(name)
+    return found is not None and (stat.S_ISFIFO(found.st_mode) or stat.S_ISCHR(found.st_mode))
+
+
+def follow_links(path: Path) -> Path:
+    return path if is_stream(path) else Path(real_name(path))
+
+
+def real_name(path: Path) -> str:
+    """Return the absolute name, free of links, of something that is no stream."""
+    name = os.path.realpath(path)
+    if os.path.islink(name):
+        raise OSError(errno.ELOOP, "it is a loop of symbolic links")
+    return name
+
+
+def check_writable(path: Path, is_folder: bool = False) -> None:
+    """Raise the `OSError` that replacing `path` would, so that no work is done in vain."""
+    if not is_stream(path):
+        check_replaceable(real_name(path), is_folder)
+    elif path != STDIO and status_of(path) and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, "it is read-only")
+
+
+def check_replaceable(name: str, is_folder: bool) -> os.stat_result | None:
+    """Do as `check_writable` for a real name, and describe what is there now."""
+    folder = os.path.dirname(name)
+    if (found := status_of(name)) is None:
+        if not os.path.isdir(folder):
+            raise FileNotFoundError(errno.ENOENT, f"there is no folder {folder}")
+    elif stat.S_ISDIR(found.st_mode) and not is_folder:
+        raise IsADirectoryError(errno.EISDIR, "it is a folder")
+    elif not os.access(name, os.W_OK):
+        # A rename would get past a read-only file, but its owner made it so for a reason.
+        raise PermissionError(errno.EACCES, "it is read-only")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise PermissionError(errno.EACCES, f"the folder {folder} is read-only")
+    return found
+
+
+def lies_in(name: str, folder: str) -> bool:
+    """Whether one real name is another, or lies under it."""
+    name, folder = os.path.normcase(name), os.path.normcase(folder)
+    return name == folder or name.startswith(folder.rstrip(os.sep) + os.sep)
