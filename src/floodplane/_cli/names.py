@@ -65,8 +65,11 @@ def outputs_in(folder: Path, sources: Sequence[Path]) -> list[Path]:
     if len({name.casefold() for name in names}) == len(names):
         return [folder / name for name in names]
     parents = [_absolute(file).parent for file in files]
-    common = os.path.commonpath(parents)
-    inner = (parent.relative_to(common) for parent in parents)
+    if len({parent.anchor for parent in parents}) == 1:
+        common = os.path.commonpath(parents)
+        inner = [parent.relative_to(common) for parent in parents]
+    else:  # each drive becomes a folder
+        inner = [Path(re.sub(r"\W+", "_", p.drive).strip("_"), *p.parts[1:]) for p in parents]
     return [folder / each / name for each, name in zip(inner, names, strict=True)]
 
 

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 import click
 
+from floodplane import _interruptions as interruptions
 from floodplane._cli import process
 
 S = TypeVar("S")
@@ -47,8 +48,8 @@ def side_by_side(
 
 
 def _start_worker(stop: Semaphore) -> None:
-    for name in ("SIGINT", "SIGHUP"):
-        signal.signal(getattr(signal, name, signal.SIGINT), signal.SIG_IGN)
+    for number in set(interruptions.STOPS) - {signal.SIGTERM}:  # those of the terminal
+        signal.signal(number, signal.SIG_IGN)
     gc.freeze()
     _stops.append(stop)
     threading.Thread(target=_end_with_parent, args=[stop], daemon=True).start()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
@@ -180,6 +179,8 @@ def declare(band: Element, coding: Coding, marker: float | None) -> None:
 
 def applied(raster: RasterData, path: Path) -> RasterData:
     """Give a picture the nodata, the scale and the mask that its sidecars declare."""
+    if not _existing(path, [f"{path.suffix}.aux.xml", f"{path.suffix}.msk"]):
+        return raster
     bands = {band.get("band"): band for band in _aux_of(path).findall(_BAND)}
     if any(part.tag in _NUMBERS for band in bands.values() for part in band):
         each = (bands.get(str(c + 1), Element(_BAND)) for c in range(raster.samples.shape[-1]))
@@ -214,16 +215,16 @@ def carry_over(raster: RasterData, form: Format, draft: Path) -> None:
     if not form.is_akin(origin):
         lose(*(sidecar.name for sidecar in found if sidecar != aux_file or len(aux)))
         return
-    renamed = dict(zip(names_beside(source), names_beside(draft), strict=False))
+    new_names = dict(zip(names_beside(source), names_beside(draft), strict=False))
     if raster.source.is_crop:
-        renamed, aux[:] = {}, [part for part in aux if not _is_position(part)]
+        new_names, aux[:] = {}, [part for part in aux if not _is_position(part)]
         if placing and raster.place:
             _write_position(raster.place, aux, draft)
     for sidecar in found:
         if sidecar == aux_file or sidecar.name.lower().endswith(".ovr.aux.xml"):
             continue
-        if sidecar in renamed and not sidecar.name.lower().endswith((".ovr", ".dbf")):
-            shutil.copyfile(sidecar, renamed[sidecar])
+        if sidecar in new_names and not sidecar.name.lower().endswith((".ovr", ".dbf")):
+            new_names[sidecar].write_bytes(sidecar.read_bytes())
         else:  # it tells of the old cells, or names the old file
             lose(sidecar.name)
     if aux.find("Damaged") is not None:

@@ -17,8 +17,8 @@ from floodplane._cli.report import Result
 
 EXAMPLES = """\b
 Examples:
-  floodplane keep grains.tif -o round.tif --above 100 --min area=20um^2 --min circularity=0.8
-  floodplane keep nuclei.tif -o dim.tif --intensity stain.tif --max mean=90 --table dim.csv
+  floodplane keep in.tif -o round.tif --min area=20um^2 --min circularity=0.8
+  floodplane keep nuclei.tif -o dim.tif --intensity stain.tif --max mean=90
   floodplane keep cells.tif -o whole.tif --max touches_border=0"""
 
 Limit = tuple[str, float | str]
@@ -49,7 +49,9 @@ def _parse_limit(text: str) -> Limit:
 @flags.only
 @flags.spacing
 @flags.table
-@flag(OWN, "--intensity FILE", "The image that mean, median and the like are of.", SECOND_FILE)
+@flag(
+    OWN, "--intensity FILE", "The image whose mean, median and the like are measured.", SECOND_FILE
+)
 @flags.common()
 def keep(
     image: fp.Raster,
@@ -59,7 +61,11 @@ def keep(
     columns: Sequence[str] = (),
     **given: Any,
 ) -> Result:
-    """Keep the pieces of some size, shape or intensity, and remove the others."""
+    """Filter objects by size, shape or intensity.
+
+    As in ImageJ's Analyze Particles, a connected component stays if its measurements lie within the
+    limits. The others become background.
+    """
     if not (lows or highs):
         raise click.UsageError("give a limit, as in --min cells=20 or --max mean=90")
     low, high = _by_column("--min", lows), _by_column("--max", highs)

@@ -9,12 +9,13 @@ import click
 import floodplane as fp
 from floodplane._cli import flags
 from floodplane._cli.command import command
-from floodplane._cli.flags import OUTPUT, OWN, choice, flag
+from floodplane._cli.flags import OBJECTS, TABLE, choice, flag
 from floodplane._cli.report import Result
 
 EXAMPLES = """\b
 Examples:
-  floodplane label mask.tif -o labels.tif --table pieces.csv --preview labels.png
+  floodplane label mask.tif -o labels.tif --table pieces.csv
+  floodplane label nuclei.tif --above 100 --preview labels.png
   floodplane label scan.zarr -o labels.zarr --above 100 --connectivity 26
   floodplane label landcover.tif --background none --table patches.csv"""
 
@@ -22,7 +23,7 @@ Examples:
 @command(EXAMPLES, is_edit=False)
 @flags.files
 @flag(
-    OWN,
+    OBJECTS,
     "--background V",
     "The value of empty cells, or 'none' to number all. Default: 0, or transparent.",
 )
@@ -32,7 +33,7 @@ Examples:
 @flags.intensity
 @flags.spacing
 @choice(
-    OUTPUT, "--by", "Give the table a row for each piece (default), or each value.", "piece value"
+    TABLE, "--by", "Give the table a row for each piece (default), or each value.", "piece value"
 )
 @flags.common()
 def label(
@@ -43,8 +44,12 @@ def label(
     intensity: fp.Raster | None = None,
     **given: Any,
 ) -> Result:
-    """Label the connected components, and measure them."""
-    none = "there is no piece: every cell is background or nodata"
+    """Label and measure connected components (regionprops).
+
+    A component, or piece, is a connected set of cells of one value. The pieces are numbered from 1,
+    and --table gives the size, position and shape of each.
+    """
+    none = "there is no piece: the input is all background or nodata"
     if not table:
         if intensity is not None or by != "piece" or "spacing" in given:
             about = "--intensity, --spacing and --by are about the table"
