@@ -67,7 +67,7 @@ def test_a_text_maze(cli):
     assert run.err == "passed 11 cells over a length of 10\n"
     run = cli("path maze.txt --at 1,1 --to 0,0 --boundary # --json")
     assert '"length": null' in run.out
-    assert "there is no way" in run.err
+    assert "there is no path" in run.err
 
 
 def test_a_picture_of_a_maze_with_costs(cli):
