@@ -21,7 +21,7 @@ _OF_STORAGE = ("dtype", "rasterio_dtype", *OF_PACKING)
 
 @xr.register_dataarray_accessor("floodplane")  # type: ignore[no-untyped-call]
 class _Accessor:
-    """Each method is the function of its name, with this array for its first argument.
+    """Each method calls the function of the same name, with the array as its first argument.
 
     Dimensions may be given by name, a seed as a dict of coordinates, and masks as DataArrays. A
     result that has the array's shape is a DataArray with its coordinates.

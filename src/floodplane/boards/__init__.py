@@ -41,6 +41,7 @@ def capture(board: _BoardT, *, in_place: bool = False) -> _BoardT:
 
     Examples
     --------
+    >>> from floodplane.boards import capture
     >>> capture(["XXXX", "XOOX", "XXOX", "XOXX"])
     ['XXXX', 'XXXX', 'XXXX', 'XOXX']
     """
@@ -82,6 +83,7 @@ def recolor(board: _BoardT, cell: kinds.Cell, color: object, *, in_place: bool =
 
     Examples
     --------
+    >>> from floodplane.boards import recolor
     >>> recolor([[1, 1, 1], [1, 1, 0], [1, 0, 1]], (1, 1), 2)
     [[2, 2, 2], [2, 2, 0], [2, 0, 1]]
     >>> recolor(["..#.", ".#.."], (0, 0), "~")
@@ -127,6 +129,7 @@ def reveal(board: _BoardT, cell: kinds.Cell, *, in_place: bool = False) -> _Boar
 
     Examples
     --------
+    >>> from floodplane.boards import reveal
     >>> reveal(["EEEEE", "EEMEE", "EEEEE", "EEEEE"], (3, 0))
     ['B1E1B', 'B1M1B', 'B111B', 'BBBBB']
     """

@@ -1,4 +1,4 @@
-"""Drop-ins with the signatures, defaults and results of other libraries' fills.
+"""Drop-in replacements with the signatures, defaults and results of other libraries' functions.
 
 The modules are `cv2`, `fill_voids`, `scipy` and `skimage`. None imports the library that it
 stands in for.

@@ -51,6 +51,7 @@ def connectedComponents(
     count : int
         The number of labels, the background's 0 included.
     labels : ndarray
+        The label of each pixel.
 
     Examples
     --------
@@ -73,7 +74,16 @@ def connectedComponentsWithStats(
 ) -> tuple[int, Array, Array, Array]:
     """Label and measure connected components, as ``cv2.connectedComponentsWithStats`` does.
 
-    The image, the connectivity and the type of the labels are as for `connectedComponents`.
+    Parameters
+    ----------
+    image : ndarray
+        uint8, int8 or bool, with one channel.
+    labels, stats, centroids : ndarray, optional
+        Where to write the results. One without the right shape and dtype is ignored.
+    connectivity : int
+        4 or 8.
+    ltype : int
+        `CV_32S` for labels of int32, or `CV_16U` for uint16.
 
     Returns
     -------

@@ -28,8 +28,9 @@ def label(
     Returns
     -------
     labels : ndarray
-        Left out if `output` is an array.
+        The labels, from 1. They are left out if `output` is an array.
     count : int
+        The number of components.
 
     Examples
     --------

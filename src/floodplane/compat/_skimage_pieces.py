@@ -129,8 +129,23 @@ def remove_small_holes(
 ) -> Mask:
     """Fill the small holes in a mask, as ``skimage.morphology.remove_small_holes`` does.
 
-    Those on the border are filled too. The arguments are those of `remove_small_objects`, with
-    `area_threshold` for `min_size`. The result and `out` are bool.
+    Parameters
+    ----------
+    ar : array_like
+        A mask. Each connected set of zeros in it is a hole, even one on the border.
+    area_threshold : int, optional
+        The size of the smallest hole that stays. It is deprecated, in favour of `max_size`.
+    connectivity : int
+        How many axes one step may move along.
+    max_size : int
+        Holes of more cells than this stay.
+    out : bool array, optional
+        Where to write the result. It may be `ar`.
+
+    Returns
+    -------
+    bool array
+        `out`, or a new array.
 
     Examples
     --------

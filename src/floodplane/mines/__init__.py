@@ -36,6 +36,7 @@ class Game:
 
     Examples
     --------
+    >>> from floodplane.mines import Game
     >>> game = Game(9, 9, 10, rng=1)
     >>> game.reveal((4, 4))
     >>> game.state, game.view[4][4]
@@ -67,6 +68,7 @@ class Game:
 
         Examples
         --------
+        >>> from floodplane.mines import Game
         >>> game = Game.from_mines([[0, 0, 0], [0, 0, 1]])
         >>> game.reveal((0, 0))
         >>> game.view
@@ -84,7 +86,10 @@ class Game:
 
     @property
     def state(self) -> Literal["playing", "won", "lost"]:
-        """``"won"`` once every free cell is open, ``"lost"`` once a mine is, else ``"playing"``."""
+        """How the game stands: ``"playing"``, ``"won"`` or ``"lost"``.
+
+        It is won once every free cell is open, and lost once a mine is.
+        """
         return self._state
 
     @property
