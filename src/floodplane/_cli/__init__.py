@@ -68,7 +68,8 @@ class _LazyGroup(click.Group):
 def floodplane(ctx: click.Context) -> None:
     """Exact, fast flood fill, connected components, watersheds and distances.
 
-    The commands work on pictures, scans, micrographs, maps, arrays and text grids.
+    The commands work on pictures, scans, micrographs, maps, arrays and text grids. In their help, a
+    "cell" is one element of any of these, such as a pixel or a voxel.
     """
     if ctx.invoked_subcommand == "play":  # the game draws on the standard streams itself
         return

@@ -200,7 +200,7 @@ intensity = flag(
 
 
 def max_size(text: str, **options: Any) -> Decorator:
-    text += " N may also be a size, as in 5mm^3, 2ml or 3ha."
+    text += " N counts pixels, voxels or cells, or has a unit, as in 5mm^3, 2ml or 3ha."
     return flag(OWN, "--max-size N", text, types.parse_max_size, **options)
 
 

@@ -26,7 +26,7 @@ Examples:
 @flags.files
 @flag(OWN, "--drain", "Also tilt the flats, so that every cell has a lower neighbour.")
 @flag(OWN, "--max-depth D", "Leave depressions deeper than D as they are.", click.FloatRange(min=0))
-@flags.max_size("Leave depressions of over N cells as they are.")
+@flags.max_size("Leave depressions larger than N as they are.")
 @choice(
     OWN,
     "--inner-voids",

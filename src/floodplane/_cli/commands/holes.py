@@ -31,7 +31,7 @@ Examples:
     "stop keep cover",
 )
 @flags.only
-@flags.max_size("Leave holes of over N cells open.")
+@flags.max_size("Leave holes larger than N open.")
 @flags.border
 @flags.common()
 def holes(

@@ -15,7 +15,7 @@ Examples:
 
 @command(EXAMPLES, "remove-small")
 @flags.files
-@flags.max_size("Remove pieces of up to N cells.", required=True)
+@flags.max_size("Remove pieces of size N or less.", required=True)
 @flags.background
 @flags.binary
 @flags.only

@@ -15,7 +15,7 @@ Examples:
 
 @command(EXAMPLES)
 @flags.files
-@flags.max_size("Merge pieces of up to N cells.", required=True)
+@flags.max_size("Merge pieces of size N or less.", required=True)
 @flags.threshold
 @flags.common(in_blocks=False)
 def sieve(image: fp.Raster, **given: Any) -> Result:

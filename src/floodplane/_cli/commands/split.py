@@ -23,7 +23,7 @@ Examples:
 @flag(
     OWN,
     "--height H",
-    "Cut a neck if the radius on both sides exceeds its own by more than H cells. Raise it for "
+    "Cut a neck if the radius on both sides exceeds its own by more than H pixels. Raise it for "
     "fewer cuts. Default: 1.",
     parse_amount,
 )
