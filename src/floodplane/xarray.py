@@ -10,7 +10,7 @@ import floodplane as fp
 from floodplane._inputs.data_arrays import stored_numbers
 from floodplane._public.raster import unwrapped
 from floodplane._raster.cf_numbers import OF_MISSING, OF_PACKING, OF_RANGE, OF_STATISTICS
-from floodplane._raster.data_arrays import as_raster
+from floodplane._raster.data_arrays import as_raster, without_channels
 from floodplane._raster.missing import fits
 
 __all__: list[str] = []
@@ -76,9 +76,7 @@ def _as_raster(array: xr.DataArray, options: dict[str, Any]) -> fp.Raster:
 def _new_quantity(array: xr.DataArray, given: fp.Raster, made: fp.Raster) -> xr.DataArray:
     """Make a DataArray that has only the coordinates and the coordinate system of another."""
     raster, result = unwrapped(given), unwrapped(made)
-    channels = [] if raster.channel_axis is None else [array.dims[raster.channel_axis]]
-    cells = array.isel(dict.fromkeys(channels, 0), drop=True)
-    new = cells.copy(deep=False, data=stored_numbers(result, array.dtype))
+    new = without_channels(array, raster).copy(deep=False, data=stored_numbers(result, array.dtype))
     new.attrs, new.encoding = (
         {key: value for key, value in said.items() if key == "grid_mapping"}
         for said in (array.attrs, array.encoding)

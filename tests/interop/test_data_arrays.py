@@ -1,5 +1,8 @@
 """Which of a DataArray's attributes count, and that one made from a raster means the same."""
 
+import gc
+import weakref
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -89,3 +92,29 @@ def test_times_are_dates():
     days = Coordinate(np.array([0, 31]), {"units": "days since 2020-01-01"})
     raster = RasterData(np.eye(2), Axes("tx", (), (days, None)))
     assert as_data_array(raster.data, raster).sel(time="2020-02-01").values.tolist() == [0, 1]
+
+
+def test_a_grid_that_changes_is_read_again():
+    coords = {"y": [0.0, 1], "x": [0.0, 2, 4]}
+    array = xr.DataArray(np.ones((2, 3)), coords, ("y", "x"))
+    assert as_raster(array).place is as_raster(array * 2).place
+    assert as_raster(array).spacing == (1, 2)
+    array["x"] = array.x * 2
+    assert as_raster(array).spacing == (1, 4)
+    array.x.attrs["units"] = array.y.attrs["units"] = "km"
+    assert as_raster(array).unit == "km"
+    array.x.attrs["scale_factor"] = np.array([2.0])
+    assert as_raster(array).spacing == (1, 8)
+    array.x.attrs["scale_factor"][0] = 3
+    assert as_raster(array).spacing == (1, 12)
+    assert as_raster(array.rio.write_crs(32633)).place.crs.to_epsg() == 32633
+    assert as_raster(array.rio.write_crs(32634)).place.crs.to_epsg() == 32634
+
+
+def test_remembering_a_grid_keeps_no_cells():
+    cells = np.ones((2, 3), bool)
+    alive = weakref.ref(cells)
+    fp.fill_holes(xr.DataArray(cells, {"y": [0, 7], "x": [0, 7, 14]}, ("y", "x")))
+    del cells
+    gc.collect()
+    assert alive() is None

@@ -198,3 +198,15 @@ def test_arrays_need_no_library_but_numpy():
         "assert not {'PIL', 'scipy', 'cv2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_cmyk_image_stays_cmyk():
+    result = paint.bucket(Image.new("CMYK", (3, 2)), (0, 0), (1, 2, 3, 4))
+    assert (result.mode, result.size, result.getpixel((2, 1))) == ("CMYK", (3, 2), (1, 2, 3, 4))
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"])
+def test_the_pixels_of_a_result_can_be_set(mode):
+    pixels = paint.bucket(Image.new(mode, (3, 2)), (0, 0), "white").load()
+    pixels[0, 0] = black = Image.new(mode, (1, 1)).getpixel((0, 0))
+    assert pixels[0, 0] == black != pixels[1, 0]

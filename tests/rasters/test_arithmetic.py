@@ -18,6 +18,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import floodplane as fp
+from floodplane._raster.raster_data import RasterData
+from floodplane._raster.records import Coding
 
 UTM = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -20, 5e6)}
 A = np.ma.masked_equal(np.random.default_rng(1).integers(0, 200, (20, 35), "u1") // 9 * 9, 9)
@@ -211,3 +213,18 @@ def test_the_defaults_that_are_shown_are_in_force(name):
 def test_holes_need_a_background(pair):
     with pytest.raises(TypeError, match="background"):
         fp.fill_holes(pair[0], background=None)
+
+
+@given(
+    st.sampled_from([operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne]),
+    st.sampled_from(["u1", "i2", "f4"]),
+    st.sampled_from([(0,), (3,), (5, 0), (-9999,), (2.5,), (np.nan,), (1e300,)]),
+    st.sampled_from([None, (1, 4)]),
+    st.sampled_from([-1e4, 0, 2.5, 3, 300, np.inf, np.nan]),
+)
+def test_no_missing_cell_passes_a_test(test, dtype, markers, valid, level):
+    cells = np.array([[0, 1, 2, 3, 4, 5, *([2.5, np.nan, np.inf] if dtype == "f4" else [])]], dtype)
+    record = RasterData(cells, coding=Coding(markers, valid))
+    result = test(fp.Raster(record), level).values
+    assert_array_equal(result.data, test(cells, level) & ~record.missing)
+    assert_array_equal(result.mask, record.missing)

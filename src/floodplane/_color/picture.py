@@ -69,6 +69,8 @@ class Picture(NamedTuple):
             samples = samples.copy()
             samples[..., 0] = colors.peak - samples[..., 0]
         bits = 8 * samples.itemsize
+        if colors.bits == bits and not colors.inverted:
+            return Picture(samples, colors)
         if colors.bits != bits:
             levels = np.linspace(0, (1 << bits) - 1, colors.peak + 1).round()
             samples = levels.astype(samples.dtype)[samples]

@@ -45,20 +45,20 @@ def find_background(
         return image, Background(None)
     if not is_auto(given):
         image, stored = store(image, given, "background")
-    elif (clear := _clear_cell(image)) is None:
+    elif not _may_be_clear(image) or (clear := image.find(_is_clear)) is None:
         _check_zero_is_likely(image, may_be_none)
         image, stored = store(image, "0" if image.has_symbols else 0, "background")
     elif clear.colors and clear.colors.alpha:
         stored = Stored(np.zeros_like(clear.samples.ravel()))
     else:
         stored = Stored(clear.samples.ravel())
-    return image, Background(stored, _clear_cell(stored.as_cell(image)) is not None)
+    is_clear = _may_be_clear(image) and bool(_is_clear(stored.as_cell(image)).any())
+    return image, Background(stored, is_clear)
 
 
-def _clear_cell(image: RasterData) -> RasterData | None:
+def _may_be_clear(image: RasterData) -> bool:
     colors = image.colors
-    may_have_one = colors and (colors.alpha or colors.key or colors.has_clear_entries)
-    return image.find(_is_clear) if may_have_one else None
+    return bool(colors and (colors.alpha or colors.key or colors.has_clear_entries))
 
 
 def _is_clear(block: RasterData) -> Mask:

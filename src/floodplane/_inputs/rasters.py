@@ -7,7 +7,6 @@ same code serves a file in memory and one that streams.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -257,8 +256,7 @@ def _repeated(prepare: Prepare, block: RasterData, other: RasterData) -> Array:
 
 
 def _as_labels(block: RasterData, labels: Array) -> RasterData:
-    labelled = block.new_quantity(labels, Coding())
-    return replace(labelled, effect=Effect(_is_labelled, (labels,)))
+    return block.new_quantity(labels, Coding(), effect=Effect(_is_labelled, (labels,)))
 
 
 def _is_labelled(labels: Array) -> Mask:

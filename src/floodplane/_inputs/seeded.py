@@ -269,4 +269,4 @@ def _is_clicked_where_clear(image: RasterData, points: Array | None) -> bool:
 
 
 def _with_clear_cells(block: RasterData) -> RasterData:
-    return replace(block, coding=replace(block.coding, clear_is_missing=False))
+    return replace(block, coding=block.coding.without_alpha())

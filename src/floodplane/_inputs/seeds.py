@@ -2,11 +2,13 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from floodplane._caching import cached_property
 from floodplane._chunked.lazy import Lazy
 from floodplane._engine.arguments import is_data_array
 from floodplane._engine.cells import Cells
@@ -29,7 +31,8 @@ if TYPE_CHECKING:
 LABEL_ROUNDING = 0.02
 
 
-class Starts(NamedTuple):
+@dataclass
+class Starts:
     each: list[object]
     """Seeds in the forms that an array takes, or lazy masks. The floods from these are joined."""
     crosses_nodata: bool
@@ -64,13 +67,14 @@ class Starts(NamedTuple):
     def checked(self, cells: Cells) -> list[Seeds]:
         return [check_seeds(as_operand(e) if isinstance(e, Lazy) else e, cells) for e in self.each]
 
-    @property
+    @cached_property
     def points(self) -> Array | None:
         """All the seeds as rows of indices, if they were given so."""
-        listed = [np.asarray(e) for e in self.each if isinstance(e, tuple | list | np.ndarray)]
+        kinds = tuple, list, np.ndarray
+        listed = [np.array(e, copy=None, ndmin=2) for e in self.each if isinstance(e, kinds)]
         if self.crosses_nodata or len(listed) < len(self.each):
             return None
-        return None if any(each.dtype == bool for each in listed) else np.vstack(listed)
+        return None if any(each.dtype == bool for each in listed) else np.concatenate(listed)
 
 
 def as_plain_seeds(given: RasterInput, seeds: object) -> object:
@@ -138,17 +142,19 @@ def in_every_slice(point: Sequence[int], axes: Sequence[int], shape: Index) -> I
 
 def axes_of_seed(image: RasterData, length: int, connected: Sequence[int]) -> Sequence[int] | None:
     """Find the axes that an index of some length runs along: all, the connected ones, or space."""
-    every = range(len(image.grid_shape))
+    if length == len(every := range(len(image.grid_shape))):
+        return every
     space = [axis for axis in every if axis not in image.series_axes]
-    choices: list[Sequence[int]] = [every, sorted(connected), space, image.placed_axes]
+    choices: list[Sequence[int]] = [sorted(connected), space, image.placed_axes]
     return next((axes for axes in choices if len(axes) == length), None)
 
 
 def _planted(image: RasterData, seeds: object, connected: Sequence[int]) -> object:
     """Repeat in every slice an index that leaves out the axes along which slices stand alone."""
-    if not isinstance(seeds, tuple | list | np.ndarray) or np.ndim(seeds) not in (1, 2):
+    if not isinstance(seeds, (tuple, list, np.ndarray)):
         return seeds
-    points = np.atleast_2d(seeds)
+    if (points := np.array(seeds, copy=None, ndmin=2)).ndim > 2:
+        return seeds
     axes = axes_of_seed(image, points.shape[1], connected)
     if points.dtype.kind not in "iu" or not axes or len(axes) == len(image.grid_shape):
         return seeds

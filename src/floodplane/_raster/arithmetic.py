@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -43,34 +43,35 @@ def applied(
     ufunc: np.ufunc, operands: Sequence[object], dtype: DTypeLike | None
 ) -> list[RasterData]:
     """Apply a ufunc to rasters, arrays and numbers, and return each of its results."""
-    rasters = [each for each in operands if isinstance(each, RasterData)]
-    first = max(rasters, key=lambda each: len(each.grid_shape))
-    position = next(n for n, each in enumerate(operands) if each is first)
+    depths = [len(each.grid_shape) if isinstance(each, RasterData) else -1 for each in operands]
+    position = depths.index(max(depths))
+    first = cast(RasterData, operands[position])
     others = [_beside(first, each) for n, each in enumerate(operands) if n != position]
     first = _lazy_if_any_is(first, others)
-    tests_bits = any(_is_whole_number(each) for each in others)
     if ufunc in _COMPARISONS:
         results = [masks.compared(first, _COMPARISONS[ufunc] if position else ufunc, others[0])]
-    elif ufunc in _ON_MASKS.values() or (ufunc in _ON_MASKS and not tests_bits):
+    elif ufunc in _ON_MASKS.values() or (ufunc in _ON_MASKS and not any(map(_is_whole, others))):
         others = [np.broadcast_to(o, first.grid_shape) if np.isscalar(o) else o for o in others]
         results = [masks.combined(first, _ON_MASKS.get(ufunc, ufunc), *others)]
     elif ufunc in (np.isnan, np.isfinite):
         results = [first.map(partial(_is_number_or_not, ufunc))]
     else:
         results = [_calculated(ufunc, n, dtype, first, position, others) for n in range(ufunc.nout)]
-    return [made_from(result, rasters) for result in results]
+    seconds = [o for n, o in enumerate(operands) if n != position and isinstance(o, RasterData)]
+    return [made_from(result, seconds) for result in results]
 
 
-def _is_whole_number(operand: object) -> bool:
+def _is_whole(operand: object) -> bool:
+    """Tell a whole number, with which `&` and the others work on bits."""
     return isinstance(operand, int | np.integer) and not isinstance(operand, bool)
 
 
 def _beside(raster: RasterData, other: object) -> object:
     """Check another operand. An array is broadcast to the grid, with any channels last."""
+    if np.isscalar(other):
+        return other
     if isinstance(other, RasterData) or is_data_array(other):
         return on_grid_of(raster, other, "the other")
-    if isinstance(other, str) or np.isscalar(other):
-        return other
     array = as_any_array("the other", other)
     shape, channels = array.shape, raster.channel_axis
     if not shape or (channels is not None and shape == (raster.shape[channels],)):
@@ -99,10 +100,10 @@ def _lazy_if_any_is(raster: RasterData, others: Sequence[object]) -> RasterData:
 
 def _is_number_or_not(ufunc: np.ufunc, block: RasterData) -> RasterData:
     """These two tests are how missing cells are found, so their result has none."""
-    missing, real = voids(block), block.real().samples
+    missing, passes = voids(block), ufunc(block.real().samples)
     if ufunc is np.isnan:
-        return block.as_mask(missing | np.isnan(real).any(axis=-1))
-    return block.as_mask(~missing & np.isfinite(real).all(axis=-1))
+        return block.as_mask(masks.over_channels(np.logical_or, passes) | missing)
+    return block.as_mask(masks.without(masks.over_channels(np.logical_and, passes), missing))
 
 
 def _calculated(
@@ -134,8 +135,7 @@ def _of_block(
     operands = [next(unused) if number is None else number for number in numbers]
     operands.insert(position, block)
     rasters = [each for each in operands if isinstance(each, RasterData)]
-    takes_floats = any(signature.startswith("d") for signature in ufunc.types)
-    samples = [_samples(each, takes_floats, len(block.grid_shape)) for each in operands]
+    samples = [_samples(each, _takes_floats(ufunc), len(block.grid_shape)) for each in operands]
     with np.errstate(all="ignore"):
         made = ufunc(*samples, dtype=dtype)
     values: Array = made[output] if ufunc.nout > 1 else made
@@ -148,6 +148,11 @@ def _of_block(
     units = {each.coding.unit for each in rasters}
     unit = units.pop() if len(units) == 1 and ufunc in _KEEPING_THE_UNIT else ""
     return _as_quantity(block, rasters, values, missing, unit)
+
+
+@lru_cache(256)
+def _takes_floats(ufunc: np.ufunc) -> bool:
+    return any(signature.startswith("d") for signature in ufunc.types)
 
 
 def _samples(operand: object, as_floats: bool, grid_axes: int) -> object:

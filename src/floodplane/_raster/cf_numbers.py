@@ -36,17 +36,18 @@ def coding_of(variable: Variable) -> Coding:
         turn = 1 << 8 * packed.itemsize if is_unsigned else 0
         return [number + turn if number < 0 else number for number in numbers_in(attrs, name)]
 
-    nodata = [number for name in OF_MISSING for number in stored(name)]
+    nodata = [number for name in OF_MISSING if name in attrs for number in stored(name)]
     if variable.dtype.kind == "f" and any(encoding.get(name) is not None for name in OF_MISSING):
         nodata.append(math.nan)
-    coding = Coding(tuple(dict.fromkeys(nodata)) or None, None, *_packing(attrs))
+    unit = symbol_of(str(attrs.get("units", "")))
+    coding = Coding(tuple(dict.fromkeys(nodata)) or None, None, *_packing(attrs), unit=unit)
     bounds = stored("valid_range") or [
         *(stored("valid_min") or [-math.inf]),
         *(stored("valid_max") or [math.inf]),
     ]
     if len(bounds) == 2 and any(map(math.isfinite, bounds)):
-        coding = replace(coding, valid=_valid_range(variable, coding, packed, bounds))
-    return replace(coding, unit=symbol_of(str(attrs.get("units", ""))))
+        return replace(coding, valid=_valid_range(variable, coding, packed, bounds))
+    return coding
 
 
 def _valid_range(
@@ -67,7 +68,9 @@ def _valid_range(
 
 def numbers_in(attrs: Attributes, name: str) -> list[float]:
     """List an attribute's numbers. Text has none."""
-    items = np.ravel(attrs.get(name, ()))
+    if name not in attrs:
+        return []
+    items = np.ravel(attrs[name])
     return items.tolist() if items.dtype.kind in "iuf" else []
 
 

@@ -18,8 +18,8 @@ from floodplane._engine.numbers import numbers_of
 from floodplane._raster import geodesy
 from floodplane._raster.cf_axes import axes_of, role_key, with_coordinates
 from floodplane._raster.cf_coordinates import coordinates_of, references_to, scalar
+from floodplane._raster.cf_grids import located
 from floodplane._raster.cf_numbers import OF_MISSING, OF_PACKING, OF_RANGE, coding_of, dtype_of
-from floodplane._raster.cf_place import place_of
 from floodplane._raster.place import Place
 from floodplane._raster.raster_data import RasterData
 from floodplane._raster.records import Axes, Coding, Look
@@ -39,8 +39,7 @@ _DEFAULT_FILL = 9.969209968386869e36
 
 def described(variable: Variable) -> tuple[Axes, Coding, Place | None]:
     """Make a variable's records, without reading any of its cells."""
-    axes, coding = axes_of(variable), coding_of(variable)
-    place = place_of(variable, axes)
+    (axes, place), coding = located(variable), coding_of(variable)
     if place and place.is_map and not coding.unit:
         coding = replace(coding, unit=symbol_of(geodesy.height_unit(place.system)))
     return with_coordinates(axes, variable, place), coding, place
@@ -63,9 +62,10 @@ def as_raster(array: "DataArray", channel_axis: SupportsIndex | str | None = Non
     data = as_dask("the image", array)
     if _has_default_fill(variable, is_lazy=data is not None):
         coding = replace(coding, nodata=(*(coding.nodata or ()), _DEFAULT_FILL))
-    like = RasterData(stand_in(array.shape, dtype), axes, coding, place, look, Source(array))
     if data is None:
-        return replace(like, data=np.asarray(array).view(dtype))
+        cells = np.asarray(array.values).view(dtype)
+        return RasterData(cells, axes, coding, place, look, Source(array))
+    like = RasterData(stand_in(array.shape, dtype), axes, coding, place, look, Source(array))
     data = data if axes.channel is None else np.moveaxis(data, axes.channel, -1)
     block = partial(_block, replace(like.shrunk(), source=Source()))
     lazy = of_array(data, data.chunks[: len(like.grid_shape)]).with_boxes(block)
@@ -83,16 +83,17 @@ def _still_true(variable: Variable) -> Variable:
         untrue = (*OF_MISSING, *OF_RANGE, *OF_PACKING, "units")
     elif not variable.encoding.keys() & {"dtype", "rasterio_dtype"}:
         untrue = OF_RANGE if variable.dtype.kind in "iu" else (*OF_RANGE, *OF_PACKING)
+    if variable.attrs.keys().isdisjoint(untrue):
+        return variable
     return replace(variable, attrs={k: v for k, v in variable.attrs.items() if k not in untrue})
 
 
 def _has_default_fill(variable: Variable, is_lazy: bool) -> bool:
     """Tell whether it is floats from a NetCDF file, some of which may never have been written."""
     said = variable.encoding | variable.attrs
-    if variable.dtype.name not in ("float32", "float64") or "_FillValue" in said:
+    if "original_shape" not in said or "_FillValue" in said or variable.dtype.char not in "fd":
         return False
-    is_netcdf = "original_shape" in said
-    return is_netcdf and (is_lazy or bool((np.asarray(variable.values) == _DEFAULT_FILL).any()))
+    return is_lazy or bool((np.asarray(variable.values) == _DEFAULT_FILL).any())
 
 
 def as_data_array(values: ArrayLike, raster: RasterData) -> "DataArray":
@@ -142,6 +143,13 @@ def number_of(axis: T | str, dims: tuple[str, ...]) -> T | int:
     return dims.index(axis)
 
 
+def without_channels(array: "DataArray", raster: RasterData) -> "DataArray":
+    """Drop from a DataArray the dimension that its raster has for channels, if any."""
+    if raster.channel_axis is None:
+        return array
+    return array.isel({array.dims[raster.channel_axis]: 0}, drop=True)
+
+
 def aligned(name: str, other: "DataArray", cells: "DataArray") -> "DataArray":
     """Put another DataArray in the cells' order, and repeat it along the axes that it lacks."""
     import xarray as xr
@@ -158,4 +166,6 @@ def aligned(name: str, other: "DataArray", cells: "DataArray") -> "DataArray":
             f"{name} has other coordinates than the array ({error}); "
             f"put it on the same grid first, as in {name}.reindex_like(array, method='nearest')"
         ) from error
+    if other.dims == (*cells.dims, *extra) and cells.coords.keys() <= other.coords.keys():
+        return other
     return other.broadcast_like(cells).transpose(*cells.dims, *extra).assign_attrs(other.attrs)

@@ -15,6 +15,7 @@ from floodplane._engine.grid import check_is_no_batch, default_axes
 from floodplane._errors import ArgumentError, Keyword, count
 from floodplane._raster import data_arrays
 from floodplane._raster.raster_data import RasterData
+from floodplane._raster.records import SPACE
 from floodplane._types import Array, Index
 
 
@@ -28,9 +29,10 @@ def connected_axes(raster: RasterData, axes: object, wrap: object) -> tuple[Inde
     wrapped = () if is_usual_wrap else _numbers(raster, "wrap", wrap)
     if axes is None:
         _check_axes_are_known(raster)
-        space = [axis for axis in range(len(shape)) if axis not in raster.series_axes]
-        axes = default_axes(shape, space or range(len(shape)), wrapped)
-    connected = _numbers(raster, "axes", axes)
+        space = [axis for axis, role in enumerate(roles) if role in SPACE]
+        connected = default_axes(shape, space or range(len(shape)), wrapped)
+    else:
+        connected = _numbers(raster, "axes", axes)
     if is_usual_wrap and raster.place and raster.place.spans_the_globe:
         wrapped = tuple(axis for axis in connected if roles[axis] == "x")
     return connected, wrapped
@@ -70,8 +72,9 @@ def with_chosen_axes(raster: RasterData, connected: Index) -> RasterData:
 
 
 def _numbered_pages(raster: RasterData) -> int | None:
-    described = list(zip(raster.axes.roles, raster.dims, strict=True))
-    return described.index(("?", "page")) if ("?", "page") in described else None
+    roles, names, _ = raster.axes
+    page = names.index("page") if "page" in names else None
+    return page if page is not None and roles[page] == "?" else None
 
 
 @overload
@@ -82,8 +85,7 @@ def on_grid_of(raster: RasterData, other: object, name: str) -> RasterData | Arr
     """Lay a second raster or DataArray over a raster, or check the shape of a plain array."""
     if is_data_array(other):
         if raster.source.path is None and is_data_array(own := raster.source.header):
-            channels = [] if raster.channel_axis is None else [own.dims[raster.channel_axis]]
-            cells = own.isel(dict.fromkeys(channels, 0), drop=True)
+            cells = data_arrays.without_channels(own, raster)
             other = data_arrays.aligned(name, other, cells)
             return data_arrays.as_raster(other, -1 if other.ndim > cells.ndim else None)
         other = data_arrays.as_raster(other)

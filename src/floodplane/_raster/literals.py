@@ -35,13 +35,21 @@ class Stored(NamedTuple):
         return as_bools(cells, holding(block, self.sample, cells))
 
     def as_cell(self, like: RasterData) -> RasterData:
-        cell = like.shrunk().stretched((1,) * len(like.grid_shape))
-        return replace(cell, data=self.sample.reshape(cell.shape), mask=None)
+        shape = [-1 if axis == like.channel_axis else 1 for axis in range(like.data.ndim)]
+        like = like.shrunk() if like.blocks else like
+        data = self.sample.reshape(shape)
+        return replace(like, data=data, mask=None, effect=None, offset=(), apart=None)
+
+    def coding_in(self, block: RasterData) -> Coding:
+        """Return a block's coding once it holds the value. A mask may then be one no more."""
+        if block.coding.is_mask and self.sample[0] not in (0, 1):
+            return replace(block.coding, is_mask=False)
+        return block.coding
 
     def painted(self, block: RasterData, region: Mask) -> RasterData:
         """Make an edit with the value in a region. Only cells that lacked it are `affected`."""
         cells, sample = cells_of(block), self.sample
-        coding = replace(block.coding, is_mask=block.coding.is_mask and sample[0] in (0, 1))
+        coding = self.coding_in(block)
         if not cells.grid.words:
             return replace(block, coding=coding, effect=Effect.on(self.held_by(block)))
         changed = BitMask.of(cells.grid, np.asarray(region)) - holding(block, sample, cells)
@@ -84,7 +92,7 @@ def store_paint(
             raise ArgumentError("it has no nodata value; give ", of_open("nodata"))
         return raster, Stored(np.array(markers, raster.data.dtype))
     raster, paint = store(raster, given, name)
-    sample, markers_alone = paint.sample, replace(coding, clear_is_missing=False)
+    sample, markers_alone = paint.sample, coding.without_alpha()
     if (
         markers_alone.declares_missing
         and markers_alone.missing(sample[None])[0]

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from floodplane._types import Array, DType, Index, Mask
 _CANDIDATES = 256
 
 
+@lru_cache(64)
 def limits(dtype: DType) -> tuple[float, float]:
     if dtype.kind == "f":
         return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
@@ -79,10 +80,11 @@ def voids(block: RasterData) -> Mask:
 
 def missing_in_any(blocks: Sequence[RasterData], shape: Index) -> Mask | None:
     """Find the cells that are missing in any of some blocks, which may lack the first axes."""
-    each = [block.missing for block in blocks if block.missing is not None]
+    # Rasters that were made from one another often share the array.
+    each = {id(block.missing): block.missing for block in blocks if block.missing is not None}
     if not each:
         return None
-    missing = reduce(operator.or_, each)
+    missing = reduce(operator.or_, each.values())
     return missing if missing.shape == shape else np.broadcast_to(missing, shape)
 
 
@@ -133,6 +135,6 @@ def _remarked(marker: float | None, dtype: DType, block: RasterData) -> RasterDa
         return replace(block, coding=coding, mask=block.missing)
     result = replace(block, data=block.data.astype(dtype, order="K"), coding=coding)
     if block.coding.declares_missing:
-        had_marker = replace(block.coding, clear_is_missing=False).missing(block.samples)
+        had_marker = block.coding.without_alpha().missing(block.samples)
         result.samples[had_marker] = marker
     return result

@@ -1,6 +1,6 @@
 """The record behind a Raster: its cells and all that is known of them, in memory or lazy."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,8 @@ from floodplane._raster.source import Source
 from floodplane._types import Array, Box, Index, Mask
 
 T = TypeVar("T")
+
+_OF_MASK = Coding(is_mask=True)
 
 
 class Apart(NamedTuple):
@@ -123,6 +125,12 @@ class RasterData:
             return self.data
         return np.moveaxis(self.data, self.channel_axis, -1)
 
+    def data_of(self, samples: Array) -> Array:
+        """View other samples, whose channels are last, with the axes that `data` has."""
+        if (axis := self.channel_axis) is None:
+            return samples[..., 0]
+        return samples if axis == samples.ndim - 1 else np.moveaxis(samples, -1, axis)
+
     @cached_property
     def grid_shape(self) -> Index:
         return self.without_channels(self.data.shape)
@@ -142,8 +150,9 @@ class RasterData:
         return tuple(map(self.grid_roles.index, self.place.axes)) if self.place else ()
 
     def without_channels(self, each_axis: Sequence[T]) -> tuple[T, ...]:
-        channel = self.channel_axis
-        return tuple(item for axis, item in enumerate(each_axis) if axis != channel)
+        if (axis := self.channel_axis) is None:
+            return tuple(each_axis)
+        return (*each_axis[:axis], *each_axis[axis + 1 :])
 
     def with_channels(self, box: Box) -> Box:
         """Turn a box of the grid into a box of `data`, with all the channels."""
@@ -253,17 +262,28 @@ class RasterData:
             look=self.look._replace(colors=colors, icc_profile=profile),
         )
 
-    def new_quantity(self, data: Array, coding: Coding, mask: Mask | None = None) -> "RasterData":
+    def new_quantity(
+        self, data: Array, coding: Coding, mask: Mask | None = None, effect: Effect | None = None
+    ) -> "RasterData":
         """Make a raster of other numbers, one a cell, which keeps only the place and the layout."""
         look = Look(dpi=self.look.dpi, orientation=self.look.orientation)
         axes, source = self.axes.without_channels(), self.source.for_new_quantity()
         return RasterData(
-            data, axes, coding, self.place, look, source, mask, offset=self.offset, apart=self.apart
+            data,
+            axes,
+            coding,
+            self.place,
+            look,
+            source,
+            mask,
+            effect,
+            None,
+            self.offset,
+            self.apart,
         )
 
     def as_mask(self, cells: Mask, missing: Mask | None = None) -> "RasterData":
-        mask = self.new_quantity(cells.view(np.uint8), Coding(is_mask=True), missing)
-        return replace(mask, effect=Effect.on(cells))
+        return self.new_quantity(cells.view(np.uint8), _OF_MASK, missing, Effect.on(cells))
 
     # A block at a time. Functions are also given blocks of no cells, and may run on a cluster.
 
@@ -336,7 +356,11 @@ class RasterData:
 
     @cached_property
     def _empty(self) -> "RasterData":
-        return self.cropped((slice(0, 0),) * len(self.grid_shape))._copied()
+        box = (slice(0, 0),) * len(self.grid_shape)
+        mask = None if self.mask is None else self.mask[box].copy()
+        effect = self.effect and self.effect.cropped(box).copy()
+        data, offset = self.data[self.with_channels(box)].copy(), self.offset or (0,) * len(box)
+        return replace(self, data=data, mask=mask, effect=effect, offset=offset, apart=None)
 
     def _copied(self) -> "RasterData":
         """Copy the arrays, so that a few cells do not keep all the others in memory."""
@@ -370,8 +394,10 @@ def in_memory(value: Any) -> Any:
     return value if as_dask("the array", value) is None else value.compute()
 
 
-def made_from(result: RasterData, others: Iterable[RasterData]) -> RasterData:
+def made_from(result: RasterData, others: Sequence[RasterData]) -> RasterData:
     """Note the files of some other rasters in a result, so that it cannot replace them."""
+    if not others:
+        return result
     known = set(result.files)
     parts = tuple(
         dict.fromkeys(path for each in others for path in each.files if path not in known)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from floodplane._caching import cached_property
 from floodplane._color.model import Colors
 from floodplane._types import Array, Box, Mask
 
@@ -65,7 +66,10 @@ class Axes(NamedTuple):
 
     @property
     def channel(self) -> int | None:
-        return next((axis for axis, role in enumerate(self.roles) if role in CHANNELS), None)
+        for axis, role in enumerate(self.roles):
+            if role in CHANNELS:
+                return axis
+        return None
 
     def with_role(self, axis: int, role: str) -> "Axes":
         return self._replace(roles=self.roles[:axis] + role + self.roles[axis + 1 :])
@@ -86,7 +90,8 @@ class Axes(NamedTuple):
         return self._replace(coordinates=tuple(cut))
 
     def without_channels(self) -> "Axes":
-        channel = self.channel
+        if (channel := self.channel) is None:
+            return self
         return self.taken([axis for axis in range(len(self.roles)) if axis != channel])
 
 
@@ -123,12 +128,12 @@ class Coding:
         """The stored number to write for a missing cell."""
         return self.nodata[0] if self.nodata else None
 
-    @property
+    @cached_property
     def is_scaled(self) -> bool:
         is_linear = (self.slope, self.intercept) != (1, 0)
         return is_linear or self.table is not None or any(b.is_scaled for b in self.bands)
 
-    @property
+    @cached_property
     def declares_missing(self) -> bool:
         own = self.nodata or self.valid or self.clear_is_missing
         return bool(own) or any(band.declares_missing for band in self.bands)
@@ -141,7 +146,11 @@ class Coding:
     def of_channel(self, channel: int) -> "Coding":
         if self.bands:
             return replace(self.bands[channel], is_lossy=self.is_lossy)
-        return replace(self, clear_is_missing=False)
+        return self.without_alpha()
+
+    def without_alpha(self) -> "Coding":
+        """Return the coding by which only markers are missing, and no transparent cell."""
+        return replace(self, clear_is_missing=False) if self.clear_is_missing else self
 
     def missing(self, samples: Array) -> Mask:
         """Find the cells whose channels, which are the last axis, are all missing."""

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from floodplane._raster.masks import without
 from floodplane._raster.missing import with_mask
 from floodplane._raster.raster_data import RasterData, as_operand
 from floodplane._types import Array, DType, Mask
@@ -28,7 +29,7 @@ def own_values(block: RasterData) -> Array:
     if missing is None or block.has_symbols:
         return data.copy(order="K")
     if block.coding.is_mask:
-        return np.asarray(data & ~missing)
+        return without(data, missing)
     floats = data.astype(np.result_type(data.dtype, np.float32), order="K")
     np.copyto(floats, math.nan, where=missing)
     return floats
@@ -37,8 +38,12 @@ def own_values(block: RasterData) -> Array:
 def _masked(block: RasterData) -> "np.ma.MaskedArray[Any, DType]":
     data, missing = _real(block), _missing(block)
     data.flags.writeable = False  # other rasters may share them
-    mask = np.isnan(data) if data.dtype.kind == "f" else np.ma.nomask
-    return with_mask(data, mask if missing is None else missing | mask)
+    if data.dtype.kind != "f":
+        return with_mask(data, np.ma.nomask if missing is None else missing.copy(order="K"))
+    mask = np.isnan(data)
+    if missing is not None:
+        mask |= missing
+    return with_mask(data, mask)
 
 
 def _real(block: RasterData) -> Array:
@@ -48,10 +53,9 @@ def _real(block: RasterData) -> Array:
 
 def _missing(block: RasterData) -> Mask | None:
     """Return the missing cells in the shape of the data, with its channels."""
-    if block.missing is None:
-        return None
-    channels = () if block.channel_axis is None else block.channel_axis
-    return np.broadcast_to(np.expand_dims(block.missing, channels), block.shape)
+    if block.missing is None or block.channel_axis is None:
+        return block.missing
+    return np.broadcast_to(np.expand_dims(block.missing, block.channel_axis), block.shape)
 
 
 def _of_each_block(make: Callable[[RasterData], Array], raster: RasterData) -> Array:

@@ -35,13 +35,12 @@ class Variable:
 
     @staticmethod
     def of(array: "DataArray") -> "Variable":
-        """Describe a DataArray, without reading any of its values."""
-        coords = {
-            str(name): Variable(
-                str(name), tuple(map(str, each.dims)), each, each.attrs, {}, each.encoding
-            )
-            for name, each in array.coords.variables.items()
-        }
+        """Describe a DataArray. Only the coordinates of its dimensions are read."""
+        coords = {}
+        for key, each in array.coords.variables.items():
+            name, dims = str(key), tuple(map(str, each.dims))
+            values = each.values if dims == (name,) else each
+            coords[name] = Variable(name, dims, values, each.attrs, {}, each.encoding)
         dims, attrs = tuple(map(str, array.dims)), {str(k): v for k, v in array.attrs.items()}
         return Variable(str(array.name), dims, array.variable, attrs, coords, array.encoding)
 

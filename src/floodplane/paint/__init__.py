@@ -1,5 +1,6 @@
 """A paint bucket that closes gaps and leaves no halo, and background removal."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, cast, overload
 
 from floodplane._engine.arguments import check_count
@@ -10,6 +11,7 @@ from floodplane._errors import ArgumentError, Keyword, shape_text
 from floodplane._inputs.keywords import CellValue, SeedsLike, WallKeywords
 from floodplane._public.raster import Raster
 from floodplane._raster.literals import as_numbers
+from floodplane._raster.raster_data import RasterData
 from floodplane._types import Array, ArrayLike, Axes, Compare, Connectivity, PerChannel, Wrap
 from floodplane.paint import _door as door
 from floodplane.paint import _pouring as pouring
@@ -145,20 +147,22 @@ def bucket(
     if layer is None and door.is_one_bit(image) and not isinstance(image, Raster):
         antialias = False  # it has no greys to blend with
     brush = Brush(gap, specks, check_count("grow", grow), antialias, on_layer=onto is not None)
-    reach = _in_samples(tolerance, pouring.peak_of(picture))
-    rule = RuleOptions(reach, compare, low, high, boundary)
+    rule = RuleOptions(_in_samples(tolerance, picture), compare, low, high, boundary)
     grid = GridOptions(connectivity, axes, wrap, workers)
     paint = door.color_for(target, color)
-    return door.as_kind_of(
-        target, pouring.fill(picture, seed, paint, brush, layer, rule, where, grid)
-    )
+    result = pouring.fill(picture, seed, paint, brush, layer, rule, where, grid)
+    if door.is_pillow(target):  # the old pixels go first, so that the new image reuses their memory
+        result = replace(result, effect=None)
+        del picture, layer
+    return door.as_kind_of(target, result)
 
 
-def _in_samples(tolerance: PerChannel, peak: int) -> list[float] | None:
+def _in_samples(tolerance: PerChannel, picture: RasterData) -> list[float] | None:
     """Convert a tolerance out of 255 into a picture's own range. None stands for 0."""
     levels = [_check_tolerance(level) for level in as_numbers("tolerance", tolerance)]
     if not any(levels):
         return None
+    peak = pouring.peak_of(picture)
     # Rounding keeps a whole number of the picture's own from falling a hair short.
     return levels if peak == 255 else [round(level * peak / 255, 9) for level in levels]
 

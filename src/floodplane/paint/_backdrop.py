@@ -1,5 +1,7 @@
 """A picture's backdrop: its colour, how noisy it is, and clearing it."""
 
+from functools import reduce
+
 import numpy as np
 
 from floodplane._engine.bitmask import BitMask
@@ -34,8 +36,10 @@ def border_of(samples: Array) -> Array:
 
 
 def commonest(pixels: Array) -> Array:
-    colors, counts = np.unique(pixels, axis=0, return_counts=True)
-    return np.asarray(colors[counts.argmax()])
+    # One number for each colour sorts many times faster than rows do.
+    codes = reduce(lambda code, channel: code << 16 | channel, pixels.T.astype(np.uint64))
+    _, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    return np.array(pixels[firsts[counts.argmax()]])
 
 
 def distances(pixels: Array, color: Array) -> Array:

@@ -18,7 +18,7 @@ class Canvas:
         self.samples = np.ascontiguousarray(samples)
         self.cells = Cells(self.samples, -1, connectivity, None, (), workers)
         self.grid = self.cells.grid
-        self._level = np.iinfo(samples.dtype).max // 255  # what a tolerance of 1 is in samples
+        self._level = 256**samples.itemsize // 255  # what a tolerance of 1 is in samples
         self._has_alpha = samples.shape[-1] in (2, 4)
 
     def like(self, color: Array, tolerance: float) -> BitMask:

@@ -36,12 +36,14 @@ def record_of(image: object, name: str = "the image") -> RasterData:
         return unwrapped(image).loaded()
     if is_pillow(image):
         picture = _pillow_picture(image)
-        look = Look(icc_profile=image.info.get("icc_profile"), may_widen=picture.colors.bits == 8)
+        profile, may_widen = image.info.get("icc_profile"), picture.colors.bits == 8
     else:
-        picture, look = _array_picture(image, name), Look()
+        picture, profile, may_widen = _array_picture(image, name), None, False
     if not picture.samples.size:
         raise ValueError(f"{name} has shape {picture.samples.shape[:2]}, and so no pixels")
-    return RasterData(picture.samples, Axes("yxc"), look=look).with_picture(picture)
+    samples, colors = picture
+    data, roles = (samples, "yxc") if samples.shape[-1] > 1 else (samples[..., 0], "yx")
+    return RasterData(data, Axes(roles), look=Look(colors, profile, may_widen=may_widen))
 
 
 def _array_picture(image: object, name: str) -> Picture:
@@ -134,7 +136,12 @@ def _to_pillow(result: RasterData, source: "Image") -> "Image":
         data = ((data.astype(np.uint32) + 128) // 257).astype(np.uint8)
     if source.mode == "1" and data.ndim == 2 and _is_black_and_white(data):
         data = data != 0
-    image = Image.fromarray(data).copy()
+    if colors.model == "cmyk":  # `fromarray` would take it for RGBA
+        image = Image.frombytes("CMYK", source.size, data.tobytes())
+    else:
+        image = Image.fromarray(data)
+    if image.readonly:  # it shares the array, and its pixels could not be set
+        image = image.copy()
     if colors.palette is not None:
         mode = "RGBA" if colors.has_clear_entries else "RGB"
         image.putpalette(colors.table[:, : len(mode)].tobytes(), mode)

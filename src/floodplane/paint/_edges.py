@@ -59,7 +59,10 @@ class Edge:
     """The soft edge, in an (H, W, C) image, between a paper colour and whatever lies on it."""
 
     def __init__(self, image: Array, paper: Array) -> None:
-        self._height, self._width, channels = image.shape
+        height, self._width, channels = image.shape
+        # These go on for two pixels past either end.
+        self._row_starts = np.arange(-2, height + 2).clip(0, height - 1) * self._width
+        self._columns = np.arange(-2, self._width + 2).clip(0, self._width - 1)
         self._samples = image.reshape(-1, channels)
         self._peak = np.iinfo(image.dtype).max
         self._has_alpha = channels in (2, 4)
@@ -157,7 +160,8 @@ class Edge:
             starts, which = np.unique(tops[climbing], return_inverse=True)
             higher = _in_batches(self._step_up, starts)
             tops[climbing] = higher[which]
-            climbing = climbing[(higher != starts)[which]]
+            if not len(climbing := climbing[(higher != starts)[which]]):
+                break
         tops, which = np.unique(tops, return_inverse=True)
         tops = _in_batches(self._onto_flat, tops)
         inks = self._tints(tops)
@@ -165,13 +169,15 @@ class Edge:
         # A thin line is taken to be drawn in the strongest ink of its hue along the whole edge. A
         # lighter flat colour is no such ink: more likely it is blank paper, beyond a dark fill.
         is_ink = ~self._is_lighter(inks)
-        is_ink[~is_ink] = ~_in_batches(self._is_flat, tops[~is_ink])
+        if not is_ink.all():
+            is_ink[~is_ink] = ~_in_batches(self._is_flat, tops[~is_ink])
         hues = 9 ** np.arange(len(inks)) @ np.rint(inks / strength * 4 + 4).astype(int)
         strongest = np.zeros(9 ** len(inks), np.float32)
         np.maximum.at(strongest, hues, strength * is_ink)
         faint = np.flatnonzero(strongest[hues] > RISE * strength)
-        faint = faint[_in_batches(self._is_thin_and_soft, tops[faint])]
-        inks[:, faint] *= strongest[hues[faint]] / strength[faint]
+        if len(faint):
+            faint = faint[_in_batches(self._is_thin_and_soft, tops[faint])]
+            inks[:, faint] *= strongest[hues[faint]] / strength[faint]
         return inks.take(which, axis=1)
 
     def _is_thin_and_soft(self, tops: Array) -> Mask:
@@ -189,11 +195,11 @@ class Edge:
 
     def _neighbors(self, pixels: Array, steps: Array) -> Array:
         """Return a row of pixels for each step. Past the image's edge, the edge repeats."""
-        rows = pixels // self._width
-        reach = np.arange(-2, 3)[:, None]
-        columns = np.clip(pixels - rows * self._width + reach, 0, self._width - 1)
-        rows = np.clip(rows + reach, 0, self._height - 1) * self._width
-        return np.asarray(rows[steps[:, 0] + 2] + columns[steps[:, 1] + 2])
+        rows, columns = np.divmod(pixels, self._width)
+        return np.asarray(
+            self._row_starts.take(rows + (steps[:, :1] + 2))
+            + self._columns.take(columns + (steps[:, 1:] + 2))
+        )
 
     def _tints(self, pixels: Array) -> Array:
         tints = self._colors(self._samples.take(pixels.reshape(-1), axis=0))
@@ -220,7 +226,9 @@ def _walk(step: Callable[[Array], Array], pixels: Array, closed: Mask, most: int
 
 
 def _in_batches(work: Callable[[Array], Array], pixels: Array) -> Array:
-    starts = range(0, max(len(pixels), 1), BATCH)
+    if len(pixels) <= BATCH:
+        return work(pixels)
+    starts = range(0, len(pixels), BATCH)
     return np.concatenate([work(pixels[start : start + BATCH]) for start in starts])
 
 

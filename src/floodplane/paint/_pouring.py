@@ -53,10 +53,11 @@ def fill(
         raise ArgumentError(Keyword("onto"), " must have the input's cells, in the input's order")
     wide, paint = _stored_paint(target, color)
     seeded = RasterSeeded(Raster(image), seeds, rule, where, None, grid, None, False)
-    if brush.keyword is None and not _goes_by_colors(seeded, rule):
+    by_colors = _goes_by_colors(seeded, rule)
+    if brush.keyword is None and not by_colors:
         result = painted(target, wide, paint, seeded.without_nodata(flooded(seeded)))
     else:
-        bucket = _bucket(seeded, brush, rule)
+        bucket = _bucket(seeded, brush, rule, by_colors)
         result = _poured(wide, paint, bucket, brush.antialias and onto is None)
         if wide is not target and not result.affected.any():  # then it need not be widened
             result = replace(target, effect=result.effect)
@@ -88,7 +89,7 @@ def _goes_by_colors(seeded: RasterSeeded, rule: RuleOptions) -> bool:
     return is_plain and is_flat and has_one_tolerance and is_open
 
 
-def _bucket(seeded: RasterSeeded, brush: Brush, rule: RuleOptions) -> Bucket:
+def _bucket(seeded: RasterSeeded, brush: Brush, rule: RuleOptions, by_colors: bool) -> Bucket:
     image, name = seeded.image, brush.keyword or "the bucket"
     _check_is_flat(image, seeded.axes, seeded.wrap, name)
     if brush.sees_lines and (rule.boundary is not None or rule.compare == "neighbor"):
@@ -98,7 +99,6 @@ def _bucket(seeded: RasterSeeded, brush: Brush, rule: RuleOptions) -> Bucket:
             *(Keyword("boundary"), " or ", Keyword("compare", "neighbor")),
             *("; try ", Keyword("tolerance")),
         )
-    by_colors = _goes_by_colors(seeded, rule)
     if brush.sees_lines or by_colors:
         samples = _plain(image, name).samples
     else:
@@ -112,7 +112,7 @@ def _bucket(seeded: RasterSeeded, brush: Brush, rule: RuleOptions) -> Bucket:
         seeds += map(tuple, start.indices.tolist()) if isinstance(start, Listed) else [start]
     has_bounds = rule.low is not None or rule.high is not None
     tolerances = as_numbers("tolerance", 0 if rule.tolerance is None else rule.tolerance)
-    out_of_255 = min(tolerances) / (peak_of(image) / 255)
+    out_of_255 = min(tolerances) and min(tolerances) / (peak_of(image) / 255)
 
     def flood(seed: Seeds) -> BitMask:
         if by_colors and isinstance(seed, tuple):
@@ -138,7 +138,7 @@ def _poured(image: RasterData, paint: Stored, bucket: Bucket, blends: bool) -> R
         color, canvas = _plain(paint.as_cell(image), name).samples.ravel(), Canvas(before)
         after = bucket.softened(canvas, color)
         if after.dtype == image.data.dtype and image.colors in (None, colors):
-            return _with_samples(image, after)
+            return _with_samples(image, after, image.coding)
         if _differences(canvas.painted(bucket.covered, color), after).any():  # they need the room
             soft = image.with_picture(Picture(after, colors))
             return replace(soft, effect=Effect(_differences, (before, after)))
@@ -147,14 +147,12 @@ def _poured(image: RasterData, paint: Stored, bucket: Bucket, blends: bool) -> R
         samples, sample = codes_of(samples), codes_of(sample)
     cells = Cells(samples, -1, 1, None, (), None)
     after = engine.painted(cells, bucket.covered, sample.astype(samples.dtype).tobytes(), None)
-    coding = replace(image.coding, is_mask=image.coding.is_mask and sample[0] in (0, 1))
-    return _with_samples(replace(image, coding=coding), after.view(image.data.dtype))
+    return _with_samples(image, after.view(image.data.dtype), paint.coding_in(image))
 
 
-def _with_samples(image: RasterData, samples: Array) -> RasterData:
-    axis = image.channel_axis
-    data = samples[..., 0] if axis is None else np.moveaxis(samples, -1, axis)
-    return replace(image, data=data, effect=Effect(_differences, (image.samples, samples)))
+def _with_samples(image: RasterData, samples: Array, coding: Coding) -> RasterData:
+    effect = Effect(_differences, (image.samples, samples))
+    return replace(image, data=image.data_of(samples), coding=coding, effect=effect)
 
 
 def cut_out(
