@@ -13,7 +13,7 @@ from floodplane._io.formats.text.puzzle import ANSWER, ANSWER_WORD, has_words, i
 from floodplane._io.formats.text.separators import best_separator, share_of_cells
 
 FENCE = "```"
-_LINE = re.compile(r"[^\r\n]+")
+_TO_LINE_FEED = re.compile(r"[^\n]+")
 _UNDERLINE = re.compile("-{3,}|={3,}")
 _LETTER = re.compile(r"[^\W\d_]|[\udc80-\udcff]")
 _LOOKED_AT = 400  # characters of a line
@@ -21,7 +21,14 @@ _LOOKED_AT = 400  # characters of a line
 
 def lines_in(text: str, start: int, stop: int) -> Iterator[Span]:
     """Give the lines that are not empty."""
-    return (line.span() for line in _LINE.finditer(text, start, stop))
+    for line in _TO_LINE_FEED.finditer(text, start, stop):  # a class of two is far slower to scan
+        first, last = line.span()
+        while (end := text.find("\r", first, last)) >= 0:
+            if first < end:
+                yield first, end
+            first = end + 1
+        if first < last:
+            yield first, last
 
 
 def end_of_rows(text: str, start: int, stop: int, is_table: bool = False) -> tuple[int, bool]:

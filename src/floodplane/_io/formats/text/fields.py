@@ -16,6 +16,7 @@ MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none"})
 _NUMBER = re.compile(r"[-+\u2212]?(?:[.,]?\d[\d.,]*+(?:e[-+]?\d++)?|inf(?:inity)?)", re.I)
 _SPACED_THOUSANDS = re.compile(r"[-+\u2212]?\d{1,3}(?:[ \xa0\u202f\u2009]\d{3})++(?:[.,]\d*+)?")
 _ESCAPE = r"""\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u[0-9a-fA-F]{4}|[\\/"'])"""
+_SYMBOL_AND_GAP = re.compile(r""" *+(?P<quote>["']?)(?P<symbol>\S)(?P=quote)(?P<gap>[ ,;|\t]++)""")
 _FULL_WIDTH = 0xFEE0  # how far the full-width forms lie from ASCII
 _ASCII_FOR = {chr(ord(mark) + _FULL_WIDTH): mark for mark in ",;:=|()[]{}.-"}
 _ASCII_FOR |= zip("、【】\u3000\xa0\u2212“”\u2018\u2019", ",[]  -\"\"''", strict=True)
@@ -47,10 +48,31 @@ def split(row: str, separator: str) -> list[str]:
 
 
 def quick_split(row: str, separator: str) -> Sequence[str]:
-    """Cut a row into fields that may lose their padding. A packed row is its own fields."""
-    if separator == PACKED or (separator == STRING and "\\" not in row):
-        return row
+    """Cut a row into fields that may lose their padding and quotes.
+
+    If each is plainly one character, they come as a string.
+    """
+    if (places := places_of_symbols(row, separator)) is not None:
+        return row[places]
     return row.split() if separator == SPACES and not has_quotes(row) else split(row, separator)
+
+
+def places_of_symbols(row: str, separator: str) -> slice | None:
+    """Find the cells of a row that has one character in each, and the same marks between all."""
+    if separator in (PACKED, STRING):
+        return None if separator == STRING and "\\" in row else slice(None)
+    start = _SYMBOL_AND_GAP.match(row)
+    if not (start and row.isascii() and start["gap"].strip(" ") == separator.strip(" ")):
+        return None
+    quote, first = start["quote"], start.start("symbol")
+    between = quote + start["gap"] + quote
+    symbols = row[(places := slice(first, None, len(between) + 1))]
+    if not symbols.isprintable() or any(map(symbols.__contains__, " \"'\\" + separator)):
+        return None
+    marks = bytearray(row, "ascii")
+    marks[places] = b"x" * len(symbols)
+    expected = row[:first] + f"x{between}" * (len(symbols) - 1) + "x" + quote
+    return places if marks == expected.encode() else None
 
 
 def join(fields: list[str], separator: str, like: str = "") -> str:

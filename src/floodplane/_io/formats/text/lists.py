@@ -20,7 +20,12 @@ _FLAT = re.compile(
     r"(?!(?:(?<=[=:])|(?<=[=:] )).\d++, ?\d++[\])](?![ ,]*+\[))"  # a named pair is a position
     rf"""(?:\[\s*+{_CELL}(?:,| ++[-+.\d]|\]\s*+(?:\[|\Z))|\((?:["']|[-+.\d]++,)|^\[\s*+\]\s*+\Z)"""
 )
-_ROW = rf"""[\[({{](?P<row>(?:[^\[\](){{}}"']++|{fields.QUOTED})*+)[\])}}]"""
+# Quoted symbols can be passed over without pairing their quotes, which takes ten times as long.
+_SYMBOLS = "|".join(
+    rf"[^\[\](){{}}\\\r\n{other}]*+(?<=[, ]{quote}[^{quote}, ]{quote})"
+    for quote, other in ("\"'", "'\"")
+)
+_ROW = rf"""[\[({{](?P<row>{_SYMBOLS}|(?:[^\[\](){{}}"']++|{fields.QUOTED})*+)[\])}}]"""
 _TOKEN = re.compile(rf"{_GAP}(?P<token>{_ROW}|(?P<open>[\[({{])|(?P<close>[\])}}])|)")
 _BLANK = re.compile(r"[\s*`]*+")
 _PLAIN_ROW = re.compile(r"[^\[\](){}<=>≤≥]+")  # as code and formulas are not

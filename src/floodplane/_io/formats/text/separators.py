@@ -36,20 +36,23 @@ def find_separator(sample: list[str], is_table: bool) -> str:
 
 def best_separator(line: str) -> str:
     """Return the separator that makes the most cells of one line, or `PACKED` if none does."""
-    best = max(_CANDIDATES, key=lambda separator: share_of_cells(line, separator))
-    return best if share_of_cells(line, best) >= 0.5 else PACKED
+    shares = {mark: share_of_cells(line, mark) for mark in _CANDIDATES}
+    best = max(shares, key=shares.__getitem__)
+    return best if shares[best] >= 0.5 else PACKED
 
 
 def share_of_cells(line: str, separator: str) -> float:
     """Return the share of a line's fields that are cells. It is 0 if there is only one."""
-    cells = list(map(fields.content, fields.split(line, separator)))
-    if len(cells) < 2:
+    if len(each := fields.split(line, separator)) < 2:
         return 0
-    # Beside commas or spaces, the space in 1 250 may as well part two cells.
-    are_cells = [
-        fields.is_cell(cell) or (separator in "|;\t" and fields.has_spaced_thousands(cell))
-        for cell in cells
-    ]
+    sound = filled = 0
+    for field, count in Counter(each).items():
+        cell = fields.content(field)
+        # Beside commas or spaces, the space in 1 250 may as well part two cells.
+        if fields.is_cell(cell) or (separator in "|;\t" and fields.has_spaced_thousands(cell)):
+            sound += count
+        if cell:
+            filled += count
     if separator == "|":  # bars are often the walls of a drawing, so they need only cells between
-        return float(all(are_cells) and sum(map(bool, cells)) > 1)
-    return sum(are_cells) / len(cells)
+        return float(sound == len(each) and filled > 1)
+    return sound / len(each)

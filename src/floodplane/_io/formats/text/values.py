@@ -11,17 +11,23 @@ from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.layout import TextLayout
 from floodplane._types import Array
 
+# So many are converted together. One cell that is no bare number slows only those with it.
+_CELLS_AT_ONCE = 1 << 12
+
+# A table that turns each digit into 0, and into ? all that has no place in a row of integers.
+_FORMS = re.sub(rb"[^-+0 \t,;|]", b"?", re.sub(rb"\d", b"0", bytes(range(256))))
+
 
 def read_symbols(layout: TextLayout, width: int) -> Array | None:
     """Read the cells as they are written. Return None unless each is one character."""
     rows = []
     for row in layout:
-        if (cells := fields.quick_split(row, layout.separator)) is not row:
+        if not isinstance(cells := fields.quick_split(row, layout.separator), str):
             symbol = {field: layout.content(field) for field in set(cells)}
             if any(len(cell) != 1 for cell in symbol.values()):
                 return None
-            row = "".join(map(symbol.__getitem__, cells))
-        rows.append(row)
+            cells = "".join(map(symbol.__getitem__, cells))
+        rows.append(cells)
     return np.array(rows, f"U{width}").view("U1").reshape(len(rows), width)
 
 
@@ -86,16 +92,34 @@ def _digits(cell: str) -> str:
 
 def _convert(layout: TextLayout, width: int, dtype: type, convert: Callable[[str], float]) -> Array:
     values: Array = np.empty((len(layout.rows), width), dtype)
-    builtin, separator = float if dtype is float else int, layout.separator
-    for out, row in zip(values, layout, strict=True):
-        cells = fields.quick_split(row if separator == "," else row.replace(",", "."), separator)
-        # Most rows hold bare numbers, which the built-ins read with no Python code in between.
-        if dtype is not bool and "_" not in row:
-            try:
-                out[:] = np.fromiter(map(builtin, cells), dtype, width)
-                continue
-            except ValueError:
-                pass
-        value = {field: convert(layout.content(field)) for field in set(cells)}
-        out[:] = np.fromiter(map(value.__getitem__, cells), dtype, width)
+    separator, step = layout.separator, max(1, _CELLS_AT_ONCE // width)
+    for first in range(0, len(values), step):
+        rows = [layout.text[start:stop] for start, stop in layout.rows[first : first + step]]
+        rows = rows if separator == "," else [row.replace(",", ".") for row in rows]
+        if (numbers := _bare_numbers(rows, separator, dtype)) is not None:
+            values[first : first + step] = numbers
+            continue
+        for out, row in zip(values[first:], rows, strict=False):
+            cells = fields.quick_split(row, separator)
+            value = {field: convert(layout.content(field)) for field in set(cells)}
+            out[:] = np.fromiter(map(value.__getitem__, cells), dtype, width)
     return values
+
+
+def _bare_numbers(rows: list[str], separator: str, dtype: type) -> Array | None:
+    """Let NumPy read some rows, as it can most. Return None unless all is plainly numbers."""
+    if dtype is bool or separator in (fields.PACKED, fields.STRING):
+        return None
+    if not all(row.isascii() and row.strip() for row in rows):
+        return None
+    rows = [row.replace("\r", " ").replace("\n", " ") for row in rows]
+    if dtype is not float:
+        # Before version 2.3, NumPy rounds what is no integer of the dtype.
+        forms = " ".join(rows).encode().translate(_FORMS)
+        if b"?" in forms or b"0" * 19 in forms or dtype is not np.int64:
+            return None
+    try:
+        delimiter = None if separator == fields.SPACES else separator
+        return np.loadtxt(rows, dtype, comments=None, delimiter=delimiter, ndmin=2)
+    except ValueError:
+        return None

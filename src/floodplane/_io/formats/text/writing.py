@@ -14,6 +14,7 @@ from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.encoding import encode
 from floodplane._io.formats.text.errors import UNDECODED
 from floodplane._io.formats.text.grid import TextGrid
+from floodplane._symbols import codes_of
 from floodplane._types import Array, Mask
 
 
@@ -61,18 +62,38 @@ def _rewrite(grid: TextGrid, cells: Array) -> bytes:
     layout, speller = grid.layout, _Speller(grid)
     changed = _changed(grid.cells, cells).reshape(len(layout.rows), -1)
     cells = cells.reshape(changed.shape)
+    codes = _plain_codes(cells, changed)
     pieces: list[str] = []
     done = 0
     for index in np.flatnonzero(changed.any(axis=1)).tolist():
         start, stop = layout.rows[index]
-        columns = np.flatnonzero(changed[index])
-        row = speller.row(layout.text[start:stop], columns.tolist(), cells[index, columns].tolist())
+        row = layout.text[start:stop]
+        if codes is not None and (places := speller.plain_places(row)):
+            octets = np.frombuffer(bytearray(row, "ascii"), np.uint8)
+            octets[places] = np.where(changed[index], codes[index], octets[places])
+            row = octets.tobytes().decode()
+        else:
+            columns = np.flatnonzero(changed[index])
+            row = speller.row(row, columns.tolist(), cells[index, columns].tolist())
         pieces += layout.text[done:start], row
         done = stop
     return encode("".join([*pieces, layout.text[done:]]), grid.codec)
 
 
+def _plain_codes(cells: Array, changed: Mask) -> Array | None:
+    """Return the cells as ASCII codes, if each changed one is a letter or a digit."""
+    if cells.dtype.kind == "U" and cells.itemsize == 4:
+        codes = np.minimum(codes_of(cells), 255).astype(np.uint8)
+    elif cells.dtype.kind in "iu":
+        codes = np.where((cells >= 0) & (cells <= 9), cells + ord("0"), 0).astype(np.uint8)
+    else:
+        return None
+    return codes if np.where(changed, codes, np.uint8(ord("0"))).tobytes().isalnum() else None
+
+
 def _changed(old: Array, new: Array) -> Mask:
+    if old.dtype.kind == new.dtype.kind == "U" and new.itemsize == old.itemsize:
+        old, new = codes_of(old), codes_of(new)  # which compare many times faster
     is_widened = old.dtype.kind in "iu" and new.dtype.kind in "iuf"
     if old.dtype.kind != new.dtype.kind and not is_widened:
         return np.ones(old.shape, bool)  # a mask of the grid, which shares no cell with it
@@ -93,6 +114,12 @@ class _Speller:
         self.field = functools.lru_cache(1 << 16)(self._field)
         self.bare_field = functools.lru_cache(1 << 16)(functools.partial(self._field, "0"))
         self.padding = " \t\r\n\"'".replace(layout.separator, "")
+
+    def plain_places(self, row: str) -> slice | None:
+        """Find a row's cells, if a letter or a digit can take the place of each just as it is."""
+        if not row.isascii() or (self.grid.is_board and row != row.upper()):
+            return None
+        return fields.places_of_symbols(row, self.layout.separator)
 
     def row(self, row: str, columns: list[int], values: Sequence[str | float]) -> str:
         """Return the row with `values` in those `columns`."""
