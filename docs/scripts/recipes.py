@@ -1,15 +1,13 @@
-"""Make the synthetic inputs of docs/recipes.md, run the page's commands, and draw its pictures.
+"""Write the synthetic inputs of the docs' worked examples into a folder.
 
-Usage: python docs/scripts/recipes.py [FOLDER]   (FOLDER keeps the files, to try the commands on)
+Usage: python docs/scripts/recipes.py FOLDER
 """
 
 import contextlib
 import json
 import re
 import shlex
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import nibabel
@@ -22,6 +20,7 @@ from PIL import Image
 from scipy import ndimage
 
 DOCS = Path(__file__).resolve().parents[1]
+PAGES = [DOCS / name for name in ("scans.md", "maps.md", "boards.md")]
 SIDE = 300
 
 
@@ -81,12 +80,21 @@ def make_river():
     save_map("river.tif", height)
 
 
-def save_map(name, heights, system="EPSG:32631", transform=(10, 0, 540000, 0, -10, 5750000)):
+def make_cover():
+    """Four classes of land cover, speckled as a classifier leaves them."""
+    shape = (SIDE, SIDE)
+    scores = [smooth_noise(shape, 18, n) + 0.45 * smooth_noise(shape, 1, n + 4) for n in range(4)]
+    save_map("cover.tif", np.argmax(scores, axis=0), dtype="int16")
+
+
+def save_map(
+    name, cells, system="EPSG:32631", transform=(10, 0, 540000, 0, -10, 5750000), dtype="float32"
+):
     place = {"crs": system, "transform": rasterio.Affine(*transform)}
     with rasterio.open(
-        name, "w", "GTiff", SIDE, SIDE, 1, dtype="float32", nodata=-9999, **place
+        name, "w", "GTiff", SIDE, SIDE, 1, dtype=dtype, nodata=-9999, **place
     ) as file:
-        file.write(heights.astype("float32"), 1)
+        file.write(cells.astype(dtype), 1)
 
 
 def make_brain():
@@ -165,6 +173,18 @@ def make_particles():
     tifffile.imwrite("particles.tif", image.astype("uint8"), imagej=True, **calibration)
 
 
+def make_spots():
+    """Spots on a background that varies by more than their own brightness."""
+    rng = np.random.default_rng(19)
+    y, x = np.mgrid[:SIDE, :SIDE]
+    image = 20 + 130 * np.exp(-((np.hypot(y - 120, x - 190) / 120) ** 2))
+    for centre in np.mgrid[25:SIDE:50, 25:SIDE:50].reshape(2, -1).T:
+        row, column = centre + rng.integers(-15, 16, 2)
+        image += rng.uniform(50, 90) * np.exp(-((np.hypot(y - row, x - column) / 7) ** 2))
+    image += 2 * smooth_noise(x.shape, 1, seed=20)
+    tifffile.imwrite("spots.tif", image.astype("uint8"))
+
+
 def make_pores():
     solid = smooth_noise((100, 100, 100), 3, seed=13) > -0.2
     tifffile.imwrite("rock.tif", 255 * solid.astype("uint8"))
@@ -222,11 +242,13 @@ def make_inputs():
     make_valley()
     make_district()
     make_river()
+    make_cover()
     make_brain()
     make_cells()
     make_prediction()
     make_nuclei()
     make_particles()
+    make_spots()
     make_pores()
     make_maze()
     make_chest()
@@ -234,95 +256,15 @@ def make_inputs():
 
 
 def transcript():
-    """Each command on the page, with the output that is shown under it."""
-    page = (DOCS / "recipes.md").read_text(encoding="utf-8")
-    found = re.findall(r"^\$ floodplane (.*)\n((?:[^$`].*\n)*)", page, re.MULTILINE)
+    """List each command of the worked examples, with the output that is shown under it."""
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    found = re.findall(r"^\$ floodplane (.*)\n((?:[^$`].*\n)*)", text, re.MULTILINE)
     return [(shlex.split(command), output) for command, output in found]
 
 
-def coloured(name):
-    colors = np.random.default_rng(4).integers(70, 256, (40, 3), dtype="uint8")
-    colors[0] = 0
-    return Image.fromarray(colors[tifffile.imread(name)])
-
-
-def middle_slice(name):
-    volume = nibabel.load(name).get_fdata()
-    plane = np.rot90(volume[:, :, volume.shape[2] // 2])
-    return Image.fromarray((255 * plane / plane.max()).astype("uint8"))
-
-
-def descents(name):
-    """List each cell, from the highest down, with the neighbour that lies most steeply below it."""
-    with rasterio.open(name) as file:
-        heights = file.read(1, masked=True).astype(float).filled(np.inf)
-    moves = np.argwhere([[1, 1, 1], [1, 0, 1], [1, 1, 1]]) - 1
-    inner = np.argwhere(np.isfinite(heights[1:-1, 1:-1])) + 1
-    for cell in inner[np.argsort(-heights[*inner.T])]:
-        slopes = (heights[*cell] - heights[*(cell + moves).T]) / np.hypot(*moves.T)
-        if slopes.max() > 0:
-            yield tuple(cell), tuple(cell + moves[slopes.argmax()])
-
-
-def catchments(ours, drained, gauge):
-    """Compare a catchment with that of steepest descent: blue in both, and red in only one."""
-    theirs = np.zeros((SIDE, SIDE), bool)
-    theirs[gauge] = True
-    for cell, below in reversed(list(descents(drained))):
-        theirs[cell] |= theirs[below]
-    mine = tifffile.imread(ours) > 0
-    print(f"steepest descent: {theirs.sum():,} cells; in only one: {(mine ^ theirs).sum():,}")
-    tints = np.array([(1, 1, 1), (1, 0.3, 0.25), (0.65, 0.8, 1)])[mine * 1 + theirs]
-    return Image.fromarray((np.asarray(streams(drained)) * tints).astype("uint8"))
-
-
-def streams(name):
-    """Draw where water gathers, if each cell passes its own on by steepest descent."""
-    water = np.ones((SIDE, SIDE))
-    for cell, below in descents(name):
-        water[below] += water[cell]
-    shade = np.clip(np.log10(water) / 2.5 - 0.4, 0, 1)[..., None]
-    return Image.fromarray((245 - shade * (230, 200, 110)).astype("uint8"))
-
-
-def save_row(name, *panels):
-    row = Image.new("RGB", (len(panels) * (SIDE + 8) - 8, SIDE), "white")
-    for index, panel in enumerate(panels):
-        row.paste(panel.resize((SIDE, SIDE), Image.Resampling.NEAREST), (index * (SIDE + 8), 0))
-    row.quantize(256, dither=Image.Dither.NONE).save(DOCS / "images" / name, optimize=True)
-
-
-def main():
-    make_inputs()
-    for arguments, _ in transcript():
-        print("$ floodplane", shlex.join(arguments), flush=True)
-        subprocess.run([sys.executable, "-m", "floodplane", *arguments], check=True)
-    save_row("recipe-coast.png", Image.open("levels.png"), Image.open("depth.png"))
-    routed = map(streams, ("filled.tif", "drained.tif"))
-    save_row("recipe-valley.png", Image.open("pits.png"), *routed)
-    brain = middle_slice("t1.nii.gz"), Image.open("holes.png"), middle_slice("mask.nii.gz")
-    save_row("recipe-brain.png", *brain)
-    save_row("recipe-labels.png", *map(coloured, ("cells.tif", "whole.tif", "inner.tif")))
-    save_row("recipe-model.png", *map(coloured, ("predicted.tif", "largest.tif", "clean.tif")))
-    save_row("recipe-nuclei.png", *map(Image.open, ("dna.tif", "stain.tif", "nuclei.png")))
-    beads = Image.fromarray(tifffile.imread("beads.tif") > 0)
-    save_row("recipe-particles.png", *map(Image.open, ("particles.tif", "removed.png")), beads)
-    save_row(
-        "recipe-pores.png", Image.fromarray(tifffile.imread("rock.tif")[50]), Image.open("far.png")
-    )
-    save_row("recipe-cells.png", *map(coloured, ("nuclei.tif", "bodies.tif")))
-    save_row("recipe-clinics.png", *map(Image.open, ("travel.png", "served.png")))
-    compared = catchments("catchment.tif", "routed.tif", (240, 125))
-    save_row("recipe-catchment.png", Image.open("catchment.png"), compared)
-    save_row("recipe-maze.png", Image.open("solved.png"), Image.open("steps.png"))
-    scan = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage("ct/20.dcm"))[0, ::-1]
-    scan = Image.fromarray(((scan + 1000) // 5).astype("uint8"))
-    save_row("recipe-lungs.png", scan, *map(middle_slice, ("air.nii.gz", "lungs.nii.gz")))
-
-
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(sys.argv[1] if len(sys.argv) > 1 else scratch)
-        folder.mkdir(exist_ok=True)
-        with contextlib.chdir(folder):
-            main()
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    with contextlib.chdir(sys.argv[1]):
+        make_inputs()
