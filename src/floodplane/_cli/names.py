@@ -6,13 +6,13 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 import click
 
-from floodplane._io import outputs
+from floodplane._io import outputs, paths
 from floodplane._io.errors import STDIO, blaming, named
 from floodplane._io.registry import FORMATS, input_format, split_member
 
@@ -127,7 +127,17 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
                 )
     if table:
         others = [*each, *(path for names in each.values() for path in names.values())]
-        outputs.check_apart([table], None, others)
+        outputs.check_apart([table], None, _near(table, others, real_name))
+
+
+def _near(path: Path, others: Iterable[Path], real_name: Callable[[Path], str]) -> Iterator[Path]:
+    """Pick the files that may be the same as one, hold it or lie in it."""
+    own, found = real_name(path), paths.status_of(path)
+    for other in others:
+        name = real_name(other)
+        is_same = found and (also := paths.status_of(name)) and os.path.samestat(found, also)
+        if is_same or paths.lies_in(own, name) or paths.lies_in(name, own):
+            yield other
 
 
 def make_folders(paths: Iterable[Path]) -> None:

@@ -1,7 +1,5 @@
 """Writing a table as CSV or TSV. Each different value in a column is spelled once, by NumPy."""
 
-import csv
-import io
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -46,7 +44,7 @@ def _lines(columns: list[Array], separator: str) -> bytes:
 def _spelled(values: Array, separator: str) -> Array:
     """Spell values as bytes. A geometry becomes its well-known text."""
     if values.dtype.kind in "UO":
-        return np.array([_as_field(str(value), separator) for value in values], object)
+        return np.array([_as_field(str(value), separator) for value in values.tolist()], object)
     if values.dtype.kind == "M":
         return np.datetime_as_string(values, "auto").astype("S")
     return values.astype("S")
@@ -56,5 +54,6 @@ def _as_field(text: str, separator: str) -> bytes:
     """Quote a text, and keep a spreadsheet from running it. None runs one character, a symbol."""
     if len(text) > 1 and text.startswith(_FORMULA_STARTS):
         text = f"'{text}"
-    csv.writer(field := io.StringIO(), delimiter=separator).writerow([text])
-    return field.getvalue().removesuffix("\r\n").encode(errors="backslashreplace")
+    if not text or separator in text or '"' in text or "\n" in text or "\r" in text:
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode(errors="backslashreplace")

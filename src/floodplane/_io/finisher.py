@@ -41,16 +41,13 @@ class Finisher:
     def lend_spare(self, folder: Path, clearing: contextlib.ExitStack) -> Path:
         """Do as `make_spare`, but keep the folder for another run if this one leaves it empty."""
         idle = self._idle[folder]
-        spare = idle.pop() if idle else make_spare(folder, self._clearing)
-        clearing.callback(self._take_back, spare, idle)
+        spare = idle.pop() if idle else None
+        if spare and os.listdir(spare):  # noqa: PTH208
+            self._threads.submit(clear_away, spare)
+            spare = None
+        spare = spare or make_spare(folder, self._clearing)
+        clearing.callback(idle.append, spare)
         return spare
-
-    @staticmethod
-    def _take_back(spare: Path, idle: list[Path]) -> None:
-        if os.listdir(spare):  # noqa: PTH208
-            clear_away(spare)
-        else:
-            idle.append(spare)
 
     def start(self, finish: Callable[[], None]) -> None:
         if len(self._latest) == MOST_UNFINISHED:

@@ -98,7 +98,7 @@ def without_alpha(raster: RasterData, name: str) -> RasterData:
 
 def _as_rows(raster: RasterData, name: str) -> RasterData:
     """Arrange the cells as rows, columns and channels, without further axes of length 1."""
-    samples = raster.transposed("tszyx").samples
+    samples = (raster if raster.grid_roles == "yx" else raster.transposed("tszyx")).samples
     spare = [axis for axis, length in enumerate(samples.shape[:-1]) if length == 1]
     samples = samples.squeeze(tuple(spare[: max(samples.ndim - 3, 0)]))
     if samples.ndim != 3 or samples.shape[-1] > 4:

@@ -77,12 +77,13 @@ def read(path: Path, reading: Reading, channel_axis: int | str | None = None) ->
     """Read a file by its extension. For a board job, an unknown extension means text."""
     path = input_path(path)
     with blaming(path):
-        file = split_member(path)[0]
-        stamps = {} if path == STDIO else {file.absolute(): stamp_of(file)}
+        file, member = split_member(path)
+        stamp = None if path == STDIO else stamp_of(file)
         if is_address(path):
             form, found = _read_address(path, reading)
         else:
-            form, found = _read_file(path, reading)
+            with _undisturbed(file, stamp):
+                form, found = _read_file(path, file, reading._replace(member=member))
         raster = found.raster if isinstance(found, Unread) else found
         _check_cells(raster.data)
         source = raster.source._replace(
@@ -96,7 +97,7 @@ def read(path: Path, reading: Reading, channel_axis: int | str | None = None) ->
         raster = channels.with_channel_axis(replace(raster, source=source), channel_axis)
         if not isinstance(found, Unread):
             return raster
-        stamps |= {part: stamp_of(part) for part in source.parts}
+        stamps = {file.absolute(): stamp} | {part: stamp_of(part) for part in source.parts}
         return _lazy(raster, found, path, stamps, reading.max_bytes)
 
 
@@ -134,24 +135,23 @@ def _read_address(path: Path, reading: Reading) -> tuple[Format, RasterData | Un
     return OTHER_MAP, maps.read_address(address_of(path), reading)
 
 
-def _read_file(path: Path, reading: Reading) -> tuple[Format, RasterData | Unread]:
+def _read_file(path: Path, file: Path, reading: Reading) -> tuple[Format, RasterData | Unread]:
     if _is_elsewhere(path):
         raise FileError(
             f"{_as_address(path)}: only local files and http(s) addresses are read; download it, "
             "or in Python open it with xarray, rioxarray or zarr and give floodplane the array"
         )
-    file, member = split_member(path)
     if path != STDIO:
         file.stat()  # that it is missing matters more than its extension
     by_name = format_of(file, TEXT) if reading.text.get("alphabet") else input_format(file)
     actual = format_within(file, by_name) or by_name
     form = _reader(file, by_name, actual, reading)
-    if member and not (form.has_members or form.family == "maps"):
+    if reading.member and not (form.has_members or form.family == "maps"):
         raise FormatError(f"{file.name} has no variables to choose from; give its name alone")
     module = form.load()
     try:
-        with _undisturbed(file), _decoding(form):
-            return form, module.read(file, reading._replace(member=member))
+        with _decoding(form):
+            return form, module.read(file, reading)
     except FormatError as error:
         if actual == form or actual.printable:
             raise
@@ -159,9 +159,8 @@ def _read_file(path: Path, reading: Reading) -> tuple[Format, RasterData | Unrea
 
 
 @contextlib.contextmanager
-def _undisturbed(file: Path) -> Iterator[None]:
+def _undisturbed(file: Path, before: Stamp | None) -> Iterator[None]:
     """Refuse a file that is written to during the block. One that is replaced stays whole."""
-    before = stamp_of(file)
     try:
         yield
     finally:

@@ -116,9 +116,10 @@ def _stacked(block: RasterData) -> RasterData:
 
 def to_rejoin(raster: RasterData) -> Apart | None:
     """Return the raster whose other channels must be saved with this one, if any."""
-    apart = raster.apart
+    if (apart := raster.apart) is None:
+        return None
     is_edit = raster.shrunk().effect is not None and not raster.source.is_new
-    return apart if apart and (is_edit or apart.channel is None) else None
+    return apart if is_edit or apart.channel is None else None
 
 
 def rejoined(channel: int | None, block: RasterData, whole: RasterData) -> RasterData:
