@@ -15,6 +15,7 @@ import numpy as np
 from floodplane._io.contract import Reading
 from floodplane._io.errors import CUT_OFF, FormatError, check_room, check_size
 from floodplane._io.formats import cf
+from floodplane._io.formats.hdf5.chunks import filters_of, read_cells
 from floodplane._raster.raster_data import RasterData
 from floodplane._types import Index
 
@@ -79,8 +80,7 @@ def read(path: Path, reading: Reading) -> RasterData:
 
 def _check_filters(dataset: h5py.Dataset) -> None:
     """Refuse a dataset that needs a plugin, which would otherwise pass for damaged."""
-    settings = dataset.id.get_create_plist()
-    for number, *_ in map(settings.get_filter, range(settings.get_nfilters())):
+    for number in filters_of(dataset):
         if not h5py.h5z.filter_avail(number):
             raise FormatError(
                 f"its cells are compressed by the filter {number}, which HDF5 lacks "
@@ -106,7 +106,9 @@ def loaded(
     raster = cf.as_raster(
         replace(variable, coords=coords), storage, Origin(path.resolve(), member), parts
     )
-    return replace(raster, data=np.asarray(variable.values).view(raster.data.dtype))
+    stored = variable.values
+    cells = read_cells(stored) if isinstance(stored, h5py.Dataset) else np.asarray(stored)
+    return replace(raster, data=cells.view(raster.data.dtype))
 
 
 def files_of(dataset: h5py.Dataset, path: Path, reading: Reading) -> Iterator[Path]:

@@ -13,6 +13,7 @@ import numpy as np
 from floodplane._io.contract import Output
 from floodplane._io.errors import FormatError, check_room, lose
 from floodplane._io.formats import cf
+from floodplane._io.formats.hdf5.chunks import write_cells
 from floodplane._io.formats.hdf5.copies import Copy, copied
 from floodplane._io.formats.hdf5.reading import (
     BARE_DIMENSION,
@@ -123,7 +124,7 @@ def _put(
     if name in beside and before is not None and old is not None and old.file == before.file:
         if _can_take(beside[name], variable):
             copy.discard(group[name])
-            group[name][...] = variable.values
+            write_cells(group[name], np.asarray(variable.values))
             _set_attributes(group[name], variable.attrs, beside[name].attrs)
             return
         _release(copy, group, name)
@@ -184,7 +185,10 @@ def _create(
     if values.dtype.kind in "OTU":
         values, fill = values.astype(h5py.string_dtype()), None
     options = storage._asdict() | {"fillvalue": fill, "maxshape": most and tuple(most)}
-    dataset = group.create_dataset(variable.name, data=values, track_order=True, **options)
+    dataset = group.create_dataset(
+        variable.name, values.shape, values.dtype, track_order=True, **options
+    )
+    write_cells(dataset, values)
     _set_attributes(dataset, variable.attrs, {})
     return dataset
 
