@@ -67,6 +67,8 @@ def _for_webp(raster: RasterData, options: dict[str, object]) -> Picture:
     lose_look(raster, keeps_profile=bool(wide.look.icc_profile))
     # Without `exact`, the colours under transparent pixels are changed to save space.
     options.update(lossless=True, exact=True, icc_profile=wide.look.icc_profile)
+    # Without loss, these set only the effort. The defaults take many times as long to save a tenth.
+    options.update(method=0, quality=25)
     exif, xmp = (cast(bytes, options.get(key, b"")) for key in ("exif", "xmp"))
     options["exif"] = exif_to_write(exif, raster.look.orientation)
     options["xmp"] = WEBP_MARK if raster.picture.needs_mark else xmp_without_previews(xmp)
