@@ -225,7 +225,7 @@ def _write(
 def _draw(
     drafts: Drafts, image: RasterData, result: Result, depths: RasterData | None, path: Path
 ) -> None:
-    from floodplane._raster.preview import Tint, draw
+    from floodplane._io.preview import Tint, draw
 
     raster = unwrapped(result.raster).loaded()
     tint = Tint(result.shows.replace("basins", "labels"), raster.data) if result.shows else None

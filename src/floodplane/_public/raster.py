@@ -169,7 +169,7 @@ class Raster:
         return f"<floodplane.Raster ({sides}) {', '.join(facts)}>"
 
     def _repr_png_(self) -> bytes:
-        from floodplane._raster.preview import as_png
+        from floodplane._io.preview import as_png
 
         return as_png(self._record)
 

@@ -17,10 +17,10 @@ from PIL import Image, ImageFile, ImageOps
 import floodplane as fp
 from floodplane._io.contract import Reading
 from floodplane._io.opening import read
+from floodplane._io.preview import as_png
 from floodplane._io.saving import save
 from floodplane._raster.orientation import turned_like
 from floodplane._raster.place import Place
-from floodplane._raster.preview import as_png
 from floodplane._raster.raster_data import RasterData
 from floodplane._raster.records import Axes
 from floodplane._raster.source import Source

@@ -1,16 +1,16 @@
 """A PNG file as a list of chunks, and the scanlines in them, exactly as they are stored."""
 
 import io
+import math
 import struct
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 import numpy as np
 from isal import isal_zlib
 
+from floodplane._chunked.schedulers import mapped
 from floodplane._color.model import Colors
-from floodplane._engine import usable_cpus
 from floodplane._io.errors import CUT_OFF, FormatError, check_room
 from floodplane._io.header_sizes import DEFLATE_RATIO, check_ratio
 from floodplane._io.packing import pack_rows
@@ -71,7 +71,7 @@ def decode(
 
     header, stream = chunks[0][1], [chunk for chunk in chunks if chunk[0] == b"IDAT"]
     stored = sum(len(body) for _, body in stream)
-    check_ratio(np.prod(shape, dtype=float) * colors.bits / 8, stored, DEFLATE_RATIO)
+    check_ratio(math.prod(shape) * colors.bits / 8, stored, DEFLATE_RATIO)
     if colors.palette is not None:
         header = header[:9] + b"\0" + header[10:]
     is_usual = colors.bits <= 8 and colors.channels != 2  # libspng is faster, but reads only these
@@ -99,6 +99,12 @@ def _decode_passes(header: bytes, stream: list[Chunk], out: Array) -> Array:
     return out
 
 
+def of_rgb(pixels: Array) -> bytes:
+    """Make a whole file of 8-bit colours."""
+    start = b"IHDR", struct.pack(">2I2B3x", *pixels.shape[1::-1], 8, 2)
+    return b"".join(joined([start, *encode(pixels, Colors("rgb", 8)), END]))
+
+
 def encode(samples: Array, colors: Colors) -> Iterator[Chunk]:
     """Deflate blocks of rows side by side. Each ends on a byte, so they join into one stream."""
     step = max(1, _BLOCK_BYTES // samples[0].nbytes)
@@ -109,15 +115,11 @@ def encode(samples: Array, colors: Colors) -> Iterator[Chunk]:
         return lines, packer.compress(lines) + packer.flush(isal_zlib.Z_SYNC_FLUSH)
 
     start, checksum = b"\x78\x5e", isal_zlib.adler32(b"")
-    pool, tops = ThreadPoolExecutor(usable_cpus()), range(0, len(samples), step)
-    if len(tops) > 1:
+    if len(tops := range(0, len(samples), step)) > 1:
         check_room()
-    try:
-        for lines, packed in (pool.map if len(tops) > 1 else map)(deflate, tops):
-            yield b"IDAT", start + packed
-            start, checksum = b"", isal_zlib.adler32(lines, checksum)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    for lines, packed in mapped(deflate, tops):
+        yield b"IDAT", start + packed
+        start, checksum = b"", isal_zlib.adler32(lines, checksum)
     yield b"IDAT", isal_zlib.compressobj(wbits=-15).flush() + checksum.to_bytes(4)
 
 

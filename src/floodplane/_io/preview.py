@@ -1,12 +1,13 @@
 """A picture of a Raster, with a result drawn over it."""
 
-import io
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from floodplane._color.picture import Picture
+from floodplane._io.formats.png import stream
 from floodplane._raster.orientation import upright
 from floodplane._raster.place import BODY_SYSTEMS
 from floodplane._raster.raster_data import RasterData
@@ -16,6 +17,10 @@ _MAGENTA = (255, 0, 160)
 _OPACITY, _TINTED_OPACITY = 0.6, 0.9
 _NODATA = (200, 215, 230)
 _SMALLEST, _LARGEST = 512, 2048
+_NEAREST = Image.Resampling.NEAREST
+_MODES = {"gray": "L", "rgb": "RGB", "cmyk": "CMYK"}  # Pillow's, with a letter for each channel
+_MOST_SAMPLES = 1 << 17  # for the ends of a scale
+_LABEL_COLORS = 251  # a prime, so that the rows of a regular pattern seldom repeat them
 _GOLDEN = (5**0.5 - 1) / 2
 _SHADES = np.array([(10, 170), (30, 255), (130, 255), (60, 210)])
 _YELLOW_TO_BLUE = np.array([(250, 240, 170), (120, 205, 175), (40, 140, 200), (25, 35, 120)])
@@ -48,8 +53,6 @@ def as_png(raster: RasterData) -> bytes:
 
 
 def draw(raster: RasterData, region: Mask, tint: Tint | None = None) -> Preview:
-    from PIL import Image
-
     index, legend = _choose_slice(raster, region), []
     if region.ndim > 2:
         legend.append(
@@ -61,22 +64,31 @@ def draw(raster: RasterData, region: Mask, tint: Tint | None = None) -> Preview:
         for cells in (raster.samples, region, missing, tint.values if tint else region)
     )
     step = -(-max(region.shape) // _LARGEST)
-    values = np.where(region, values, values[region].min(initial=values.flat[region.argmax()]))
-    for axis in (0, 1):  # any cell of the region marks its pixel, so that small holes still show
-        starts = range(0, region.shape[axis], step)
-        region, values = (np.maximum.reduceat(cells, starts, axis) for cells in (region, values))
+    region, values = _shrunk(region, values, step)
     if tint and tint.name == "path":
         for _ in range(max(region.shape) // _SMALLEST):  # a line of one pixel is hard to see
             region = _widened(region)
     missing = missing[::step, ::step]
     picture = _to_rgb(raster, samples[::step, ::step], missing)
-    picture[missing] = _NODATA
-    colors = _colors(tint.name if tint else "", values[region], legend.append)
-    picture[region] += (_TINTED_OPACITY if tint else _OPACITY) * (colors - picture[region])
-    zoom = max(1, _SMALLEST // max(region.shape))
-    data = picture.round().astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
-    Image.fromarray(data).save(file := io.BytesIO(), "PNG", compress_level=3)
-    return Preview(file.getvalue(), legend)
+    picture.paste(_NODATA, mask=Image.fromarray(missing))
+    opacity = np.uint8(255 * (_TINTED_OPACITY if tint else _OPACITY))
+    colors = _colors(tint.name if tint else "", values, region, legend.append)
+    picture.paste(colors, mask=Image.fromarray(region * opacity))
+    if (zoom := _SMALLEST // max(region.shape)) > 1:
+        picture = picture.resize((zoom * picture.width, zoom * picture.height), _NEAREST)
+    return Preview(stream.of_rgb(np.asarray(picture)), legend)
+
+
+def _shrunk(region: Mask, values: Array, step: int) -> tuple[Mask, Array]:
+    """Give each square of cells one pixel. Any of the region marks it, so that small holes show."""
+    for _ in range(2):  # the rows, and then the columns
+        marked, shown = region[::step].copy("K"), values[::step].copy("K")
+        for offset in range(1, min(step, len(region))):
+            count = len(more := region[offset::step])
+            np.copyto(shown[:count], values[offset::step], where=more > marked[:count])
+            marked[:count] |= more
+        region, values = marked.T, shown.T
+    return region, values
 
 
 def _widened(region: Mask) -> Mask:
@@ -84,23 +96,49 @@ def _widened(region: Mask) -> Mask:
     return np.asarray(region | padded[2:, 1:-1] | padded[1:-1, 2:] | padded[2:, 2:])
 
 
-def _colors(name: str, values: Array, explain: Callable[[str], None]) -> Array:
+def _colors(name: str, values: Array, region: Mask, explain: Callable[[str], None]) -> Image.Image:
+    """Colour the values of a region."""
     if name in ("", "path"):
-        return np.array(_MAGENTA)
+        return Image.new("RGB", values.shape[::-1], _MAGENTA)
     if name == "labels":  # steps of the golden angle keep labels that are close in number apart
-        hues = values[:, None] * _GOLDEN % 1
+        numbers = np.arange(_LABEL_COLORS)
+        hues = numbers[:, None] * _GOLDEN % 1
         pure = np.clip(abs((6 * hues + (0, 4, 2)) % 6 - 3) - 1, 0, 1)
-        darkest, brightest = _SHADES[values % len(_SHADES)].T[..., None]
-        return np.asarray(darkest + (brightest - darkest) * pure)
-    # The scale leaves out the most extreme values, which would flatten it.
-    finite = values[np.isfinite(values)]
-    low, high = np.percentile(finite, [1, 99]) if finite.size else (0, 0)
+        darkest, brightest = _SHADES[numbers % len(_SHADES)].T[..., None]
+        return _in_palette(values % np.uint8(_LABEL_COLORS), darkest + (brightest - darkest) * pure)
+    low, high = _usual_range(values[region], 1)
     order = -1 if name == "levels" else 1  # low ground floods first, and is the deepest blue
     first, last = ("yellow", "dark blue")[::order]
     if low < high:
         explain(f"{name} from {low:.4g} ({first}) to {high:.4g} ({last})")
-    stops = np.linspace(low, high, len(_YELLOW_TO_BLUE))
-    return np.stack([np.interp(values, stops, ramp) for ramp in _YELLOW_TO_BLUE[::order].T], -1)
+    stops = np.linspace(0, 255, len(_YELLOW_TO_BLUE))
+    ramps = [np.interp(range(256), stops, ramp) for ramp in _YELLOW_TO_BLUE[::order].T]
+    levels = _levels(values, low, high) if low < high else np.where(values < low, 0, 255)
+    return _in_palette(levels, np.stack(ramps, -1))
+
+
+def _in_palette(indices: Array, palette: Array) -> Image.Image:
+    picture = Image.fromarray(indices.astype(np.uint8))
+    picture.putpalette(palette.round().astype(np.uint8).tobytes())
+    return picture.convert("RGB")
+
+
+def _usual_range(values: Array, percent: float) -> tuple[float, float]:
+    """Find the ends of a scale. It leaves out the most extreme values, which would flatten it."""
+    sample = values[:: 1 + len(values) // _MOST_SAMPLES].astype(np.float64)
+    if not len(finite := sample[np.isfinite(sample)]):
+        return 0, 0
+    low, high = np.percentile(finite, [percent, 100 - percent]).tolist()
+    return low, high
+
+
+def _levels(values: Array, low: float, high: float) -> Array:
+    """Spread the values from `low` to `high` over 0 to 255. NaN becomes 0."""
+    with np.errstate(all="ignore"):
+        levels = np.subtract(values, low, dtype=np.result_type(values, np.float32))
+        levels /= (high - low) / 255
+        np.fmin(np.fmax(levels, 0, out=levels), 255, out=levels)
+    return np.asarray(np.rint(levels, out=levels), np.uint8)
 
 
 def _shown_axes(raster: RasterData) -> list[int]:
@@ -145,27 +183,25 @@ def _choose_slice(raster: RasterData, region: Mask) -> tuple[int | slice, ...]:
     return tuple(index)
 
 
-def _to_rgb(raster: RasterData, samples: Array, missing: Mask) -> Array:
-    """Give floats from 0 to 255: a picture as it looks, or numbers stretched over the greys."""
+def _to_rgb(raster: RasterData, samples: Array, missing: Mask) -> Image.Image:
+    """Show a picture as it looks on white, or numbers stretched over the greys."""
     colors = raster.likely_colors if "b" not in raster.axes.roles else None
     if colors is None or (colors.model == "gray" and (colors.bits > 8 or not raster.colors)):
-        return _stretch(samples[..., 0], missing)[..., None].repeat(3, axis=-1)
-    plain = Picture(samples, colors).plain()
-    levels = plain.samples / np.float32(plain.colors.peak)
-    if plain.colors.model == "cmyk":
-        return np.asarray(255 * (1 - levels[..., :3]) * (1 - levels[..., 3:4]))
-    rgb = levels[..., [0, 1, 2] if plain.colors.model == "rgb" else [0, 0, 0]]
-    return np.asarray(255 * (1 + (rgb - 1) * levels[..., -1:] if plain.colors.alpha else rgb))
+        return Image.fromarray(_stretch(samples[..., 0], missing)).convert("RGB")
+    samples, colors = Picture(samples, colors).plain()
+    if colors.peak != 255 or samples.dtype != np.uint8:
+        samples = _levels(samples, 0, colors.peak)
+    mode, size = _MODES[colors.model], samples.shape[1::-1]
+    picture = Image.frombytes(mode, size, samples[..., : len(mode)].tobytes()).convert("RGB")
+    if colors.alpha:
+        picture.paste("white", mask=Image.fromarray(~samples[..., -1]))
+    return picture
 
 
 def _stretch(cells: Array, missing: Mask) -> Array:
     if cells.dtype.kind in "US":
         cells = np.unique(cells, return_inverse=True)[1].reshape(cells.shape)
-    levels = cells.astype(np.float64)
-    known = levels[np.isfinite(levels) & ~missing]
-    if not known.size:
-        return np.zeros_like(levels)
-    low, high = np.percentile(known, [0.5, 99.5])
-    if low == high:
-        low, high = known.min(), known.max()
-    return np.asarray(np.nan_to_num(np.interp(levels, [low, high], [0, 255 * (high > low)])))
+    low, high = _usual_range(known := cells[~missing], 0.5)
+    if low == high and len(finite := known[np.isfinite(known)]):
+        low, high = float(finite.min()), float(finite.max())
+    return _levels(cells, low, high) if low < high else np.zeros(cells.shape, np.uint8)
