@@ -1,18 +1,20 @@
 """A PNG file as a list of chunks, and the scanlines in them, exactly as they are stored."""
 
-import io
 import math
+import operator
 import struct
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from queue import SimpleQueue
 from typing import cast
 
 import numpy as np
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
 from floodplane._chunked.schedulers import mapped
 from floodplane._color.model import Colors
 from floodplane._io.errors import CUT_OFF, FormatError, check_room
-from floodplane._io.header_sizes import DEFLATE_RATIO, check_ratio
+from floodplane._io.header_sizes import DEFLATE_RATIO, TOO_FEW, check_ratio
 from floodplane._io.packing import pack_rows
 from floodplane._types import Array
 
@@ -21,6 +23,7 @@ Chunk = tuple[bytes, bytes]
 END: Chunk = (b"IEND", b"")
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _BLOCK_BYTES = 1 << 20
+_DECODED_BYTES = 1 << 18  # a block is copied several times, and so should fit in the cache
 # For each pass of an interlaced file: its first row and column, and its steps down and across.
 _ADAM7 = (
     (0, 0, 8, 8),
@@ -75,28 +78,56 @@ def decode(
     if colors.palette is not None:
         header = header[:9] + b"\0" + header[10:]
     is_usual = colors.bits <= 8 and colors.channels != 2  # libspng is faster, but reads only these
-    if header[12] == 1 and not is_usual:
-        return _decode_passes(header, stream, np.empty(shape, f"u{colors.bits // 8}"))
     decoder = imagecodecs.spng_decode if is_usual else imagecodecs.png_decode
+    is_interlaced = header[12] == 1
+    if not is_usual if is_interlaced else colors.bits >= 8 and stored > _BLOCK_BYTES:
+        out = np.empty(shape, f"u{colors.bits // 8}")
+        passes = [out[y::down, x::across] for y, x, down, across in _ADAM7]
+        _decode_blocks(decoder, header, stream, passes if is_interlaced else [out])
+        return out
     if len(chunks) > 1 + len(stream) or header != chunks[0][1]:
         content = b"".join(joined([(b"IHDR", header), *stream, END]))
     data = decoder(content).reshape(shape)
     return np.asarray(data >> 8 - colors.bits if colors.bits < 8 else data)  # they come stretched
 
 
-def _decode_passes(header: bytes, stream: list[Chunk], out: Array) -> Array:
-    """Decode each pass as a picture of its own, since libpng logs a warning for interlacing."""
-    import imagecodecs
+def _decode_blocks(
+    decoder: Callable[[bytes], Array], header: bytes, stream: list[Chunk], passes: list[Array]
+) -> None:
+    """Decode blocks of rows as pictures of their own, while another thread inflates them.
 
-    passes = [view for y, x, down, across in _ADAM7 if (view := out[y::down, x::across]).size]
-    sizes = [view.nbytes + len(view) for view in passes]  # each row starts with its filter
-    packed = b"".join(body for _, body in stream)
-    lines = io.BytesIO(isal_zlib.decompressobj().decompress(packed, sum(sizes)))
-    for view, size in zip(passes, sizes, strict=True):
-        own_header = struct.pack(">2I4sx", view.shape[1], len(view), header[8:12])
-        chunks = [(b"IHDR", own_header), (b"IDAT", isal_zlib.compress(lines.read(size), 0)), END]
-        view[...] = imagecodecs.png_decode(b"".join(joined(chunks))).reshape(view.shape)
-    return out
+    ISA-L is faster than the decoder's own zlib, and libpng would log a warning for interlacing.
+    """
+    blocks = [
+        (view, top, view[top : top + step])
+        for view in passes
+        if view.size and (step := max(1, _DECODED_BYTES // view[0].nbytes))
+        for top in range(0, len(view), step)
+    ]
+    inflated = SimpleQueue[bytes]()
+
+    def inflate() -> None:
+        try:
+            inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+            inflater.decompress(b"".join(body for _, body in stream), 0)
+            for *_, rows in blocks:
+                if not inflater.eof:
+                    inflated.put(inflater.decompress(b"", rows.nbytes + len(rows)))
+        finally:
+            inflated.put(b"")
+
+    def unfilter() -> None:
+        for view, top, rows in blocks:
+            if len(lines := inflated.get()) < rows.nbytes + len(rows):  # each starts with a filter
+                raise FormatError(TOO_FEW)
+            above = view[top - 1] if top else np.zeros_like(view[0])
+            lines = b"\0" + above.astype(f">u{view.itemsize}").tobytes() + lines
+            own_header = struct.pack(">2I4sx", rows.shape[1], 1 + len(rows), header[8:12])
+            chunks = [(b"IHDR", own_header), (b"IDAT", zlib.compress(lines, 0)), END]
+            rows[...] = decoder(b"".join(joined(chunks)))[1:].reshape(rows.shape)
+
+    check_room()
+    list(mapped(operator.call, [inflate, unfilter]))
 
 
 def of_rgb(pixels: Array) -> bytes:
