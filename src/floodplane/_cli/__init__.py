@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import click
 
-from floodplane._cli import process
+from floodplane._cli import process, spare_imports
 from floodplane._cli.messages import Transcript, say
 from floodplane._io import gdal_settings
 
@@ -76,6 +76,7 @@ def floodplane(ctx: click.Context) -> None:
     ctx.with_resource(process.libraries_silenced())
     if ctx.obj:  # the process is the command's own, and ends with it
         process.hide_printing()
+        spare_imports.hide()
         gdal_settings.set_for_command()
 
 
