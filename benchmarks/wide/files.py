@@ -23,10 +23,10 @@ import workloads
 import xarray
 import zarr
 from PIL import Image
-from wide import Row
 from workloads import Array
 
 import floodplane as fp
+from wide import Row
 
 ON_A_MAP = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 6e6)}
 
@@ -229,8 +229,10 @@ def _both_ways(peer: Peer, what: str, cells: Array, folder: Path) -> Iterator[Ro
         return np.array_equal(peer.read(ours), peer.read(source))
 
     if peer.is_written:
-        edit = fp.open(source).with_values(_cells(source))
-        writes = partial(edit.save, ours), partial(peer.write, theirs, cells)
+        raster = fp.open(source)
+        if source.is_dir():  # a store would be read again for each save
+            raster = raster.with_values(cells)
+        writes = partial(raster.save, ours), partial(peer.write, theirs, cells)
         yield Row(f"save {job}", peer.library, *writes, check=check)
 
 
