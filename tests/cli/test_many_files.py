@@ -1,5 +1,11 @@
 """Many inputs: where their results go, and the files that go with each."""
 
+import errno
+import json
+import multiprocessing
+import os
+import signal
+import sys
 from pathlib import Path
 
 import nibabel
@@ -7,6 +13,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+
+import floodplane as fp
+from floodplane._cli import batch
 
 RING = np.pad([[[0]]], 1, constant_values=1).astype("u1")
 
@@ -65,3 +74,125 @@ def test_a_preview_replaces_no_input(cli):
         Image.fromarray(RING[1]).save(name)
     line = "label a.png b.png a-check.png --preview {stem}-check.png"
     assert "would replace the input a-check.png" in cli.refusal(line)
+
+
+@pytest.fixture
+def rings(cli):
+    """Files that each have a hole of another size."""
+    names = [f"{number:02}.png" for number in range(1, 41)]
+    for size, name in enumerate(names, 1):
+        Image.fromarray(np.pad(np.zeros((1, size), "u1"), 1, constant_values=9)).save(name)
+    return names
+
+
+def are_filled(folder, names):
+    return all(np.asarray(fp.open(Path(folder, name))).all() for name in names)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_batch_reports_in_order_and_leaves_only_its_outputs(cli, rings, workers):
+    Path(rings[7]).write_bytes(b"")
+    good = rings[:7] + rings[8:]
+    for _ in range(2):  # the second replaces what the first wrote
+        flags = f"--output-dir out --preview out/p{{name}} --json --workers {workers}"
+        run = cli.run("holes", *rings, flags)
+        reports = [json.loads(line) for line in run.out.splitlines()]
+        assert [(each["file"], each["cells"]) for each in reports] == [
+            (name, int(name[:2])) for name in good
+        ]
+        assert (run.status, run.err.count("08.png: it is empty")) == (2, 1)
+        assert sorted(os.listdir("out")) == good + [f"p{name}" for name in good]  # noqa: PTH208
+    assert are_filled("out", good)
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_workers_may_be_started_in_any_way(cli, rings, method):
+    start = f"import multiprocessing; multiprocessing.set_start_method({method!r})"
+    run = cli.process("label", *rings, "--output-dir out --table t.csv --workers 2", before=start)
+    assert (run.status, run.err.count("\n")) == (0, len(rings)), run.err
+    assert pd.read_csv("t.csv")["file"].tolist() == rings
+    assert written("out") == [f"out/{name}" for name in rings]
+
+
+def test_each_output_is_flushed_before_it_is_renamed(cli, rings, monkeypatch):
+    flushed, was_flushed, rename = set(), [], Path.replace
+
+    def watched(draft, place):
+        was_flushed.append(draft.stat().st_ino in flushed)
+        return rename(draft, place)
+
+    monkeypatch.setattr(os, "fsync", lambda file: flushed.add(os.fstat(file).st_ino))
+    monkeypatch.setattr(Path, "replace", watched)
+    cli("holes", *rings, "--output-dir out --workers 1")
+    assert was_flushed == [True] * len(rings)
+
+
+def test_a_file_that_cannot_take_its_place_is_named_and_not_reported(cli, rings, monkeypatch):
+    rename = Path.replace
+
+    def failing(draft, place):
+        if place.name == rings[4]:
+            raise OSError(errno.EIO, "Input/output error")
+        return rename(draft, place)
+
+    monkeypatch.setattr(Path, "replace", failing)
+    run = cli.run("label", *rings, "--output-dir out --table t.csv --workers 1")
+    good = rings[:4] + rings[5:]
+    assert run.status == 2
+    assert run.err.splitlines()[4] == f"floodplane: {Path('out', rings[4])}: input/output error"
+    assert pd.read_csv("t.csv")["file"].tolist() == good
+    assert sorted(path.name for path in Path("out").iterdir()) == good
+
+
+def test_sidecars_go_with_their_own_files_in_a_batch(cli, rings):
+    Path("05.pgw").write_text("2\n0\n0\n-2\n10\n20\n")
+    Path("out").mkdir()
+    Path("out/09.png.aux.xml").write_text("<PAMDataset/>")
+    cli("holes", *rings, "--output-dir out --workers 1")
+    assert written("out") == sorted(f"out/{name}" for name in [*rings, "05.pgw"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="signals a group of forked processes")
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("sign", ["SIGINT", "SIGTERM"])
+def test_a_stopped_batch_leaves_only_whole_files(cli, rings, sign, workers):
+    stop = f"""
+import multiprocessing, os, pathlib, signal, time
+multiprocessing.set_start_method("fork")
+signal.signal(signal.SIGINT, signal.default_int_handler)
+read = pathlib.Path.read_bytes
+def stopping(path):
+    if path.name == "04.png":
+        os.killpg(0, signal.{sign})
+    time.sleep(0.05)
+    return read(path)
+pathlib.Path.read_bytes = stopping
+"""
+    flags = f"--output-dir out --workers {workers}"
+    run = cli.process("holes", *rings, flags, before=stop, start_new_session=True)
+    assert run.status == 128 + getattr(signal, sign)
+    assert "Traceback" not in run.err
+    names = {path.name for path in Path("out").iterdir()}
+    assert set(rings[:3]) <= names < set(rings)
+    assert are_filled("out", names)
+
+
+@pytest.mark.parametrize("processes", [1, 2, 61])
+@pytest.mark.parametrize("size", [0, 1 << 16, 1 << 24])
+def test_lots_hold_every_file_once(processes, size):
+    files = list(range(500))
+    lots = list(batch._in_lots(files, [size] * len(files), processes))
+    assert [file for lot in lots for file in lot] == files
+    assert len(lots) >= processes
+    assert all(len(lot) <= batch.LOT_FILES for lot in lots)
+    assert all(size * (len(lot) - 1) < batch.LOT_BYTES for lot in lots)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+@pytest.mark.parametrize("table", ["link.csv", "hard.csv", "none/../grid.csv", "here/grid.csv"])
+def test_a_table_replaces_no_input_under_another_name(cli, rings, table):
+    Path("grid.csv").write_text("0,1\n1,0\n")
+    Path("link.csv").symlink_to("grid.csv")
+    Path("hard.csv").hardlink_to("grid.csv")
+    Path("here").symlink_to(".")
+    assert "made from" in cli.refusal("label grid.csv", *rings, "--table", table)

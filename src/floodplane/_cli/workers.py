@@ -50,6 +50,7 @@ def side_by_side(
 def _start_worker(stop: Semaphore) -> None:
     for number in set(interruptions.STOPS) - {signal.SIGTERM}:  # those of the terminal
         signal.signal(number, signal.SIG_IGN)
+    process.hide_printing()
     gc.freeze()
     _stops.append(stop)
     threading.Thread(target=_end_with_parent, args=[stop], daemon=True).start()

@@ -15,7 +15,7 @@ _ADDRESS = re.compile(r"(https?):[/\\]+([^/\\?#]+)([^?#]*)\??([^#]*)", re.IGNORE
 def input_path(given: str | os.PathLike[str]) -> Path:
     """Return the path that stands for a file's name or for an http or https address."""
     if (match := _ADDRESS.match(os.fspath(given))) is None:
-        return Path(given)
+        return given if isinstance(given, Path) else Path(given)
     scheme, host, rest, query = match.groups()
     if query:
         host += "|" + quote(query, safe="")
