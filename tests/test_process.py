@@ -46,12 +46,13 @@ def test_operations_are_listed_before_they_are_loaded():
 @pytest.mark.parametrize("switch", ["", "auto", "portable"])
 def test_the_switch_picks_the_build(switch):
     vector = switch != "portable" and _core.cpu_has_avx2()
-    name = run("print(fp._engine.core.__name__)", FLOODPLANE_SIMD=switch).stdout.strip()
+    code = "from floodplane._engine import core; print(core.__name__)"
+    name = run(code, FLOODPLANE_SIMD=switch).stdout.strip()
     assert name == ("floodplane._core_avx2" if vector else "floodplane._core")
 
 
 def test_a_mistyped_switch_is_an_error():
-    assert "'auto' or 'portable'" in run("", FLOODPLANE_SIMD="portabel").stderr
+    assert "'auto' or 'portable'" in run("fp.flood", FLOODPLANE_SIMD="portabel").stderr
 
 
 def test_many_callers_at_once():

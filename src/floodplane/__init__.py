@@ -6,9 +6,6 @@ Every function takes a NumPy array, a Dask array, or a `Raster`, which `open` re
 import importlib
 from typing import TYPE_CHECKING
 
-from floodplane._engine.grid import Border
-from floodplane._engine.region import Region
-
 __all__ = [
     "Border",
     "Raster",
@@ -45,6 +42,8 @@ __all__ = [
 if TYPE_CHECKING:
     __version__: str
 
+    from floodplane._engine.grid import Border
+    from floodplane._engine.region import Region
     from floodplane._ops.clear_border import clear_border
     from floodplane._ops.contacts import contacts
     from floodplane._ops.distance import distance
@@ -75,7 +74,9 @@ if TYPE_CHECKING:
 else:
     # Any other function is in the file of its name in `_ops`.
     _MODULES = {
+        "Border": "_engine.grid",
         "Raster": "_public.raster",
+        "Region": "_engine.region",
         "Table": "_public.table",
         "fill": "_ops.flood",
         "open": "_public.opening",

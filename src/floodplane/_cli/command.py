@@ -1,7 +1,6 @@
 """A command that works on files: its help, and running it on one input or on many."""
 
 import glob
-import json
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -60,6 +59,8 @@ class FileCommand(click.Command):
             error.ctx = ctx
             raise
         if given["as_json"]:
+            import json
+
             print_result(json.dumps(report.fields))
         say(report.line)
         return 0

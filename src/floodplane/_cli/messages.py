@@ -27,9 +27,11 @@ def hint(*parts: str | Keyword) -> None:
 
 def say(message: str) -> None:
     """Print one line. Names and text from files may hold anything, so controls are escaped."""
-    shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in message)
+    if not message.isprintable():
+        shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in message)
+        message = "".join(shown)
     with contextlib.suppress(OSError):  # nobody is listening, and the work is no worse for it
-        click.echo("".join(shown), err=True)
+        click.echo(message, err=True)
 
 
 def print_result(line: str) -> None:

@@ -16,7 +16,7 @@ from typing import TypeVar
 import click
 
 from floodplane import _interruptions as interruptions
-from floodplane._cli import process
+from floodplane._cli import process, spare_imports
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -50,7 +50,9 @@ def side_by_side(
 def _start_worker(stop: Semaphore) -> None:
     for number in set(interruptions.STOPS) - {signal.SIGTERM}:  # those of the terminal
         signal.signal(number, signal.SIG_IGN)
+    # Only a forked worker has inherited these.
     process.hide_printing()
+    spare_imports.hide()
     gc.freeze()
     _stops.append(stop)
     threading.Thread(target=_end_with_parent, args=[stop], daemon=True).start()
