@@ -260,5 +260,7 @@ def test_a_column_that_is_not_there(shape, options, message):
     ],
 )
 def test_bad_limits(limits, error, message):
-    with pytest.raises(error, match=message):
-        fp.keep(np.ones((3, 3), bool), limits, spacing=2)
+    # The limits are checked at once, even where nothing is measured yet.
+    for image in np.ones((3, 3), bool), np.ones((0, 3), bool), da.ones((3, 3), dtype=bool):
+        with pytest.raises(error, match=message):
+            fp.keep(image, limits, spacing=2)

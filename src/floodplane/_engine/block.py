@@ -133,7 +133,7 @@ class Block:
             return None
         if (key := background[0]) not in self._integers:
             cells = self.cells.as_integers(key)
-            self._integers[key] = cells and Block(cells, self.starts, self.arrays)
+            self._integers[key] = Block(cells, self.starts, self.arrays) if cells else None
         return self._integers[key]
 
     def other_values(self, background: Value) -> list[Value]:

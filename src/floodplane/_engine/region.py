@@ -10,7 +10,9 @@ from floodplane._types import Box, Mask
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Region:
-    """What `flood_region` finds. ``image[region.slices][region.mask]`` are its cells.
+    """A region as a bounding box and a mask of that box, as `flood_region` returns it.
+
+    ``image[region.slices][region.mask]`` are its cells.
 
     Attributes
     ----------

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias, Unpack, overload
+from typing import TYPE_CHECKING, Self, TypeAlias, Unpack, overload
 
 import numpy as np
 
-from floodplane._engine.cells import LazyCells
 from floodplane._engine.grid import GridOptions
 from floodplane._engine.shapes import Measured
 from floodplane._engine.tables import Keep
@@ -107,10 +106,19 @@ def keep(
     foreground = objects.erasable(only)
     tabulator, arrays = Tabulator.of(objects, foreground, map(str, limits), intensity, spacing)
     within = Within(tabulator, dict(limits), {name: array.dtype for name, array in arrays.items()})
-    if isinstance(objects.cells, LazyCells) or not objects.cells.grid.words:
-        within.ranges(tabulator.empty())  # which would else be checked late, or never
-    operation = Keep(foreground, tabulator.operation, within)
+    if not objects.cells.grid.words:
+        within.check()
+    operation = KeepWithin(foreground, tabulator.operation, within)
     return objects.as_edit(objects.run(operation, arrays=arrays))
+
+
+@dataclass
+class KeepWithin(Keep):
+    decide: Within
+
+    def for_chunks(self) -> Self:
+        self.decide.check()  # now, and not when the result is computed
+        return self
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,10 @@ class Within:
     limits: Limits
     dtypes: Mapping[str, DType]
     """Those of the intensities."""
+
+    def check(self) -> None:
+        """Check the limits before there is a table."""
+        self.ranges(self.tabulator.empty())
 
     def ranges(self, table: Mapping[str, Array]) -> dict[str, tuple[float, float]]:
         """Check the limits against a table, and convert them to the units of its columns."""
