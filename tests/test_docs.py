@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import floodplane
+from floodplane._cli import COMMANDS
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [
@@ -82,3 +83,12 @@ def test_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_every_function_and_command_is_listed():
+    functions = {name for name in floodplane.__all__ if name.islower()} - {"open"}
+    listed = re.findall(r"\| `(\w+)\(", (ROOT / "docs" / "api.md").read_text("utf-8"))
+    assert set(listed) == functions
+    page = (ROOT / "docs" / "cli.md").read_text("utf-8")
+    for command in " ".join(COMMANDS.values()).split():
+        assert re.search(rf"^\| .*`{command}[ `]", page, re.MULTILINE), command
