@@ -6,8 +6,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -87,14 +86,7 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
     """Refuse a run in which a file would be written twice, or one that is read would be lost."""
     if STDIO in each:
         raise click.UsageError("standard input has no name to write under; give it alone, with -o")
-    real_folder = cache(os.path.realpath)  # most of the files share theirs
-
-    def real_name(path: Path) -> str:
-        folder, name = os.path.split(file := split_member(path)[0])
-        if name in ("", os.curdir, os.pardir) or os.path.islink(file):
-            return os.path.realpath(file)
-        return os.path.join(real_folder(folder), name)
-
+    real_name = _RealNames()
     written_flags = ("output", *FURTHER_OUTPUTS)
     seconds = {
         path for names in each.values() for f, path in names.items() if f not in written_flags
@@ -130,7 +122,30 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
         outputs.check_apart([table], None, _near(table, others, real_name))
 
 
-def _near(path: Path, others: Iterable[Path], real_name: Callable[[Path], str]) -> Iterator[Path]:
+class _RealNames:
+    """Finds the file that a name leads to. Each name and each folder is looked up once."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, str] = {}
+        self._folders: dict[str, str | None] = {}
+
+    def __call__(self, path: Path) -> str:
+        if (given := str(path)) not in self._files:
+            self._files[given] = self._look_up(path)
+        return self._files[given]
+
+    def _look_up(self, path: Path) -> str:
+        folder, name = os.path.split(path)
+        if folder not in self._folders:
+            is_in_a_file = bool(split_member(path)[1])
+            self._folders[folder] = None if is_in_a_file else os.path.realpath(folder)
+        real_folder = self._folders[folder]
+        if real_folder is None or name in ("", os.curdir, os.pardir) or os.path.islink(path):
+            return os.path.realpath(split_member(path)[0])
+        return os.path.join(real_folder, name)
+
+
+def _near(path: Path, others: Iterable[Path], real_name: _RealNames) -> Iterator[Path]:
     """Pick the files that may be the same as one, hold it or lie in it."""
     own, found = real_name(path), paths.status_of(path)
     for other in others:
@@ -140,7 +155,7 @@ def _near(path: Path, others: Iterable[Path], real_name: Callable[[Path], str]) 
             yield other
 
 
-def make_folders(paths: Iterable[Path]) -> None:
-    for folder in {path.parent for path in paths}:
+def make_folders(files: Iterable[Path]) -> None:
+    for folder in map(Path, {os.path.dirname(file) for file in files}):
         with blaming(folder):
             folder.mkdir(parents=True, exist_ok=True)
