@@ -1,5 +1,7 @@
 """The compiled loops. Arrays come arranged by the grid, with channels, if any, last."""
 
+from collections.abc import Sequence
+
 from floodplane._types import Array, Condition, Effort, Layout, LinkRule, Mask, Words
 
 def cpu_has_avx2() -> bool: ...
@@ -207,6 +209,17 @@ def find_middles(layout: Layout, values: Array, offsets: Array, middles: Array, 
 
 def count_contacts(layout: Layout, open: Words, links: LinkRule, strides: list[int], /) -> bytes:
     """Return records of int64: the bits of two values, a place, and their faces on each axis."""
+
+def first_odd_row(board: Sequence[object], /) -> int:
+    """Find the first row that is no list, tuple or string as long as row 0, or return -1."""
+
+def repeats_a_row(board: Sequence[object], /) -> bool:
+    """Tell whether one object stands for several rows."""
+
+def recolored_rows(
+    board: Sequence[object] | Array, row: int, column: int, color: object, /
+) -> dict[int, list[object]]:
+    """Flood the cells that equal one, and return a painted copy of each row that this enters."""
 
 class Pieces:
     """Arrays that are read have `count` entries. Those that are added up in have `parts`."""

@@ -192,3 +192,19 @@ def test_a_bad_cell_is_refused(cell, error):
         reveal(["EE", "EE"], cell)
     with pytest.raises(error, match="cell"):
         recolor(np.zeros((2, 2)), cell, 1)
+
+
+def test_rows_of_several_kinds_keep_them():
+    board = ["ab", ["a", "a"], ("b", "a")]
+    assert recolor(board, (0, 0), "c") == ["cb", ["c", "c"], ("b", "c")]
+
+
+def test_a_cell_that_cannot_be_compared_leaves_the_board_as_it_was():
+    board = [[0, 0, np.zeros(2)]]
+    with pytest.raises(ValueError, match="ambiguous"):
+        recolor(board, (0, 0), 1, in_place=True)
+    assert board[0][:2] == [0, 0]
+
+
+def test_recoloring_in_the_same_color_ends():
+    assert recolor([[1, 1], [1, 0]], (0, 0), 1.0) == [[1.0, 1.0], [1.0, 0]]

@@ -190,5 +190,6 @@ void bind_shortcuts(nb::module_& module);
 void bind_pieces(nb::module_& module);
 void bind_levels(nb::module_& module);
 void bind_basins(nb::module_& module);
+void bind_boards(nb::module_& module);
 
 }  // namespace floodplane

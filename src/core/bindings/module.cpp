@@ -12,4 +12,5 @@ FLOODPLANE_DEFINE_MODULE(FLOODPLANE_MODULE, module) {
   floodplane::bind_pieces(module);
   floodplane::bind_levels(module);
   floodplane::bind_basins(module);
+  floodplane::bind_boards(module);
 }

@@ -8,7 +8,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from floodplane._ops.fill_holes import fill_holes
-from floodplane._ops.flood import fill, flood
+from floodplane._ops.flood import fill
 from floodplane.boards import _kinds as kinds
 from floodplane.boards import _minefield as minefield
 
@@ -48,8 +48,8 @@ def capture(board: _BoardT, *, in_place: bool = False) -> _BoardT:
     shape = kinds.shape_of(board, in_place)
     before = after = kinds.read_codes(board, shape, kinds.CAPTURE_SYMBOLS)
     if min(shape) > 2:  # on a narrower board every cell is on the border
-        after = fill_holes(before, background=ord("O"), value=ord("X"))
-    return cast(_BoardT, kinds.write_codes(board, after != before, after, in_place))
+        after = fill_holes(before, background=ord("O"))
+    return cast(_BoardT, kinds.write_codes(board, before, after, in_place))
 
 
 def recolor(board: _BoardT, cell: kinds.Cell, color: object, *, in_place: bool = False) -> _BoardT:
@@ -90,13 +90,12 @@ def recolor(board: _BoardT, cell: kinds.Cell, color: object, *, in_place: bool =
     ['~~#.', '~#..']
     """
     cell = kinds.locate(cell, kinds.shape_of(board, in_place))
-    if isinstance(board, np.ndarray) and board.dtype.kind in "biuf":
-        number = cast(float, color)  # `fill` refuses anything else
-        return cast(_BoardT, fill(board, cell, number, out=board if in_place else None))
-    kinds.check_color(board, color)
-    region = flood(kinds.cells_like(board, cell), cell)
-    # Boxed, so that a colour such as an RGB tuple is one value and not three.
-    return cast(_BoardT, kinds.write(board, region, np.fromiter([color], object), in_place))
+    if not isinstance(board, np.ndarray) or board.dtype.kind == "O":
+        return cast(_BoardT, kinds.recolor_objects(board, cell, color, in_place))
+    if board.dtype.kind not in "biuf":
+        return cast(_BoardT, kinds.recolor_strings(board, cell, color, in_place))
+    number = cast(float, color)  # `fill` refuses anything else
+    return cast(_BoardT, fill(board, cell, number, out=board if in_place else None))
 
 
 def reveal(board: _BoardT, cell: kinds.Cell, *, in_place: bool = False) -> _BoardT:
@@ -134,11 +133,12 @@ def reveal(board: _BoardT, cell: kinds.Cell, *, in_place: bool = False) -> _Boar
     ['B1E1B', 'B1M1B', 'B111B', 'BBBBB']
     """
     shape = kinds.shape_of(board, in_place)
-    codes = kinds.read_codes(board, shape, kinds.REVEAL_SYMBOLS)
-    clicked = np.zeros(shape, bool)
-    clicked[kinds.locate(cell, shape)] = True
-    mines = (codes == ord("M")) | (codes == ord("X"))
-    counts = minefield.count_around(mines)
-    opened = minefield.cascade(clicked, (codes == ord("E")) | (codes == ord("M")), counts)
-    np.copyto(codes, minefield.opened_codes(mines, counts), where=opened)
-    return cast(_BoardT, kinds.write_codes(board, opened, codes, in_place))
+    before = after = kinds.read_codes(board, shape, kinds.REVEAL_SYMBOLS)
+    cell = kinds.locate(cell, shape)
+    if chr(before[cell]) in "EM":
+        hidden_mines = before == ord("M")
+        mines = hidden_mines | (before == ord("X"))
+        counts = minefield.count_around(mines)
+        opened = minefield.cascade(cell, hidden_mines | (before == ord("E")), counts)
+        after = np.where(opened, minefield.opened_codes(mines, counts), before)
+    return cast(_BoardT, kinds.write_codes(board, before, after, in_place))

@@ -14,10 +14,14 @@ def count_around(marked: Mask) -> Array:
     return np.asarray(columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:])
 
 
-def cascade(clicked: Mask, shut: Mask, counts: Array) -> Mask:
-    """Find the cells that open: those clicked, the shut blanks they lead to, and their rims."""
-    blanks = flood(shut & (counts == 0), clicked, low=True, connectivity=8)
-    return shut & (clicked | (count_around(blanks) > 0))
+def cascade(cell: tuple[int, int], shut: Mask, counts: Array) -> Mask:
+    """Find the cells that open: a shut one, the shut blanks that it leads to, and their rims."""
+    if counts[cell]:
+        opened = np.zeros(shut.shape, bool)
+        opened[cell] = True
+        return opened
+    blanks = flood(shut & (counts == 0), cell, connectivity=8)
+    return shut & (count_around(blanks) > 0)
 
 
 def opened_codes(mines: Mask, counts: Array) -> Array:

@@ -144,7 +144,8 @@ class Game:
         block = _block_around(cell)
         is_satisfied = np.count_nonzero(self._flags[block]) == self._counts[cell]
         if self._state == "playing" and self._opened[cell] and is_satisfied:
-            self._open(block)
+            corner = [span.start for span in block]
+            self._open(*map(tuple, (np.argwhere(~self._opened[block]) + corner).tolist()))
 
     def _lay(self, mines: Mask) -> None:
         self._mines, self._counts, self._is_laid = mines, minefield.count_around(mines), True
@@ -162,10 +163,10 @@ class Game:
             left -= int(np.count_nonzero(places))
         return mines
 
-    def _open(self, cells: kinds.Cell | tuple[slice, slice]) -> None:
-        clicked = np.zeros_like(self._opened)
-        clicked[cells] = True
-        self._opened |= minefield.cascade(clicked, ~(self._opened | self._flags), self._counts)
+    def _open(self, *cells: kinds.Cell) -> None:
+        for cell in cells:
+            if not (self._opened[cell] or self._flags[cell]):
+                self._opened |= minefield.cascade(cell, ~(self._opened | self._flags), self._counts)
         if (self._opened & self._mines).any():
             self._state = "lost"
         elif (self._opened | self._mines).all():
