@@ -41,6 +41,17 @@ def spread(
 ) -> None:
     """Turn the seeds in `reached` into the pieces of `open` that hold one."""
 
+def fill_and_measure(
+    layout: Layout,
+    conditions: list[Condition],
+    seed: int,
+    budget: int,
+    effort: Effort,
+    targets: list[tuple[Array, bytes]],
+    /,
+) -> tuple[int, list[int], list[int]]:
+    """Paint a seed's region in each array with the bytes beside it, and return its `bounds`."""
+
 def flood_from_seed(
     layout: Layout,
     conditions: list[Condition],

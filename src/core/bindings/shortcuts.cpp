@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "bindings/pieces.hpp"
+#include "kernels/bounds.hpp"
 #include "kernels/edges.hpp"
 #include "pieces/write.hpp"
 #include "runtime/memory.hpp"
@@ -10,6 +11,55 @@
 
 namespace floodplane {
 namespace {
+
+// The region of a seed: a few words, or else a whole mask.
+struct Reached {
+  std::optional<std::vector<SparseWord>> few;
+  Scratch<Word> mask;
+};
+
+Reached reach(const Grid& grid, const std::vector<Condition>& conditions, Index seed, Index budget,
+              const Effort& effort, Workers& workers) {
+  Reached region{flood_nearby(grid, conditions, nullptr, {seed}, {budget}, workers), {}};
+  if (region.few) return region;
+  const auto open = scratch_array<Word>(grid.size());
+  select(grid, conditions, {}, open.get(), workers);
+  region.mask = scratch_array<Word>(grid.size());
+  write_edges(grid, 0, region.mask.get(), workers);
+  set_bit(region.mask.get(), seed, 1);
+  spread({grid, open.get(), nullptr}, region.mask.get(), effort, workers);
+  return region;
+}
+
+// Each target is an array, which is painted in place, and the bytes of its paint.
+nb::tuple fill_and_measure(nb::tuple layout, nb::list given, Index seed, Index budget,
+                           nb::tuple given_effort, nb::list given_targets) {
+  Call call(layout);
+  const Grid& grid = call.grid;
+  const auto conditions = call.conditions(given);
+  const Effort effort = read_effort(given_effort);
+  require(seed >= 0 && seed >> 6 < grid.size(), "a seed inside");
+  std::vector<std::pair<View, const Byte*>> targets;
+  for (nb::handle item : given_targets) {
+    const View out = call.out_view(item[0]);
+    targets.emplace_back(out, call.items<const Byte>(item[1], out.cell_size()));
+  }
+
+  const Reached region = call.run(
+      [&](Workers& workers) { return reach(grid, conditions, seed, budget, effort, workers); });
+  const auto write = [&](Workers& workers) {
+    for (const auto& [out, value] : targets) {
+      if (region.few) {
+        paint_sparse(grid, *region.few, value, out);
+      } else {
+        paint(grid, region.mask.get(), value, out, workers);
+      }
+    }
+    return region.few ? bounds_of(grid, *region.few) : bounds_of(grid, region.mask.get());
+  };
+  const Bounds box = call.run(write, false);
+  return nb::make_tuple(box.cells, box.starts, box.stops);
+}
 
 // Without `given_value`, `out` is to be the region as bools.
 bool flood_from_seed(nb::tuple layout, nb::list given, Index seed, Index budget,
@@ -28,17 +78,10 @@ bool flood_from_seed(nb::tuple layout, nb::list given, Index seed, Index budget,
   const Byte* value = is_mask ? &kTrue : call.items<const Byte>(given_value, out.cell_size());
   const bool in_place = out.data == image.data;
 
-  std::optional<std::vector<SparseWord>> few;
-  Scratch<Word> region;
-  call.run([&](Workers& workers) {
-    if ((few = flood_nearby(grid, conditions, nullptr, {seed}, {budget}, workers))) return;
-    const auto open = scratch_array<Word>(grid.size());
-    select(grid, conditions, {}, open.get(), workers);
-    region = scratch_array<Word>(grid.size());
-    write_edges(grid, 0, region.get(), workers);
-    set_bit(region.get(), seed, 1);
-    spread({grid, open.get(), nullptr}, region.get(), effort, workers);
-  });
+  const Reached reached = call.run(
+      [&](Workers& workers) { return reach(grid, conditions, seed, budget, effort, workers); });
+  const auto& few = reached.few;
+  const auto& region = reached.mask;
   const auto write = [&](Workers& workers) {
     if (few) {
       if (!in_place) copy_cells(grid, is_mask ? nullptr : &image, out, workers);
@@ -147,6 +190,7 @@ void label_integers(nb::tuple layout, nb::list given, Index most_32_bit_labels,
 void bind_shortcuts(nb::module_& module) {
   module.def("flood_from_seed", flood_from_seed, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg(), nb::arg().none(), nb::arg());
+  module.def("fill_and_measure", fill_and_measure);
   module.def("fill_holes_in_mask", fill_holes_in_mask);
   module.def("label_integers", label_integers);
 }

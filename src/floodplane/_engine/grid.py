@@ -185,7 +185,7 @@ def check_is_no_batch(shape: Index) -> None:
 
 
 def grid_of(array: Array, connectivity: int = 1, axes: tuple[int, ...] | None = None) -> Grid:
-    return Grid.of(array.shape, array.strides, connectivity, axes, (), None)
+    return Grid.of(array.shape, array.strides, connectivity, axes, None, None)
 
 
 @lru_cache(maxsize=256)

@@ -71,6 +71,29 @@ def flood(
     return out if is_done else None
 
 
+def fill_and_measure(
+    image: Array,
+    seed: Index,
+    bounds: tuple[int, ...],
+    walls: Array | None,
+    targets: list[tuple[Array, bytes]],
+    options: tuple[Any, ...],
+) -> tuple[int, list[int], list[int]] | None:
+    """Paint a checked seed's region in some arrays, and return its size, its starts and its stops.
+
+    The region's cells are within the `bounds` of a condition, and are 0 in any `walls`.
+    """
+    if not (known := _plan_for(image, None, options)) or not known.grid.is_arranged:
+        return None
+    _, grid, effort, (_, budget), _ = known
+    conditions = [(image, bounds, False)]
+    if walls is not None:
+        conditions.append(mask_is(grid, walls, False))
+    return _engine.core.fill_and_measure(
+        grid.layout, conditions, grid.position(seed), budget, effort, targets
+    )
+
+
 def fill_holes(image: Any, background: Any, out: Any, options: tuple[Any, ...]) -> Array | None:
     """Fill the holes of a mask, which has the background and one other value."""
     if not (known := _plan_for(image, out, options)) or 1 in image.shape:
@@ -131,7 +154,7 @@ def plan(shape: Index, strides: Index, dtype: DType, _threads: int, *options: An
         return None
     if options[0] not in (None, -1, len(shape) - 1) or 0 in strides or not dtype.isnative:
         return None
-    if options[2] is None and 1 in shape:
+    if options[2] is None and 1 in (shape if options[0] is None else shape[:-1]):
         return None  # not all its axes may connect
     cells = Cells(stand_in(shape, dtype), *options[:5])
     grid = Grid.of(cells.grid.shape, strides[: len(cells.grid.shape)], *options[1:5])

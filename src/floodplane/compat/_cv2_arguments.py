@@ -39,12 +39,13 @@ def as_pixels(image: object) -> Array:
 def as_framed(mask: object, height: int, width: int) -> Array:
     """Check a mask, and return a view of it with rows and columns."""
     array = _writable("mask", mask)
-    if array.dtype != np.uint8 or _with_three_axes(array).shape != (height + 2, width + 2, 1):
+    framed = array[..., 0] if array.shape[2:] == (1,) else array
+    if array.dtype != np.uint8 or framed.shape != (height + 2, width + 2):
         raise error(
             f"mask is {array.dtype} of shape {array.shape}, but must be uint8 of shape "
             f"{(height + 2, width + 2)}: the image's, with a frame of one pixel"
         )
-    return _with_three_axes(array)[..., 0]
+    return framed
 
 
 def _writable(name: str, value: object) -> Array:
@@ -58,7 +59,7 @@ def _writable(name: str, value: object) -> Array:
 def _with_three_axes(array: Array) -> Array:
     if array.ndim == 1:
         return array[None, :, None]
-    return array[..., None] if array.ndim == 2 else array
+    return array.reshape(*array.shape, 1) if array.ndim == 2 else array
 
 
 def as_seed(point: Sequence[int] | Array | None, height: int, width: int) -> tuple[int, int]:
@@ -84,8 +85,12 @@ def as_flags(flags: int | None) -> int:
 
 def as_scalar(name: str, value: PerChannel | None, channels: int) -> list[float]:
     """Return a number for each channel. Those left out are 0, even after a single number."""
+    if value is None:
+        return [0] * channels
+    if type(value) is int:
+        return [value, 0, 0][:channels]
     try:
-        items = () if value is None else value if np.iterable(value) else (value,)
+        items = value if np.iterable(value) else (value,)
         numbers = [plain_number(name, item) for item in items]
     except TypeError as cause:
         raise error(str(cause)) from None
@@ -96,8 +101,9 @@ def as_scalar(name: str, value: PerChannel | None, channels: int) -> list[float]
 
 def as_difference(name: str, value: PerChannel | None, channels: int) -> list[float]:
     numbers = as_scalar(name, value, channels)
-    if not all(number >= 0 for number in numbers):
-        raise error(f"{name} must be zero or more, not {value!r}")
+    for number in numbers:
+        if not number >= 0:
+            raise error(f"{name} must be zero or more, not {value!r}")
     return numbers
 
 
@@ -112,10 +118,12 @@ def as_color(value: PerChannel, channels: int, dtype: np.dtype[np.generic]) -> b
     numbers = as_scalar("newVal", value, channels)
     if dtype.kind == "f":
         return _as_float32(numbers).tobytes()
-    if any(number != number for number in numbers):
-        raise error(f"newVal is NaN, which an image of {dtype} cannot hold")
     low, high = _LIMITS[dtype.kind]
-    return np.array([round(min(max(number, low), high)) for number in numbers], dtype).tobytes()
+    try:
+        levels = [round(min(max(number, low), high)) for number in numbers]
+    except ValueError:
+        raise error(f"newVal is NaN, which an image of {dtype} cannot hold") from None
+    return bytes(levels) if dtype.kind == "u" else np.array(levels, dtype).tobytes()
 
 
 def _as_float32(numbers: list[float]) -> Array:

@@ -105,21 +105,23 @@ def connectedComponentsWithStats(
            [2, 0, 2, 1, 2]], dtype=int32)
     """
     solid, pieces, numbers, labels = _label(image, labels, connectivity, ltype)
-    extents = pieces.extent(1), pieces.extent(0)
+    (left, right, x_sums), (top, bottom, y_sums) = pieces.extent(1), pieces.extent(0)
     count, areas = pieces.count + 1, pieces.sizes()
     stats = _reused("stats", stats, (count, 5), np.int32)
     centroids = _reused("centroids", centroids, (count, 2), np.float64)
-    rest = labels.size - int(areas.sum())
-    stats[0], centroids[0] = (-1, 2**31 - 1, 0, 0, rest), np.nan  # OpenCV's, with no background
-    stats[numbers, CC_STAT_AREA] = areas
-    box = solid.invert().bounds() if rest else None
-    for column, (start, stop, sums) in enumerate(extents):
-        axis = 1 - column
-        stats[numbers, column], stats[numbers, column + 2] = start, stop - start
-        centroids[numbers, column] = sums / areas
-        if box:
-            stats[0, [column, column + 2]] = box[axis].start, box[axis].stop - box[axis].start
-            centroids[0, column] = (labels.size * (labels.shape[axis] - 1) / 2 - sums.sum()) / rest
+    stats[numbers] = np.array([left, top, right - left, bottom - top, areas], np.int32).T
+    sums = np.array([x_sums, y_sums])
+    centroids[numbers] = (sums / areas).T
+
+    rest, (rows, columns) = solid.invert().extent()
+    if rest:
+        (height, width), (x_sum, y_sum) = labels.shape, sums.sum(axis=1).tolist()
+        x, y = columns.start, rows.start
+        stats[0] = x, y, columns.stop - x, rows.stop - y, rest
+        centroids[0, 0] = (labels.size * (width - 1) / 2 - x_sum) / rest
+        centroids[0, 1] = (labels.size * (height - 1) / 2 - y_sum) / rest
+    else:  # what OpenCV gives for no background
+        stats[0], centroids[0] = (-1, 2**31 - 1, 0, 0, 0), np.nan
     return count, labels, stats, centroids
 
 
@@ -134,11 +136,11 @@ def _label(image: Array, given: object, connectivity: int | None, ltype: int | N
         raise error(f"connectivity must be 4 or 8, not {connectivity!r}")
     if ltype not in (CV_16U, CV_32S, None):
         raise error(f"ltype must be CV_32S or CV_16U, not {ltype!r}")
-    pixels = np.atleast_2d(np.asarray(image).reshape(image.shape[:2]))
+    pixels = np.asarray(image).reshape(image.shape[:2] if image.ndim > 1 else (1, -1))
     labels = _reused("labels", given, pixels.shape, np.uint16 if ltype == CV_16U else np.int32)
     grid = grid_of(labels, 1 if connectivity == 4 else 2)
     pieces = Pieces(solid := by_truth(grid, pixels, True))
-    if pieces.count >= np.iinfo(labels.dtype).max:
+    if ltype == CV_16U and pieces.count >= 2**16 - 1:
         raise error(f"{pieces.count + 1:,} labels are too many for CV_16U; use CV_32S")
     numbers = pieces.numbers(by_blocks=connectivity != 4)
     return _Components(solid, pieces, numbers, pieces.write(numbers, labels, labels is not given))

@@ -1,4 +1,4 @@
-"""A region in a window of an image, with the rectangle that OpenCV reports."""
+"""A region in a window of an image, with the area and the rectangle that OpenCV reports."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,10 @@ from floodplane._engine.paint import paint
 from floodplane._types import Array
 
 Rect = tuple[int, int, int, int]
+"""The smallest (x, y, width, height) around a region."""
+
+Targets = list[tuple[Array, bytes]]
+"""Arrays to paint in place, each with the bytes of a pixel."""
 
 
 class Patch(NamedTuple):
@@ -16,13 +20,12 @@ class Patch(NamedTuple):
     top: int = 0
     left: int = 0
 
-    def paint(self, image: Array, value: bytes) -> None:
+    def paint(self, targets: Targets) -> tuple[int, Rect]:
+        """Paint the region, and return its area and its rectangle."""
         height, width = self.region.grid.shape
-        window = image[self.top : self.top + height, self.left : self.left + width]
-        paint(self.region, value, self.region.grid.arrange(window))
-
-    def rect(self) -> Rect:
-        """Return the smallest (x, y, width, height) around the region."""
-        rows, columns = self.region.bounds()
+        for image, value in targets:
+            window = image[self.top : self.top + height, self.left : self.left + width]
+            paint(self.region, value, self.region.grid.arrange(window))
+        area, (rows, columns) = self.region.extent()
         height, width = rows.stop - rows.start, columns.stop - columns.start
-        return self.left + columns.start, self.top + rows.start, width, height
+        return area, (self.left + columns.start, self.top + rows.start, width, height)

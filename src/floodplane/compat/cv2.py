@@ -96,36 +96,33 @@ def floodFill(
     color = _arguments.as_color(newVal, channels, pixels.dtype)
     lower = _arguments.as_difference("loDiff", loDiff, channels)
     upper = _arguments.as_difference("upDiff", upDiff, channels)
-    has_walls = mask is not None and np.size(mask) > 0
-    if mask is None or not has_walls:
-        mask = np.zeros((height + 2, width + 2), np.uint8)
-    framed = _arguments.as_framed(mask, height, width)
-    marks = framed[1:-1, 1:-1]
-    selector = Selector(pixels, marks if has_walls else None, seed, 2 if flags & 255 == 8 else 1)
+    if mask is None or not np.size(mask):
+        mask = framed = np.zeros((height + 2, width + 2), np.uint8)
+        walls = None
+    else:
+        framed = _arguments.as_framed(mask, height, width)
+        walls = framed[1:-1, 1:-1]
+    selector = Selector(pixels, walls, seed, 2 if flags & 255 == 8 else 1)
 
     # OpenCV has a loop of its own for this case, which needs no mask.
     is_plain = (
-        not has_walls
+        walls is None
         and not flags & FLOODFILL_MASK_ONLY
-        and max(*lower, *upper) < sys.float_info.epsilon
+        and max(lower + upper) < sys.float_info.epsilon
         and pixels[seed].tobytes() != color
     )
-    lower = _arguments.rounded_difference(lower, pixels.dtype)
-    upper = _arguments.rounded_difference(upper, pixels.dtype)
-    if marks[seed]:
-        patch = None
-    elif is_plain:
-        patch = selector.equal()
-    elif flags & FLOODFILL_FIXED_RANGE or not any(lower + upper):
-        patch = selector.fixed(lower, upper)
-    else:
-        patch = selector.floating(lower, upper)
-
-    framed[0] = framed[-1] = framed[:, 0] = framed[:, -1] = 1
-    if patch is None:
+    framed[:: height + 1] = framed[:, 0] = framed[:, -1] = 1
+    if walls is not None and walls[seed]:
         return 0, image, mask, (0, 0, 0, 0)
-    if not is_plain:
-        patch.paint(marks, bytes([(flags >> 8) & 255 or 1]))
+    targets = [] if is_plain else [(framed[1:-1, 1:-1], bytes([(flags >> 8) & 255 or 1]))]
     if not flags & FLOODFILL_MASK_ONLY:
-        patch.paint(pixels, color)
-    return patch.region.count(), image, mask, patch.rect()
+        targets.append((pixels, color))
+
+    if is_plain:
+        area, rect = selector.equal(targets)
+    else:
+        lower = _arguments.rounded_difference(lower, pixels.dtype)
+        upper = _arguments.rounded_difference(upper, pixels.dtype)
+        is_fixed = flags & FLOODFILL_FIXED_RANGE or not any(lower + upper)
+        area, rect = (selector.fixed if is_fixed else selector.floating)(lower, upper, targets)
+    return area, image, mask, rect
