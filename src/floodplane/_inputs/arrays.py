@@ -192,6 +192,10 @@ class Objects(Input):
         """Return what to fill holes with, if that was given."""
         return None if self._value is None else self.cells.check_value("value", self._value)
 
+    def filled_by_shortcut(self) -> Array | None:
+        """Fill all holes in one step, if the image is a Raster or a DataArray of a plain mask."""
+        return None
+
     def only(self, given: object) -> Array | None:
         return check_only(self.cells, given)
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from floodplane._engine import shortcuts
 from floodplane._engine.cells import Cells
 from floodplane._engine.foreground import nothing_to_fill_with, several_values
 from floodplane._engine.grid import GridOptions
@@ -42,6 +43,15 @@ class RasterHoles(RasterObjects):
         self._must_match = self._fills_a_mask and self._paint is None
         if self._must_match and (cell := image.find(partial(_is_solid, self.empty))) is not None:
             self._paint = Stored(cell.samples.ravel())
+
+    def filled_by_shortcut(self) -> Array | None:
+        image, grid = self.image, self.grid
+        if self._fills_a_mask or image.blocks or image.may_be_missing:
+            return None
+        if self.wrap or len(self.axes) < image.data.ndim or image.data.dtype.kind == "f":
+            return None
+        options = None, grid.connectivity, None, None, grid.workers
+        return shortcuts.fill_holes(image.data, int(self.code(self._empty_value)), None, options)
 
     def prepare(self) -> Cells:
         if not self._fills_a_mask:

@@ -50,7 +50,8 @@ class RasterObjects(RasterInput, Objects):
         return None if self.empty.value is None else self.code(self.empty.value)
 
     def code(self, value: Stored) -> float:
-        code: float = as_codes(value.as_cell(self.image)).item()
+        is_a_number = self.image.channel_axis is None and not self.image.has_symbols
+        code: float = (value.sample if is_a_number else as_codes(value.as_cell(self.image))).item()
         return code
 
     def prepare(self) -> Cells:

@@ -103,6 +103,8 @@ def fill_holes(
     if is_plain and (result := shortcuts.fill_holes(image, background, out, options)) is not None:
         return result
     objects = as_holes(image, GridOptions(*options[1:]), background, value, out)
+    if is_plain and (result := objects.filled_by_shortcut()) is not None:
+        return objects.as_edit(result)
     holes = FillHoles(objects.background(), objects.optional_size_limit(max_size), objects.value())
     return objects.as_edit(objects.run(holes, objects.border(border)))
 

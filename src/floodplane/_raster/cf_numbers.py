@@ -41,6 +41,8 @@ def coding_of(variable: Variable) -> Coding:
         nodata.append(math.nan)
     unit = symbol_of(str(attrs.get("units", "")))
     coding = Coding(tuple(dict.fromkeys(nodata)) or None, None, *_packing(attrs), unit=unit)
+    if attrs.keys().isdisjoint(OF_RANGE):
+        return coding
     bounds = stored("valid_range") or [
         *(stored("valid_min") or [-math.inf]),
         *(stored("valid_max") or [math.inf]),
@@ -75,10 +77,8 @@ def numbers_in(attrs: Attributes, name: str) -> list[float]:
 
 
 def _packing(attrs: Attributes) -> tuple[float | np.float32, float | np.float32]:
-    slope, intercept = (
-        np.ravel(attrs[name])[0] if numbers_in(attrs, name) else usual
-        for name, usual in (("scale_factor", 1), ("add_offset", 0))
-    )
+    slope = np.ravel(attrs["scale_factor"])[0] if numbers_in(attrs, "scale_factor") else 1
+    intercept = np.ravel(attrs["add_offset"])[0] if numbers_in(attrs, "add_offset") else 0
     return slope, intercept
 
 

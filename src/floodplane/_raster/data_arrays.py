@@ -40,8 +40,8 @@ _DEFAULT_FILL = 9.969209968386869e36
 def described(variable: Variable) -> tuple[Axes, Coding, Place | None]:
     """Make a variable's records, without reading any of its cells."""
     (axes, place), coding = located(variable), coding_of(variable)
-    if place and place.is_map and not coding.unit:
-        coding = replace(coding, unit=symbol_of(geodesy.height_unit(place.system)))
+    if place and place.is_map and not coding.unit and (unit := geodesy.height_unit(place.system)):
+        coding = replace(coding, unit=symbol_of(unit))
     return with_coordinates(axes, variable, place), coding, place
 
 

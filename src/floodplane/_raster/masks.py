@@ -140,7 +140,7 @@ def _not_zero(raster: RasterData) -> Mask:
         return raster.data.view(bool)
     seen = as_seen(raster.real())
     samples = seen.samples[..., :-1] if seen.colors and seen.colors.alpha else seen.samples
-    passes = samples != 0
+    passes = samples.astype(bool, copy=False)
     if samples.dtype.kind == "f":
         passes &= samples == samples
     return over_channels(np.logical_or, passes)
