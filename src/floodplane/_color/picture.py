@@ -82,6 +82,8 @@ class Picture(NamedTuple):
         new = old.widened(rgb, alpha)
         if new == old:
             return self
+        if old.model == "rgb" and samples.dtype == np.uint8 and samples.size:
+            return Picture(_with_alpha(samples), new)
         wide = np.empty((*samples.shape[:-1], new.channels), samples.dtype)
         for channel in range(new.channels - new.alpha):
             wide[..., channel] = samples[..., 0 if old.model == "gray" else channel]
@@ -113,6 +115,15 @@ class Picture(NamedTuple):
             palette = palette.copy()
             palette[np.flatnonzero(unused)[-1]] = entry
         return Picture(self.samples, replace(self.colors, palette=palette, bits=bits))
+
+
+def _with_alpha(rgb: Array) -> Array:
+    """Add alpha to pixels of three bytes. Each is read as one word, whose last byte is replaced."""
+    rgba, rgb = np.empty((*rgb.shape[:-1], 4), np.uint8), np.ascontiguousarray(rgb)
+    words = np.ndarray((rgb.size // 3 - 1,), "<u4", rgb, strides=(3,))
+    np.bitwise_or(words, 255 << 24, out=rgba.view("<u4").reshape(-1)[:-1])
+    rgba.reshape(-1, 4)[-1] = *rgb.reshape(-1, 3)[-1], 255
+    return rgba
 
 
 def _visible(samples: Array) -> Array:
