@@ -1,5 +1,6 @@
 """A picture's samples with their meaning, and other ways to store the same look."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,10 +18,18 @@ class Picture(NamedTuple):
     """The last axis is the channels, however few."""
     colors: Colors
 
+    def _edges(self) -> list[Array]:
+        samples = self.samples
+        return [
+            samples[..., 0, :, :],
+            samples[..., -1, :, :],
+            samples[..., 0, :],
+            samples[..., -1, :],
+        ]
+
     def border(self) -> Array:
         """Return the pixels along the four edges of every slice, one to a row."""
-        edges = self.samples[..., [0, -1], :, :], self.samples[..., [0, -1], :]
-        return np.concatenate([edge.reshape(-1, self.samples.shape[-1]) for edge in edges])
+        return np.concatenate([edge.reshape(-1, edge.shape[-1]) for edge in self._edges()])
 
     @property
     def has_white_border(self) -> bool:
@@ -28,8 +37,13 @@ class Picture(NamedTuple):
         colors = self.colors
         if colors.model not in ("gray", "rgb") or colors.inverted:
             return False
-        is_white = (self.border() >= NEARLY_ALL * colors.peak).all(axis=1)
-        return bool(is_white.mean() >= NEARLY_ALL)
+        edges, white = self._edges(), math.ceil(NEARLY_ALL * colors.peak)
+        total = left = sum(edge.size for edge in edges) // self.samples.shape[-1]
+        for edge in edges:  # most pictures are told by the first
+            left -= np.count_nonzero(edge.min(axis=-1) < white)
+            if left / total < NEARLY_ALL:
+                return False
+        return True
 
     @property
     def looks_like_paper(self) -> bool:
