@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
-
-import numpy as np
 
 from floodplane import _engine
 from floodplane._engine.bitmask import BitMask, select
 from floodplane._engine.cells import Cells
+from floodplane._engine.grid import Grid
 from floodplane._engine.rules import Between
 from floodplane._engine.seeds import starts_of
 from floodplane._engine.spread import Search, reach, spread
@@ -28,14 +27,14 @@ class Neighborhood(NamedTuple):
     @staticmethod
     def of(offsets: Array) -> "Neighborhood":
         """Make one from an (n, ndim) array of distinct steps. A step of zeros is ignored."""
-        offsets = offsets[offsets.any(axis=1)]
-        if len(offsets) and np.abs(offsets).max() == 1:
-            axes = tuple(np.flatnonzero(offsets.any(axis=0)).tolist())
-            connectivity = int(np.count_nonzero(offsets, axis=1).max())
+        steps = [step for step in map(tuple, offsets.tolist()) if any(step)]
+        if steps and {-1, 0, 1}.issuperset(chain.from_iterable(steps)):
+            axes = tuple(axis for axis, moves in enumerate(zip(*steps, strict=True)) if any(moves))
+            connectivity = max(len(step) - step.count(0) for step in steps)
             complete = sum(math.comb(len(axes), k) * 2**k for k in range(1, connectivity + 1))
-            if len(offsets) == complete:
+            if len(steps) == complete:
                 return Neighborhood(connectivity, axes)
-        return Neighborhood(irregular=list(map(tuple, offsets.tolist())))
+        return Neighborhood(irregular=steps)
 
     def offsets(self, ndim: int) -> list[Offset]:
         if self.irregular is not None:
@@ -43,14 +42,12 @@ class Neighborhood(NamedTuple):
         moves = [(-1, 0, 1) if axis in (self.axes or range(ndim)) else (0,) for axis in range(ndim)]
         return [step for step in product(*moves) if 0 < ndim - step.count(0) <= self.connectivity]
 
-    def margins(self, ndim: int) -> list[tuple[int, int]]:
-        """Return, for each axis, how far in from either end a step from outside can land."""
+    def margins(self, grid: Grid) -> BitMask:
+        """Find the cells on which a step from outside can land."""
         if self.irregular is None:
-            return [
-                (1, 1) if axis in (self.axes or range(ndim)) else (0, 0) for axis in range(ndim)
-            ]
-        by_axis = zip((0,) * ndim, *self.irregular, strict=True)
-        return [(max(steps), -min(steps)) for steps in by_axis]
+            return BitMask.ends(grid, grid.axes)
+        by_axis = zip((0,) * len(grid.shape), *self.irregular, strict=True)
+        return BitMask.margins(grid, [(max(steps), -min(steps)) for steps in by_axis])
 
     def spread(self, open_cells: BitMask, seeds: BitMask) -> BitMask:
         """Find the cells that steps lead to. The seeds must be open, and are overwritten."""

@@ -80,7 +80,7 @@ def _steps(structure: ArrayLike | None, ndim: int) -> Neighborhood:
         raise RuntimeError(f"structure has {structure.ndim} axes, but input has {ndim}")
     if set(structure.shape) - {3}:
         raise ValueError(f"structure has shape {structure.shape}, but every length must be 3")
-    if not np.array_equal(structure, np.flip(structure)):
+    if (cells := structure.ravel().tolist()) != cells[::-1]:
         raise AssertionError("structure is not symmetric; set the opposite of each step too")
     return Neighborhood.of(np.argwhere(structure) - 1)
 

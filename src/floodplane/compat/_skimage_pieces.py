@@ -109,13 +109,19 @@ def remove_small_objects(
         return _without_specks(array, most, False, connectivity, out)
     if most and array.min(initial=0) < 0:
         raise ValueError("ar has negative labels; number its objects first, with label")
-    out = np.empty(array.shape, array.dtype) if out is None else out
-    out[...] = array
-    if most:
-        sizes = np.bincount(array.astype(np.intp, copy=False).ravel())
+    if not most:
+        result = array.copy()
+    else:
+        labels = array.astype(np.intp, copy=False)
+        sizes = np.bincount(labels.ravel("K"))
         if len(sizes) == 2:
             warn(UserWarning("ar has one label, and so one object; for a mask, pass ar > 0"))
-        out[(sizes <= most)[array]] = 0
+        kept = np.arange(len(sizes)).astype(array.dtype)
+        kept[sizes <= most] = 0
+        result = np.asarray(kept.take(labels), array.dtype)
+    if out is None:
+        return result
+    out[...] = result
     return out
 
 

@@ -126,7 +126,7 @@ def binary_propagation(
 
 
 def _entered_from_outside(grid: Grid, steps: Neighborhood, open_cells: BitMask) -> BitMask:
-    entered = BitMask.margins(grid, steps.margins(len(grid.shape)))
+    entered = steps.margins(grid)
     entered &= open_cells
     return entered
 
@@ -159,6 +159,8 @@ def _neighborhood(
     shifts = _integers(origin) if np.iterable(origin) else _integers(origin) * len(listed)
     if len(shifts) != len(listed):
         raise RuntimeError(f"origin has {len(shifts)} values, but there are {len(listed)} axes")
+    if structure is None and listed and not any(shifts):
+        return Neighborhood(1, tuple(sorted(listed))), True
     if structure is None:
         # A cross, listed and not drawn, because an array of it grows as 3 ** ndim.
         shape = (3,) * len(listed)
