@@ -79,7 +79,8 @@ def write_codes(board: Board, before: Array, after: Array, in_place: bool) -> Bo
     if isinstance(board, np.ndarray):
         result = board if in_place else board.copy()
         symbols = after.view("S1") if board.dtype.kind == "S" else after.astype("u4").view("U1")
-        np.copyto(result.reshape(after.shape), symbols, where=after != before)
+        if board.size:  # an empty one may have any dtype
+            np.copyto(result, symbols, where=after != before)
         return result
     old, new, width = before.tobytes().decode(), after.tobytes().decode(), after.shape[1]
     rows = {}
