@@ -60,7 +60,7 @@ def test_random_boards_agree_with_the_reference(kind, job, symbols, arguments, d
 
 
 def test_the_worked_examples():
-    assert doctest.testmod(boards) == (0, 4)
+    assert doctest.testmod(boards) == (0, 7)
 
 
 def test_a_large_board_of_o():

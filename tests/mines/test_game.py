@@ -25,7 +25,7 @@ def fields(draw):
 
 
 def test_the_examples():
-    assert doctest.testmod(mines) == (0, 6)
+    assert doctest.testmod(mines) == (0, 8)
 
 
 @given(fields())
