@@ -60,7 +60,6 @@ PARTS = {
     "memory": ("performance", "memory", "peak_memory"),
     "growth": ("performance", "grids", "growth"),
     "paint": ("performance", "paint", "speed"),
-    "compat": ("performance", "compat", "speed"),
     "chunked": ("performance", "chunked", "speed"),
     "files": ("performance", "commands", "large_files"),
     "volume-summaries": ("chunked", "chunked", "summaries"),
