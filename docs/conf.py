@@ -9,6 +9,7 @@ import inspect
 import pkgutil
 import shutil
 import textwrap
+from pathlib import Path
 
 import click
 import xarray as xr
@@ -89,6 +90,7 @@ toc_object_entries_show_parents = "hide"
 html_theme = "furo"
 html_static_path = ["reference/static"]
 html_css_files = ["site.css"]
+html_search_scorer = str(Path(__file__).parent / "reference/ranking.js")
 html_copy_source = html_show_copyright = False
 
 
