@@ -107,11 +107,22 @@ def test_a_batch_reports_in_order_and_leaves_only_its_outputs(cli, rings, worker
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_workers_may_be_started_in_any_way(cli, rings, method):
-    start = f"import multiprocessing; multiprocessing.set_start_method({method!r})"
+    start = (
+        f"import multiprocessing; multiprocessing.set_start_method({method!r})\n"
+        "from floodplane._cli import batch; batch.START_SECONDS = 0.001"
+    )
     run = cli.process("label", *rings, "--output-dir out --table t.csv --workers 2", before=start)
     assert (run.status, run.err.count("\n")) == (0, len(rings)), run.err
     assert pd.read_csv("t.csv")["file"].tolist() == rings
     assert written("out") == [f"out/{name}" for name in rings]
+
+
+def test_a_short_batch_waits_for_no_new_interpreter(cli, rings, monkeypatch):
+    monkeypatch.setattr(multiprocessing, "get_start_method", lambda: "spawn")
+    monkeypatch.setattr(batch, "START_SECONDS", 600)
+    monkeypatch.delattr("floodplane._cli.workers.side_by_side")
+    cli("holes", *rings, "--output-dir out --workers 2")
+    assert are_filled("out", rings)
 
 
 def test_each_output_is_flushed_before_it_is_renamed(cli, rings, monkeypatch):

@@ -4,9 +4,11 @@ import contextlib
 import importlib
 import json
 import math
+import multiprocessing
 import stat
+import time
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +31,8 @@ LARGEST_SIDE_BY_SIDE = 16 << 20  # bytes
 # Small files are handed out in lots of up to this many, and this many bytes. A lot's last flush
 # is waited for, and its files are reported together.
 LOT_FILES, LOT_BYTES = 64, 2 << 20
+# Workers that are not forked take about this long to start, so a shorter batch does without them.
+START_SECONDS = 0.5
 MOST_PROCESSES = 61  # Windows allows no more
 
 Files = tuple[Path, names.Names]
@@ -104,15 +108,20 @@ def _outcomes(job: _Job, files: list[Files]) -> Iterator[Iterator[Outcome]]:
         yield map(job.on_file, files)
         return
     threads = Scheduler(workers=job.given.get("workers")).threads
-    processes = min(threads, len(files) // 2, MOST_PROCESSES)
+    first: list[Outcome] = []
+    if threads > 1 and multiprocessing.get_start_method() != "fork":
+        until = time.monotonic() + START_SECONDS
+        first = job.on_lot(takewhile(lambda _: time.monotonic() < until, files))
+        files, sizes = files[len(first) :], sizes[len(first) :]
+    processes = max(1, min(threads, len(files) // 2, MOST_PROCESSES))
     lots = list(_in_lots(files, sizes, processes))
     if processes == 1:
-        yield chain.from_iterable(map(job.on_lot, lots))
+        yield chain(first, chain.from_iterable(map(job.on_lot, lots)))
         return
     from floodplane._cli.workers import side_by_side
 
     with side_by_side(job.on_lot, lots, processes) as results:
-        yield chain.from_iterable(results)
+        yield chain(first, chain.from_iterable(results))
 
 
 def _size_of(source: Path) -> float:
