@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from floodplane import _interruptions as interruptions
+from floodplane._chunked.schedulers import mapped
 from floodplane._errors import note
 from floodplane._io import paths, sidecars
 from floodplane._io.contract import Output
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from floodplane._io.finisher import Finisher
 
 _LOCK_SECONDS = 600
+_FLUSHES_AT_ONCE = 16  # they take a sixth of the time that they take one by one
 
 
 class Drafts:
@@ -170,8 +172,7 @@ class _Draft:
             if not (self._is_store and file.is_dir()):
                 _flush(file)
             elif old:  # a new store has very many files, and a power cut would cost nothing old
-                for part in filter(Path.is_file, file.rglob("*")):
-                    _flush(part)
+                list(mapped(_flush, list(filter(Path.is_file, file.rglob("*"))), _FLUSHES_AT_ONCE))
             if old:
                 _copy_permissions(old, file)
 
