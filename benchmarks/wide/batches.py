@@ -106,10 +106,16 @@ LABEL = Job(
     "OpenCV",
     _LABEL + "rows += [[source, *a, *b] for a, b in zip(stats[1:].tolist(), centres[1:].tolist())]",
 )
-REMOVE_SMALL = Job(
-    "remove-small --max-size 50",
+KEEP = Job(
+    "keep --min cells=50 --table",
     "OpenCV",
-    _LABEL + "result = cells * (stats[:, cv2.CC_STAT_AREA] > 50).take(result)",
+    _LABEL
+    + """
+kept = stats[:, cv2.CC_STAT_AREA] >= 50
+kept[0] = False
+result = cells * kept.take(result)
+rows += [[source, *a, *b] for a, b in zip(stats[kept].tolist(), centres[kept].tolist())]
+""",
 )
 
 SCRIPT = """
@@ -129,7 +135,7 @@ if rows:
 CASES = [
     (HOLES, PNG, 1000),
     (LABEL, PNG, 1000),
-    (REMOVE_SMALL, PNG, 200),
+    (KEEP, PNG, 200),
     (HOLES_ABOVE, JPEG, 200),
     (HOLES, TIFF, 200),
     (HOLES, GEOTIFF, 200),
