@@ -58,4 +58,4 @@ def _frozen(attrs: Attributes) -> Hashable:
 def _spelt(value: object) -> Hashable:
     if isinstance(value, np.ndarray):  # whose repr leaves out digits
         return value.dtype, repr(value.tolist())
-    return type(value), repr(value)
+    return (repr(value),)  # which no text equals

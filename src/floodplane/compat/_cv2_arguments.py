@@ -88,7 +88,7 @@ def as_scalar(name: str, value: PerChannel | None, channels: int) -> list[float]
     if value is None:
         return [0] * channels
     if type(value) is int:
-        return [value, 0, 0][:channels]
+        return [value] if channels == 1 else [value, 0, 0]
     try:
         items = value if np.iterable(value) else (value,)
         numbers = [plain_number(name, item) for item in items]
