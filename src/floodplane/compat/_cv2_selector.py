@@ -93,10 +93,8 @@ class Selector(NamedTuple):
         """Take the seed, which has `value`, and the pixels within bounds that it leads to."""
         pixels, walls, seed, connectivity = self
         if pixels.dtype.kind != "f" or all(map(math.isfinite, value)):  # so it is within them
-            bounds, options = (
-                _bounds(pixels.dtype, *low, *high),
-                (2, connectivity, None, None, None),
-            )
+            bounds = _bounds(pixels.dtype, *low, *high)
+            options = 2, connectivity, None, None, None  # the channel axis, and then GRID
             if found := fill_and_measure(pixels, seed, bounds, walls, targets, options):
                 area, (top, left), (bottom, right) = found
                 return area, (left, top, right - left, bottom - top)
