@@ -210,3 +210,13 @@ def test_the_pixels_of_a_result_can_be_set(mode):
     pixels = paint.bucket(Image.new(mode, (3, 2)), (0, 0), "white").load()
     pixels[0, 0] = black = Image.new(mode, (1, 1)).getpixel((0, 0))
     assert pixels[0, 0] == black != pixels[1, 0]
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "I;16", "I;16B"])
+def test_an_image_that_is_read_in_strips_is_left_as_it_was(mode, monkeypatch):
+    image = Image.fromarray(ROOM).convert(mode)
+    before, color = image.tobytes(), (9, 9, 9, 9) if mode == "CMYK" else "black"
+    whole = paint.bucket(image, (9, 0), color)
+    monkeypatch.setattr("floodplane.paint._door._STRIP_PIXELS", 5 * image.width)
+    assert paint.bucket(image, (9, 0), color) == whole != image
+    assert image.tobytes() == before

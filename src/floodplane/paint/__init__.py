@@ -1,6 +1,5 @@
 """A paint bucket that closes gaps and leaves no halo, and background removal."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, cast, overload
 
 from floodplane._engine.arguments import check_count
@@ -150,10 +149,8 @@ def bucket(
     rule = RuleOptions(_in_samples(tolerance, picture), compare, low, high, boundary)
     grid = GridOptions(connectivity, axes, wrap, workers)
     paint = door.color_for(target, color)
-    result = pouring.fill(picture, seed, paint, brush, layer, rule, where, grid)
-    if door.is_pillow(target):  # the old pixels go first, so that the new image reuses their memory
-        result = replace(result, effect=None)
-        del picture, layer
+    is_a_copy = door.is_pillow(target)
+    result = pouring.fill(picture, seed, paint, brush, layer, rule, where, grid, is_a_copy)
     return door.as_kind_of(target, result)
 
 

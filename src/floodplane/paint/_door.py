@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _ORIENTATION = 274  # the EXIF tag
+_STRIP_PIXELS = 1 << 16  # so many stay in the cache
 _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I;16", "I;16L", "I;16B", "I;16N")
 
 
@@ -72,11 +73,11 @@ def _array_picture(image: object, name: str) -> Picture:
 
 def _pillow_picture(image: "Image") -> Picture:
     if image.mode == "CMYK":
-        return Picture(np.asarray(image), Colors("cmyk", 8))
+        return Picture(_pixels_of(image), Colors("cmyk", 8))
     if image.mode == "P":
         (indexed := image.copy()).apply_transparency()
         table = np.array(indexed.getpalette("RGBA") or [], np.uint8).reshape(-1, 4)
-        indices = np.asarray(indexed)[..., None]
+        indices = _pixels_of(indexed)[..., None]
         # Pillow shows an index past the palette's end as black.
         unlisted = max(int(indices.max(initial=0)) + 1 - len(table), 0)
         black = np.full((unlisted, 4), Color(0, 0, 0), np.uint8)
@@ -89,9 +90,22 @@ def _pillow_picture(image: "Image") -> Picture:
     plain = (
         image.convert({"1": "L", "PA": "RGBA"}[image.mode]) if image.mode in ("1", "PA") else image
     )
-    samples, colors = _array_picture(np.asarray(plain), "the image")
+    samples, colors = _array_picture(_pixels_of(plain), "the image")
     key = None if colors.alpha else image.info.get("transparency")
     return Picture(samples, replace(colors, key=key)).looked_up()
+
+
+def _pixels_of(image: "Image") -> Array:
+    """Copy an image into a writable array. `np.array` would make two more copies on the way."""
+    width, height = image.size
+    rows = max(1, _STRIP_PIXELS // max(width, 1))
+    if height <= rows:
+        return np.array(image)
+    first = np.asarray(image.crop((0, 0, width, 1)))
+    pixels = np.empty((height, *first.shape[1:]), first.dtype)
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+    return pixels
 
 
 def color_for(image: object, color: object) -> object:

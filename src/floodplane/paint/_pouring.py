@@ -42,8 +42,12 @@ def fill(
     rule: RuleOptions,
     where: object,
     grid: GridOptions,
+    may_overwrite: bool,
 ) -> RasterData:
-    """Paint as `floodplane.fill` does, with a brush. The result is an edit of any `onto`."""
+    """Paint as `floodplane.fill` does, with a brush. The result is an edit of any `onto`.
+
+    If it `may_overwrite` the pixels that it edits, the result's effect means nothing.
+    """
     if onto is not None and (image.apart or onto.apart):
         raise ArgumentError(
             Keyword("onto"), " paints on all channels, so it takes no choice of one"
@@ -58,7 +62,8 @@ def fill(
         result = painted(target, wide, paint, seeded.without_nodata(flooded(seeded)))
     else:
         bucket = _bucket(seeded, brush, rule, by_colors)
-        result = _poured(wide, paint, bucket, brush.antialias and onto is None)
+        blends, in_place = brush.antialias and onto is None, may_overwrite and wide is target
+        result = _poured(wide, paint, bucket, blends, in_place)
         if wide is not target and not result.affected.any():  # then it need not be widened
             result = replace(target, effect=result.effect)
     if result.mask is not None:
@@ -130,7 +135,9 @@ def _bucket(seeded: RasterSeeded, brush: Brush, rule: RuleOptions, by_colors: bo
     return Bucket(brush, canvas, floods, open_cells, walls, not (has_bounds or any(tolerances)))
 
 
-def _poured(image: RasterData, paint: Stored, bucket: Bucket, blends: bool) -> RasterData:
+def _poured(
+    image: RasterData, paint: Stored, bucket: Bucket, blends: bool, in_place: bool
+) -> RasterData:
     """Make an edit that has the paint in a bucket's pixels and, if it `blends`, in their edges."""
     if blends:
         name = Keyword("antialias")
@@ -146,7 +153,8 @@ def _poured(image: RasterData, paint: Stored, bucket: Bucket, blends: bool) -> R
     if image.has_symbols:
         samples, sample = codes_of(samples), codes_of(sample)
     cells = Cells(samples, -1, 1, None, (), None)
-    after = engine.painted(cells, bucket.covered, sample.astype(samples.dtype).tobytes(), None)
+    value = sample.astype(samples.dtype).tobytes()
+    after = engine.painted(cells, bucket.covered, value, samples if in_place else None)
     return _with_samples(image, after.view(image.data.dtype), paint.coding_in(image))
 
 
