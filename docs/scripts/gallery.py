@@ -26,9 +26,9 @@ GAP, THUMBNAIL = 8, 220
 
 # The panel of each example's picture that serves as its thumbnail.
 PANELS = {
-    "brain": 1, "lungs": 0, "model": 0, "nuclei": 2, "cells": 1, "labels": 2, "particles": 1,
+    "brain": 1, "lungs": 2, "model": 2, "nuclei": 2, "cells": 1, "labels": 2, "particles": 1,
     "spots": 2, "pores": 1, "coast": 1, "valley": 2, "catchment": 1, "clinics": 0, "cover": 1,
-    "heatwaves": 1, "maze": 1,
+    "maze": 1,
 }  # fmt: skip
 
 
@@ -85,10 +85,10 @@ def land_cover(name):
 def heatwaves():
     """Draw each day, with a colour for each heatwave that lasts through the days."""
     labels = np.asarray(fp.label(fp.open("anomaly.nc") > 2, axes=("time", "lat", "lon")).values)
-    days = np.uint8([(30, 52, 84), (255, 196, 70), (240, 92, 66)])[labels[:, ::-1]]
+    days = np.uint8([(214, 232, 246), (245, 150, 30), (215, 48, 39)])[labels[:, ::-1]]
     rows = np.arange(SIDE // 2) * len(days[0]) // (SIDE // 2)
     days = days[:, rows][:, :, np.arange(SIDE) * days.shape[2] // SIDE]
-    days[:, :: SIDE // 12] = days[:, :, :: SIDE // 12] = (70, 96, 134)  # a line every 30 degrees
+    days[:, :: SIDE // 12] = days[:, :, :: SIDE // 12] = (160, 186, 212)  # a line every 30 degrees
     return [Image.fromarray(day) for day in days]
 
 
@@ -143,7 +143,10 @@ def draw_recipes():
     save_row("recipe-maze.png", Image.open("solved.png"), Image.open("steps.png"))
     scan = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage("ct/20.dcm"))[0, ::-1]
     scan = Image.fromarray(((scan + 1000) // 5).astype("uint8"))
-    save_row("recipe-lungs.png", scan, *map(middle_slice, ("air.nii.gz", "lungs.nii.gz")))
+    lungs = Image.composite(
+        Image.new("RGB", scan.size, "#4fc3e8"), scan.convert("RGB"), middle_slice("lungs.nii.gz")
+    )
+    save_row("recipe-lungs.png", scan, middle_slice("air.nii.gz"), lungs)
     bright = Image.fromarray(tifffile.imread("spots.tif") > 120)
     save_row("recipe-spots.png", Image.open("spots.tif"), bright, Image.open("peaks.png"))
     save_row("recipe-cover.png", *map(land_cover, ("cover.tif", "sieved.tif")))
@@ -159,6 +162,14 @@ def draw_thumbnails():
     for name, panel in PANELS.items():
         row, left = Image.open(IMAGES / f"recipe-{name}.png"), panel * (SIDE + GAP)
         save_thumbnail(name, row.crop((left, 0, left + SIDE, row.height)))
+    row, days = (
+        Image.open(IMAGES / "recipe-heatwaves.png"),
+        Image.new("RGB", (SIDE, SIDE + GAP), "white"),
+    )
+    for day in (0, 1):
+        left = day * (SIDE + GAP)
+        days.paste(row.crop((left, 0, left + SIDE, row.height)), (0, day * (row.height + GAP)))
+    save_thumbnail("heatwaves", days.resize((SIDE, SIDE)))
     for name, panel in ("bucket", 2), ("layers", 1), ("background", 2):
         left = paint.MARGIN + panel * (paint.SIDE + paint.MARGIN)
         box = (left, paint.MARGIN, left + paint.SIDE, paint.MARGIN + paint.SIDE)
