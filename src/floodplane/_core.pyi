@@ -232,6 +232,9 @@ def recolored_rows(
 ) -> dict[int, list[object]]:
     """Flood the cells that equal one, and return a painted copy of each row that this enters."""
 
+def trace_outlines(layout: Layout, framed: Array, count: int, /) -> tuple[bytes, bytes, bytes]:
+    """Return int64: the x and y of corners, where each ring starts, and where each piece's do."""
+
 class Pieces:
     """Arrays that are read have `count` entries. Those that are added up in have `parts`."""
 

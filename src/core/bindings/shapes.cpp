@@ -3,12 +3,18 @@
 #include "pieces/crossings.hpp"
 #include "pieces/hulls.hpp"
 #include "pieces/moments.hpp"
+#include "pieces/outlines.hpp"
 #include "pieces/samples.hpp"
 
 namespace floodplane {
 namespace {
 
 Index length_of(nb::handle array) { return static_cast<Index>(nb::len(array)); }
+
+template <class T>
+nb::bytes as_bytes(const std::vector<T>& items) {
+  return nb::bytes(items.data(), items.size() * sizeof(T));
+}
 
 bool wraps(const Grid& grid) { return grid.wraps_along_rows || grid.wrapped_outer; }
 
@@ -165,7 +171,34 @@ nb::bytes contacts_of(nb::tuple layout, nb::handle open_array, nb::handle alike,
   const std::vector<Word> records = call.run([&](Workers& workers) {
     return count_contacts(diagonals.straight(), open, *equality, strides, workers);
   });
-  return nb::bytes(records.data(), records.size() * sizeof(Word));
+  return as_bytes(records);
+}
+
+// The walks stay inside an image only if it has a frame of zeros.
+bool is_framed(const Byte* image, Index item_size, Index rows, Index width) {
+  const auto are_zeros = [&](Index first, Index count) {
+    const Byte* const bytes = image + first * item_size;
+    return std::all_of(bytes, bytes + count * item_size, std::logical_not<>());
+  };
+  for (Index row = 1; row < rows; ++row) {
+    if (!are_zeros(row * width - 1, 2)) return false;
+  }
+  return are_zeros(0, width) && are_zeros((rows - 1) * width, width);
+}
+
+// It takes only its threads from the layout.
+nb::tuple outlines_of(nb::tuple layout, nb::handle array, Index count) {
+  Call call(layout);
+  const Buffer numbers(array, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT);
+  require(numbers.ndim == 2 && numbers.len && kind_of(numbers.format[0]) == Kind::kUnsigned,
+          "rows of unsigned numbers");
+  const auto* const image = static_cast<const Byte*>(numbers.buf);
+  const Index size = numbers.itemsize, rows = numbers.shape[0], width = numbers.shape[1];
+  require(count >= 0 && is_framed(image, size, rows, width), "a count, and a frame of zeros");
+  const Outlines outlines = call.run(
+      [&](Workers& workers) { return trace_outlines(image, size, rows, width, count, workers); });
+  return nb::make_tuple(as_bytes(outlines.corners), as_bytes(outlines.rings),
+                        as_bytes(outlines.polygons));
 }
 
 }  // namespace
@@ -174,6 +207,7 @@ void bind_shapes(nb::module_& module, nb::class_<Bound>& type) {
   bind_methods(type);
   bind_lists(module);
   module.def("count_contacts", contacts_of);
+  module.def("trace_outlines", outlines_of);
 }
 
 }  // namespace floodplane

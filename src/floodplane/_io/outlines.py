@@ -3,20 +3,19 @@
 import io
 import re
 from collections.abc import Mapping
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyogrio.errors  # type: ignore[import-untyped]
 import pyogrio.raw  # type: ignore[import-untyped]
 import shapely  # type: ignore[import-untyped]
-from rasterio import band, features  # type: ignore[import-untyped]
 
+from floodplane._engine.outlines import trace
 from floodplane._errors import note
 from floodplane._io.contract import Output
 from floodplane._io.errors import FormatError, check_room
 from floodplane._io.formats.gdal.grids import plane_of, plane_place
-from floodplane._io.formats.gdal.in_memory import as_dataset
 from floodplane._io.formats.gdal.layout import layout_for
 from floodplane._io.reprojection import in_lonlat, reprojected
 from floodplane._io.vector_files import tables_in
@@ -28,8 +27,6 @@ from floodplane._types import Array
 
 __all__ = ["outlines_of", "placed", "reprojected", "write_outlines"]
 
-Ring = list[tuple[float, float]]
-
 # GDAL writes no system for this one. Given None, pyogrio would warn.
 _NO_SYSTEM = 'LOCAL_CS["Undefined SRS"]'
 # A GeoPackage keeps some names for itself, and GDAL refuses those that start with a symbol.
@@ -38,24 +35,18 @@ _LAYER_NAME = re.compile(r"(?i)(?!gpkg|sqlite_|rtree_)\w[^\ud800-\udfff]*")
 
 def outlines_of(numbers: Array, labels: RasterData) -> tuple[Array, str]:
     """Trace a MultiPolygon for each of some labels, and give their system, as `placed` does."""
-    _place_for_shapes(labels)  # so that no work is done in vain
-    order, cells = np.argsort(numbers), np.moveaxis(labels.data, plane_of(labels), (-2, -1))
-    parts: list[list[list[Ring]]] = [[] for _ in numbers]
-    for index in np.ndindex(cells.shape[:-2]):
-        rows, inside = np.zeros(cells.shape[-2:], np.int32), np.isin(cells[index], numbers)
-        rows[inside] = order[np.searchsorted(numbers, cells[index][inside], sorter=order)]
-        # Parts that meet only at a corner are polygons of their own, or they would be invalid.
-        with as_dataset(rows) as source, as_dataset(inside.view(np.uint8)) as mask:
-            found = list(features.shapes(band(source, 1), band(mask, 1), connectivity=4))
-        if any(parts[int(row)] for _, row in found):
-            raise FormatError("outlines are flat, and a piece lies in several slices; write a .csv")
-        for shape, row in found:
-            parts[int(row)].append(shape["coordinates"])
-    rings = list(chain(*(polygons := list(chain(*parts)))))
-    corners = np.fromiter(chain.from_iterable(chain(*rings)), float).reshape(-1, 2) - 0.5
-    offsets = [np.cumsum([0, *map(len, each)]) for each in (rings, polygons, parts)]
-    outlines = shapely.from_ragged_array(shapely.GeometryType.MULTIPOLYGON, corners, offsets)
-    return placed(outlines, labels)
+    place = _place_for_shapes(labels)
+    corners, offsets, are_flat = trace(
+        np.moveaxis(labels.data, plane_of(labels), (-2, -1)), numbers
+    )
+    if not are_flat:
+        raise FormatError("outlines are flat, and a piece lies in several slices; write a .csv")
+    kind = shapely.GeometryType.MULTIPOLYGON
+    if place and place.is_curvilinear:
+        return placed(shapely.from_ragged_array(kind, corners, offsets), labels)
+    # Moving shapes takes as long as making them, so the corners are moved first.
+    corners = np.ascontiguousarray(_moved(place, corners.T).T)
+    return shapely.from_ragged_array(kind, corners, offsets), _system_of(place)
 
 
 def placed(shapes: Array, raster: RasterData) -> tuple[Array, str]:
@@ -64,20 +55,24 @@ def placed(shapes: Array, raster: RasterData) -> tuple[Array, str]:
     Their x and y are a column and a row, which are whole at a cell's centre. On a bare array or a
     picture they end up in pixels, counted from its corner.
     """
-    if (place := _place_for_shapes(raster)) is None:
-        return shapely.transform(shapes, lambda points: points + 0.5), ""
+    place = _place_for_shapes(raster)
+    if place and place.is_curvilinear:
+        return in_lonlat(shapely.segmentize(shapes, 1), partial(_moved, place)), place.map_system
+    return shapely.transform(shapes, lambda points: _moved(place, points.T).T), _system_of(place)
 
-    def move(points: Array) -> Array:
-        if np.isnan(moved := place.points(points[::-1])).any():
-            raise FormatError("some of its cells have no position, and so no outline; write a .csv")
-        if place.unit == DEGREE:  # a row of cells may be centred on a pole
-            moved[1] = moved[1].clip(-90, 90)
-        return moved
 
-    if place.is_curvilinear:
-        return in_lonlat(shapely.segmentize(shapes, 1), move), place.map_system
-    moved = shapely.transform(shapes, lambda points: move(points.T).T)
-    return moved, place.map_system if place.is_map else ""
+def _moved(place: Place | None, points: Array) -> Array:
+    if place is None:
+        return points + 0.5
+    if np.isnan(moved := place.points(points[::-1])).any():
+        raise FormatError("some of its cells have no position, and so no outline; write a .csv")
+    if place.unit == DEGREE:  # a row of cells may be centred on a pole
+        moved[1] = moved[1].clip(-90, 90)
+    return moved
+
+
+def _system_of(place: Place | None) -> str:
+    return place.map_system if place and place.is_map else ""
 
 
 def _place_for_shapes(raster: RasterData) -> Place | None:
@@ -105,15 +100,15 @@ def write_outlines(
     if is_json:
         geometries, system = _for_geojson(geometries, system)
     columns = [_as_field(name, column, is_json) for name, column in table.items()]
-    kinds = {shape.geom_type for shape in geometries if shape is not None}
-    kind = "MultiLineString" if "MultiLineString" in kinds else "MultiPolygon"
+    kinds = set(shapely.get_type_id(geometries).tolist()) - {shapely.GeometryType.MISSING}
+    are_lines = kinds == {shapely.GeometryType.LINESTRING}
+    kind = "MultiLineString" if shapely.GeometryType.MULTILINESTRING in kinds else "MultiPolygon"
     options = {
         "driver": "GeoJSON" if is_json else "GPKG",
-        "geometry_type": "LineString" if kinds == {"LineString"} else kind,
-        "promote_to_multi": kinds != {"LineString"},
-        "dataset_options": {}
-        if is_json
-        else {"VERSION": "1.2"},  # older readers warn of later ones
+        "geometry_type": "LineString" if are_lines else kind,
+        "promote_to_multi": not are_lines,
+        # Older readers warn of later versions.
+        "dataset_options": {} if is_json else {"VERSION": "1.2"},
         "crs": system or _NO_SYSTEM,
     }
     # In memory, any name will do, and a full disk gives its own error.
@@ -152,7 +147,8 @@ def _as_field(name: str, column: Array, is_json: bool) -> Array:
         return column if column.dtype == "datetime64[D]" else column.astype("datetime64[ms]")
     if kind in "biu":
         return column
-    texts = (each.decode(errors="replace") if kind == "S" else str(each) for each in column)
+    cells = column.tolist() if kind in "SU" else column
+    texts = (each.decode(errors="replace") if kind == "S" else str(each) for each in cells)
     return np.array([text.encode(errors="backslashreplace").decode() for text in texts], object)
 
 

@@ -11,10 +11,13 @@ import pyproj
 import pytest
 import rasterio
 import shapely
+from hypothesis import given, settings
+from inputs import BUILDS, LAYOUTS, dice, engine, laid_out
 from maps import UTM, listing, record, ring, save
 from rasterio.control import GroundControlPoint
 from scipy import ndimage
 
+import floodplane as fp
 from floodplane._errors import Note
 from floodplane._io.contract import Output, Reading
 from floodplane._io.outlines import outlines_of, placed, reprojected, write_outlines
@@ -115,6 +118,40 @@ def test_a_curvilinear_grid(place, axes):
     written("way.gpkg", {}, *placed(shapely.linestrings([ends]), raster))
     way = read_shapes(Path("way.gpkg"), raster, Reading()).data
     assert np.argwhere(way).tolist() == [[3, column] for column in range(2, 10)]
+
+
+def outline_of(cells):
+    """The slow reference: the union of the cells' squares, in its normal form."""
+    y, x = cells.T
+    polygons = shapely.get_parts(shapely.union_all(shapely.box(x, y, x + 1, y + 1)))
+    return shapely.normalize(
+        shapely.multipolygons(shapely.simplify(shapely.normalize(polygons), 0))
+    )
+
+
+@settings(max_examples=100)
+@given(dice)
+def test_outlines_are_the_valid_unions_of_their_cells(dice):
+    shape = (dice.pick([1, 1, 2]), *dice.rng.integers(1, dice.pick([4, 12, 24]), 2).tolist())
+    image = laid_out(dice.pattern(shape, dice.pick([2, 2, 3, 5])).astype("u1"), dice.pick(LAYOUTS))
+    options = {"axes": (1, 2), "connectivity": dice.pick([1, 2]), "wrap": dice.pick([(), (), 2])}
+    labels = fp.label(image, background=dice.pick([0, None]), **options)
+    numbers = dice.rng.permutation(np.arange(1, labels.max() + 1))[dice.pick([0, 0, 2]) :]
+    expected = [outline_of(np.argwhere(labels == each)[:, 1:]) for each in numbers]
+    for build in BUILDS:
+        raster = RasterData(laid_out(labels, dice.pick(LAYOUTS)), Axes("zyx"))
+        with engine(build):
+            shapes, _ = outlines_of(numbers, raster)
+        assert shapely.is_valid(shapes).all()
+        # So the rings are the same too, and have no corner where they go straight on.
+        assert shapely.equals_exact(shapely.normalize(shapes), expected).all()
+
+
+def test_more_outlines_than_16_bits_can_number():
+    labels = np.arange(1, 257 * 256 + 1).reshape(257, 256)
+    shapes, _ = outlines_of(labels.ravel(), RasterData(labels))
+    y, x = np.indices(labels.shape).reshape(2, -1)
+    assert np.array_equal(shapely.bounds(shapes).T, [x, y, x + 1, y + 1])
 
 
 def test_outlines_of_slices_with_no_place():
