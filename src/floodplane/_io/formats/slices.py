@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from floodplane._chunked.schedulers import mapped
 from floodplane._errors import shape_text
 from floodplane._io import opening
 from floodplane._io.contract import Reading
@@ -16,6 +17,9 @@ from floodplane._raster.records import Axes
 from floodplane._raster.source import Source
 from floodplane._types import ArrayLike
 
+# The time of a smaller slice goes on Python, which threads only slow down.
+_THREADED_BYTES = 1 << 18
+
 
 def read(path: Path, reading: Reading) -> RasterData:
     files = _pictures_in(path)
@@ -24,17 +28,25 @@ def read(path: Path, reading: Reading) -> RasterData:
         raise FormatError(f"{files[0].name} is a stack of {shape_text(first.shape)}, not one slice")
     shape, coding, look, mask = (len(files), *first.shape), first.coding, first.look, None
     check_size(shape, first.data.itemsize, reading.max_bytes)
-    data, extras, parts = np.empty(shape, first.data.dtype), set[str](), list(files)
-    for z, file in enumerate(files):
-        each = opening.read(file, reading) if z else first
+    data = np.empty(shape, first.data.dtype)
+
+    def read_slice(z: int) -> RasterData:
+        each = opening.read(files[z], reading) if z else first
         if difference := _difference(first, each):
-            raise FormatError(f"its slices {files[0].name} and {file.name} differ in {difference}")
+            names = f"{files[0].name} and {files[z].name}"
+            raise FormatError(f"its slices {names} differ in {difference}")
         each = each.loaded()
         data[z] = each.data
+        return replace(each, data=data[z])  # so that no slice is in memory twice
+
+    extras, parts = set[str](), list(files)
+    workers = None if first.data.nbytes >= _THREADED_BYTES else 1
+    for z, each in enumerate(mapped(read_slice, range(len(files)), workers)):
         if each.mask is not None:
             mask = np.zeros((len(files), *first.grid_shape), bool) if mask is None else mask
             mask[z] = each.mask
-        coding = replace(coding, is_lossy=coding.is_lossy or each.coding.is_lossy)
+        if each.coding.is_lossy:
+            coding = replace(coding, is_lossy=True)
         if each.colors and each.colors.are_numbers:  # only the slices that need the mark have it
             look = look._replace(colors=each.colors)
         extras.update(each.source.extras)

@@ -29,12 +29,11 @@ from floodplane._io.formats.gdal.datasets import (
 from floodplane._io.formats.gdal.grids import as_map, north_up, storable
 from floodplane._io.formats.gdal.layout import Options, final, layout_for, plain
 from floodplane._io.formats.gdal.reading import read
+from floodplane._io.formats.segments import QUICK_BYTES, QUICK_DEFLATE, Compress
 from floodplane._raster.raster_data import RasterData
 from floodplane._types import Array, Box, Mask
 
 __all__ = ["creating", "read", "write"]
-
-QUICK_BYTES = 4 << 20  # from this size on, quick compression matters more than a small file
 
 
 def write(raster: RasterData, output: Output) -> None:
@@ -143,8 +142,11 @@ def creating(raster: RasterData, output: Output) -> Iterator[_Target]:
     is_aligned = not any(
         side % tile for side, tile in zip(output.blocks, layout.tile, strict=False)
     )
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        first = Path(folder, path.name) if is_copy else path
+    with contextlib.ExitStack() as aside:
+        first = path
+        if is_copy:
+            folder = aside.enter_context(tempfile.TemporaryDirectory(dir=path.parent))
+            first = Path(folder, path.name)
         with contextlib.ExitStack() as stack:
             with checks.writing():
                 _copy(tostring(wanted, "unicode"), first, options | at_first | {"sparse_ok": "YES"})
@@ -173,14 +175,14 @@ def creating(raster: RasterData, output: Output) -> Iterator[_Target]:
                 checks.check_metadata(dataset, path, wanted)
 
 
-def _compressor(raster: RasterData, options: Options) -> tiles.Compress | None:
+def _compressor(raster: RasterData, options: Options) -> Compress | None:
     """Choose how to compress a large map's tiles, or None to leave them to GDAL."""
     if raster.data.nbytes < QUICK_BYTES:
         return None
     # Masks and labels deflate quickly at any level.
     is_slow = raster.source.header is not None or raster.data.dtype.kind == "f"
     if options["compress"] == "DEFLATE" and is_slow:
-        return tiles.QUICK_DEFLATE
+        return QUICK_DEFLATE
     return tiles.COMPRESSORS.get(options["compress"])
 
 

@@ -1,7 +1,7 @@
 """Add the tiles or strips to an empty GeoTIFF, so that threads of our own can compress them."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -9,18 +9,16 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 import tifffile
-from isal import isal_zlib
 
+from floodplane._io.formats.segments import Compress, encoded
 from floodplane._types import Array, Box
 
-Compress = Callable[[bytes], bytes | bytearray]
 COMPRESSORS: dict[str | int, Compress] = {
     "DEFLATE": partial(imagecodecs.deflate_encode, level=6),
     "LZW": imagecodecs.lzw_encode,
     "ZSTD": partial(imagecodecs.zstd_encode, level=9),
 }
 """By GDAL's names, and at GDAL's levels."""
-QUICK_DEFLATE: Compress = isal_zlib.compress
 
 Compressed = list[tuple[tuple[int, int, int], bytes | bytearray]]
 """Tiles, each with its plane, row and column."""
@@ -28,8 +26,10 @@ Compressed = list[tuple[tuple[int, int, int], bytes | bytearray]]
 
 class Tiles:
     def __init__(self, page: tifffile.TiffPage, file: BinaryIO, compress: Compress) -> None:
-        self._compress = compress
-        self._file, self._predictor, self._is_tiled = file, page.predictor, page.is_tiled
+        self._file = file
+        self._encoded = partial(
+            encoded, tile=page.tile, predictor=page.predictor, compress=compress
+        )
         planes, _, height, width, _ = page.shaped
         self.rows, columns = self._sides = page.tile or (page.rowsperstrip, width)
         counts = planes, -(-height // self.rows), -(-width // columns)
@@ -44,16 +44,6 @@ class Tiles:
                 tile = cells[y * rows : (y + 1) * rows, x * columns : (x + 1) * columns]
                 made.append(((plane, first_row + y, first_column + x), self._encoded(tile)))
         return made
-
-    def _encoded(self, tile: Array) -> bytes | bytearray:
-        if self._is_tiled and tile.shape[:2] != self._sides:
-            tile = np.pad(tile, [(0, n) for n in (*np.subtract(self._sides, tile.shape[:2]), 0)])
-        tile = np.ascontiguousarray(tile)
-        if self._predictor == tifffile.PREDICTOR.HORIZONTAL:
-            tile = imagecodecs.delta_encode(tile.view(f"u{tile.itemsize}"), axis=1)
-        elif self._predictor == tifffile.PREDICTOR.FLOATINGPOINT:
-            tile = imagecodecs.floatpred_encode(tile, axis=1)
-        return self._compress(tile.tobytes())
 
     def append(self, tiles: Compressed) -> None:
         for place, content in tiles:

@@ -28,6 +28,7 @@ def whole_pages(file: TiffFile, max_bytes: int) -> list[TiffPage]:
     pages: list[TiffPage] = []
     seen: set[int] = set()
     following = None
+    file.pages.cache = True  # or a stack would parse them again
     for each in file.pages:
         if each.offset in seen:
             raise FormatError("it is damaged: its pages run in a circle")

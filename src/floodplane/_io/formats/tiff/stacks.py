@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from tifffile import TiffFile, TiffPage, TiffPageSeries
 
-from floodplane._engine import usable_cpus
+from floodplane._engine import default_threads
 from floodplane._errors import shape_text
 from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.tiff import imagej
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
     def read(self) -> Array:
         data = np.empty((len(self.parts), *self.parts[0].shape), self.pages[0].dtype)
         for part, out in zip(self.parts, data, strict=True):
-            part.asarray(out=out, maxworkers=usable_cpus())
+            part.asarray(out=out, maxworkers=default_threads(out.nbytes))
         return (data.view(np.uint8) if data.dtype == bool else data).reshape(self.shape)
 
 

@@ -1,5 +1,6 @@
 """Writing a TIFF's pages and its pyramid."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -9,22 +10,25 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from floodplane._engine import usable_cpus
+from floodplane._chunked.schedulers import mapped
+from floodplane._engine import default_threads
 from floodplane._errors import note
 from floodplane._io.checked_file import CheckedFile
 from floodplane._io.contract import Output
 from floodplane._io.errors import FormatError, encoding, lose
+from floodplane._io.formats.segments import QUICK_BYTES, QUICK_DEFLATE, encoded
 from floodplane._io.formats.tiff import contents
 from floodplane._io.formats.tiff.pages import Description, Header, Layout, Page, Samples
 from floodplane._io.formats.tiff.stacks import nearest_cells
 from floodplane._io.formats.tiff.tags import DESCRIPTION
 from floodplane._io.packing import pack_rows
 from floodplane._raster.raster_data import RasterData
-from floodplane._types import Array
+from floodplane._types import Array, DType, Index
 
 _NONE, _DEFLATE = 1, 8
 _LOSSLESS = {_NONE, 5, _DEFLATE, 32773, 32946, 34925, 50000}  # with LZW, PackBits, LZMA and Zstd
 _OME_NAME = re.compile(r"\.ome\.tiff?$", re.IGNORECASE)
+_STRIP_BYTES = 1 << 18
 _CLASSIC_BYTES = 2**32 - 2**25
 
 
@@ -107,7 +111,7 @@ def _is_packed(samples: Samples) -> bool:
 
 
 def _add(
-    file: tifffile.TiffWriter, cells: Array, samples: Samples, page: Page, how: dict[str, Any]
+    file: tifffile.TiffWriter, planes: Array, samples: Samples, page: Page, how: dict[str, Any]
 ) -> None:
     """Write cells whose axes are pages, planar samples, rows, columns and interleaved samples.
 
@@ -115,11 +119,11 @@ def _add(
     """
     bits, is_planar, has_samples = samples.bits, samples.are_planar, samples.per_pixel > 1
     if is_planar:
-        cells = cells[..., 0]
+        cells = planes[..., 0]
     elif has_samples:
-        cells = cells[:, 0]
+        cells = planes[:, 0]
     else:
-        cells = cells[:, 0, ..., 0]
+        cells = planes[:, 0, ..., 0]
     if bits == 1:
         cells = cells.view(np.uint8 if _is_packed(samples) else bool)
     data: Array | Iterator[Array] | Iterator[bytes] = cells
@@ -133,6 +137,10 @@ def _add(
     predictor = 3 if cells.dtype.kind == "f" else 2
     if how["compression"] == _NONE or bits == 1 or how.get("predictor") != predictor:
         how["predictor"] = None
+    is_quick = how["compression"] == _DEFLATE and cells.nbytes >= QUICK_BYTES
+    if is_quick and bits != 1 and file.tiff.byteorder == "<":
+        how["rowsperstrip"] = rows = max(1, _STRIP_BYTES // planes[0, 0, 0].nbytes)
+        data = _deflated(planes, how["dtype"], rows, how.get("tile"), how["predictor"])
     resolution, unit = page.resolution or (None, None)
     with encoding():
         file.write(
@@ -145,5 +153,22 @@ def _add(
             resolutionunit=unit,
             software=False,
             metadata=None,
-            maxworkers=usable_cpus(),
+            maxworkers=default_threads(cells[0].nbytes),  # it starts them anew for each page
         )
+
+
+def _deflated(
+    planes: Array, dtype: DType, rows: int, tile: Index | None, predictor: int | None
+) -> Iterator[bytes]:
+    """Deflate the tiles, or else strips of so many rows, in the order of the file."""
+    *outer, height, width, _ = planes.shape
+    rows, columns = tile or (rows, width)
+
+    def deflate(strip: Array) -> list[bytes]:
+        parts = np.split(strip.astype(dtype, copy=False), range(columns, width, columns), axis=1)
+        return [bytes(encoded(part, tile, predictor, QUICK_DEFLATE)) for part in parts]
+
+    tops = range(0, height, rows)
+    strips = [planes[index][top : top + rows] for index in np.ndindex(*outer) for top in tops]
+    # tifffile would not run the threads' generator to its end.
+    return itertools.chain.from_iterable(list(mapped(deflate, strips)))
