@@ -22,13 +22,26 @@ import tifffile
 import workloads
 import xarray
 import zarr
+from file_to_file import FILL_PICTURE, START
 from PIL import Image
+from timing import Job
 from workloads import Array
 
 import floodplane as fp
 from wide import Row
 
 ON_A_MAP = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 5e5, 0, -10, 6e6)}
+LABEL_SLICES = """
+import cc3d, glob, tifffile
+cells = tifffile.imread(sorted(glob.glob(source + "/*.tif")))
+tifffile.imwrite(target, cc3d.connected_components(cells, connectivity=6), compression="zlib")
+"""
+LABEL_DATASET = """
+import cc3d, h5py
+with h5py.File(source) as old, h5py.File(target, "w") as new:
+    pieces = cc3d.connected_components(old["cells"][...], connectivity=6)
+    new.create_dataset("cells", data=pieces, compression="gzip")
+"""
 
 
 class Peer(NamedTuple):
@@ -252,9 +265,36 @@ def _formats(folder: Path) -> Iterator[Row]:
                 yield from _both_ways(peer, what.format(side), cells, folder)
 
 
-def _command(*words: object) -> Callable[[], object]:
-    line = [sys.executable, "-m", "floodplane", *map(str, words)]
+def _python(*words: object) -> Job:
+    line = [sys.executable, *map(str, words)]
     return partial(subprocess.run, line, check=True, capture_output=True)
+
+
+def _command(*words: object) -> Job:
+    return _python("-m", "floodplane", *words)
+
+
+def _whole_jobs(folder: Path) -> Iterator[Row]:
+    """Commands from file to file, beside the scripts that do the same."""
+    pores = np.tile(1 - workloads.foam(256), (1, 2, 2))
+    picture, stack, dataset = (folder / name for name in ("picture.png", "slices", "pores.h5"))
+    cv2.imwrite(picture, workloads.photograph()[:1200, :1800])
+    SLICES.write(stack, pores[:200])
+    GZIP_HDF5.write(dataset, pores[:200])
+    fill = "fill --xy 900,100 --tolerance 40 --value red"
+    for job, line, source, suffix, libraries, script in (
+        ("`fill` from PNG to WebP", fill, picture, ".webp", "OpenCV", FILL_PICTURE),
+        ("`label` on a folder of TIFFs", "label", stack, ".tif", "tifffile, cc3d", LABEL_SLICES),
+        ("`label` on gzip HDF5", "label", dataset, ".h5", "h5py, cc3d", LABEL_DATASET),
+    ):
+        ours, theirs = folder / f"ours{suffix}", folder / f"theirs{suffix}"
+        command = _command(*line.split(), source, "-o", ours)
+        peer = _python("-c", START + script, source, theirs)
+        yield Row(job, libraries, command, peer, check=partial(_have_same_cells, ours, theirs))
+
+
+def _have_same_cells(ours: Path, theirs: Path, *_: object) -> bool:
+    return np.array_equal(_cells(ours), _cells(theirs))
 
 
 def _further_outputs(folder: Path) -> Iterator[Row]:
@@ -275,4 +315,5 @@ def _further_outputs(folder: Path) -> Iterator[Row]:
 
 def rows(folder: Path) -> Iterator[Row]:
     yield from _formats(folder)
+    yield from _whole_jobs(folder)
     yield from _further_outputs(folder)
