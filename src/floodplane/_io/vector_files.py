@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import zipfile
 from pathlib import Path
 
 from floodplane._io.contract import Reading
@@ -32,9 +31,12 @@ def _holds_shapes(path: Path, layer: str) -> bool:
     if (suffix := path.suffix.lower()) == ".json":
         with path.open("rb") as file:
             return bool(re.match(_VECTOR_JSON, file.read(1 << 16), re.DOTALL))
-    if suffix == ".zip" and zipfile.is_zipfile(path):  # GDAL reads some zipped rasters too
-        with zipfile.ZipFile(path) as archive:
-            return any(name.lower().endswith(".shp") for name in archive.namelist())
+    if suffix == ".zip":  # GDAL reads some zipped rasters too
+        import zipfile
+
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                return any(name.lower().endswith(".shp") for name in archive.namelist())
     if not path.name.lower().endswith(VECTOR_SUFFIXES):
         return False
     path.stat()

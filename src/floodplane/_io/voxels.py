@@ -3,7 +3,6 @@
 import io
 import struct
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -11,6 +10,7 @@ from typing import BinaryIO, cast
 import numpy as np
 from isal import igzip, isal_zlib
 
+from floodplane._chunked.schedulers import current, mapped
 from floodplane._engine import default_threads
 from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.header_sizes import DEFLATE_RATIO
@@ -65,10 +65,10 @@ def write_voxels(
         return
     file.write(_GZIP)
     checksum, deflate = 0, partial(_deflated, data.itemsize == 1)
-    with ThreadPoolExecutor(default_threads(data.nbytes)) as pool:
-        for block, deflated in zip(blocks, pool.map(deflate, blocks), strict=True):
-            file.write(deflated)
-            checksum = isal_zlib.crc32(block, checksum)
+    threads = min(current().threads, default_threads(data.nbytes))
+    for block, deflated in zip(blocks, mapped(deflate, blocks, threads), strict=True):
+        file.write(deflated)
+        checksum = isal_zlib.crc32(block, checksum)
     file.write(b"\3\0" + struct.pack("<II", checksum, sum(map(len, blocks)) % 2**32))  # the end
 
 

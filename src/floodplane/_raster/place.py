@@ -9,7 +9,7 @@ import numpy as np
 
 from floodplane._caching import cached_property
 from floodplane._raster import curvilinear, geodesy
-from floodplane._raster.scales import Scales, common, sample_indices
+from floodplane._raster.scales import Scales, common, sample_indices, samples_for
 from floodplane._raster.uneven import Ticks
 from floodplane._raster.units import DEGREE, METRES, UNKNOWN, symbol_of
 from floodplane._types import Array, Box, Index
@@ -373,8 +373,9 @@ class Place:
     def _scales(self) -> Scales | None:
         if not self._metres or len(self.axes) != 2 or not self._size:
             return None
-        centres = self.points(sample_indices(self.shape))[:2] * self._metres
-        return Scales.measured(self.shape, centres, self.affine[:2, :2] * self._metres, self.system)
+        steps = self.affine[:2, :2] * self._metres
+        centres = self.points(sample_indices(self.shape, samples_for(self.shape, steps)))
+        return Scales.measured(self.shape, centres[:2] * self._metres, steps, self.system)
 
     def _on_the_ellipsoid(self, indices: tuple[Array, ...]) -> Array:
         x, y = self.axes.index("x"), self.axes.index("y")

@@ -12,11 +12,19 @@ from floodplane._types import Array, Index
 PLANE_TOLERANCE = 0.02
 # A projection's scale changes slowly, so it is found at this many points along each axis.
 _SAMPLES = 33
+# A small map needs fewer, which are at most this many metres apart.
+_SAMPLE_METRES = 5000
 
 
-def sample_indices(shape: Index) -> Array:
+def samples_for(shape: Index, steps: Array) -> int:
+    """Choose how many points to take along each axis. The columns of steps are in metres."""
+    extent = (np.linalg.norm(steps, axis=0) * shape).max()
+    return int(np.fmin(3 + extent / _SAMPLE_METRES, _SAMPLES))
+
+
+def sample_indices(shape: Index, count: int = _SAMPLES) -> Array:
     """Return the rows and the columns of points that are spread evenly over a map."""
-    along = (np.linspace(0, length - 1, _SAMPLES) for length in shape)
+    along = (np.linspace(0, length - 1, count) for length in shape)
     return np.reshape(np.meshgrid(*along, indexing="ij"), (2, -1))
 
 
@@ -50,7 +58,7 @@ class Scales:
         if not (is_on_earth := (scales > 0).all(axis=0)).any():
             return None
         scales[:, ~is_on_earth] = np.median(scales[:, is_on_earth], axis=1, keepdims=True)
-        scales = scales.reshape(3, _SAMPLES, _SAMPLES)
+        scales = scales.reshape(3, -1, samples_for(shape, steps))
         return Scales(shape, scales[:2], scales[2])
 
     @property
@@ -79,8 +87,8 @@ class Scales:
         return np.asarray(np.exp(down @ np.log(areas) @ across.T))
 
     def _weights(self, indices: Sequence[Array] | Array) -> list[Array]:
-        weights = []
+        weights, count = [], len(self.areas)
         for index, length in zip(indices, self.shape, strict=True):
-            at = (index / max(length - 1, 1)).clip(0, 1) * (_SAMPLES - 1)
-            weights.append((1 - abs(at[:, None] - np.arange(_SAMPLES))).clip(0))
+            at = (index / max(length - 1, 1)).clip(0, 1) * (count - 1)
+            weights.append((1 - abs(at[:, None] - np.arange(count))).clip(0))
         return weights

@@ -25,6 +25,15 @@ def test_every_filter(tmp_path, kind, dtype, channels):
     assert_array_equal(fp.open(tmp_path / "a.png").values, samples.squeeze())
 
 
+def test_chunks_of_a_few_bytes_and_of_none(tmp_path):
+    samples = np.random.default_rng(0).integers(0, 9, (40, 40), np.uint8)
+    (header, (name, body)), _ = stream.split(imagecodecs.png_encode(samples))
+    parts = [(name, bytes(body[at : at + 3])) for at in range(0, len(body), 3)]
+    chunks = [header, *parts[:9], *[(name, b"")] * 99, *parts[9:], stream.END]
+    (tmp_path / "a.png").write_bytes(b"".join(stream.joined(chunks)))
+    assert_array_equal(fp.open(tmp_path / "a.png").values, samples)
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda body: body[: len(body) // 2], lambda body: body[:2] + b"\xff" + body[3:]],

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyproj
 import rasterio.shutil  # type: ignore[import-untyped]
 
 from floodplane._errors import note, shape_text
@@ -25,6 +24,7 @@ from floodplane._types import Array
 
 _USUAL_NODATA = -9999
 _DIGITS = {4: (7, 9), 8: (15, 17)}  # for each size of float: as people type them, and always enough
+_TRIED_CELLS = 200
 _EXACTLY = {"datatype": "Float64"}  # left to itself, GDAL rounds every number to 32 bits
 _HEADER_LINE = re.compile(rb"(?i)(?<!\S)(n(cols|rows|odata\w*)|[xy]ll\w+|cellsize|d[xy])\s")
 
@@ -86,6 +86,8 @@ def _fits_prj(system: str) -> bool:
     """Tell whether ESRI's dialect of WKT has words for a system. It has none for a rotated pole."""
     if not (system and geodesy.unit_of(system)):
         return True
+    import pyproj
+
     try:
         return geodesy.are_same(system, geodesy.crs_of(system).to_wkt("WKT1_ESRI"))
     except pyproj.exceptions.CRSError:
@@ -135,10 +137,18 @@ def _as_gdal_takes(cells: Array) -> Array:
     return cells.astype(np.int32 if largest < 2**31 else np.float64, copy=False)
 
 
+def _likely_digits(cells: Array) -> tuple[int, ...]:
+    """List the numbers of digits to try. A few cells mostly show that the shorter will not do."""
+    short, enough = _DIGITS[cells.itemsize]
+    sample = cells.flat[:: 1 + cells.size // _TRIED_CELLS]
+    rounded = np.array([float(f"{cell:.{short}g}") for cell in sample.tolist()])
+    return (short, enough) if np.array_equal(rounded.astype(cells.dtype), sample) else (enough,)
+
+
 def _write(cells: Array, nodata: float | None, place: Place, path: Path) -> None:
     """Write the grid with as few digits as keep every cell."""
     with as_dataset(cells, place, nodata) as dataset:
-        for digits in _DIGITS[cells.itemsize]:
+        for digits in _likely_digits(cells):
             precision = {"significant_digits": digits} if cells.dtype.kind == "f" else {}
             rasterio.shutil.copy(dataset, path, "AAIGrid", **precision)
             Path(f"{path}.aux.xml").unlink(missing_ok=True)  # it holds nothing that was asked for

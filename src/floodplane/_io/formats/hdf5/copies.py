@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import h5py  # type: ignore[import-untyped]
+import numpy as np
 
 from floodplane import _interruptions as interruptions
 from floodplane._io.errors import check_room
@@ -54,7 +55,7 @@ class Copy(io.FileIO):
             return
         if dataset.chunks is None:
             if dataset.id.get_storage_size() and dataset.dtype.kind in "biuf":
-                dataset[...] = 0
+                dataset[...] = np.zeros(dataset.shape, dataset.dtype)  # a scalar goes row by row
             return
         chunks: list[h5py.h5d.StoreInfo] = []
         dataset.id.chunk_iter(chunks.append)

@@ -123,7 +123,8 @@ def _put(
     missing = cf.to_add(variable, beside)
     if name in beside and before is not None and old is not None and old.file == before.file:
         if _can_take(beside[name], variable):
-            copy.discard(group[name])
+            if group[name].chunks:  # they may move, and any other cells are written over
+                copy.discard(group[name])
             write_cells(group[name], np.asarray(variable.values))
             _set_attributes(group[name], variable.attrs, beside[name].attrs)
             return

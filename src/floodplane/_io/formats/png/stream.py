@@ -5,6 +5,7 @@ import operator
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from queue import SimpleQueue
 from typing import cast
 
@@ -23,6 +24,7 @@ Chunk = tuple[bytes, bytes]
 END: Chunk = (b"IEND", b"")
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _BLOCK_BYTES = 1 << 20
+_CHUNKS_AT_ONCE = 32  # most have only 8 KB
 _DECODED_BYTES = 1 << 18  # a block is copied several times, and so should fit in the cache
 # For each pass of an interlaced file: its first row and column, and its steps down and across.
 _ADAM7 = (
@@ -108,11 +110,9 @@ def _decode_blocks(
 
     def inflate() -> None:
         try:
-            inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
-            inflater.decompress(b"".join(body for _, body in stream), 0)
+            inflated_bytes = _inflater(stream)
             for *_, rows in blocks:
-                if not inflater.eof:
-                    inflated.put(inflater.decompress(b"", rows.nbytes + len(rows)))
+                inflated.put(inflated_bytes(rows.nbytes + len(rows)))
         finally:
             inflated.put(b"")
 
@@ -128,6 +128,25 @@ def _decode_blocks(
 
     check_room()
     list(mapped(operator.call, [inflate, unfilter]))
+
+
+def _inflater(stream: list[Chunk]) -> Callable[[int], bytes]:
+    """Make a function that gives so many further bytes of the scanlines, or all that are left."""
+    inflater = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+    bodies = (body for _, body in stream if body)
+
+    def take(size: int) -> bytes:
+        lines = b""
+        while len(lines) < size and not inflater.eof:
+            is_hungry = inflater.needs_input
+            packed = b"".join(islice(bodies, _CHUNKS_AT_ONCE)) if is_hungry else b""
+            more = inflater.decompress(packed, size - len(lines))
+            if is_hungry and not (packed or more):
+                break
+            lines += more
+        return lines
+
+    return take
 
 
 def of_rgb(pixels: Array) -> bytes:
