@@ -132,7 +132,8 @@ def outline_of(cells):
 @settings(max_examples=100)
 @given(dice)
 def test_outlines_are_the_valid_unions_of_their_cells(dice):
-    shape = (dice.pick([1, 1, 2]), *dice.rng.integers(1, dice.pick([4, 12, 24]), 2).tolist())
+    slices = dice.pick([1, 1, 2])
+    shape = (slices, *dice.rng.integers(slices, dice.pick([4, 12, 24]), 2).tolist())
     image = laid_out(dice.pattern(shape, dice.pick([2, 2, 3, 5])).astype("u1"), dice.pick(LAYOUTS))
     options = {"axes": (1, 2), "connectivity": dice.pick([1, 2]), "wrap": dice.pick([(), (), 2])}
     labels = fp.label(image, background=dice.pick([0, None]), **options)
