@@ -59,9 +59,10 @@ def draw(raster: RasterData, region: Mask, tint: Tint | None = None) -> Preview:
             f"the slice [{', '.join(str(i) if isinstance(i, int) else ':' for i in index)}]"
         )
     missing = np.broadcast_to(False if raster.missing is None else raster.missing, region.shape)
+    values = region if tint is None or tint.name == "path" else tint.values
     samples, region, missing, values = (
         upright(cells[index] if region.ndim > 1 else cells[None], _orientation(raster))
-        for cells in (raster.samples, region, missing, tint.values if tint else region)
+        for cells in (raster.samples, region, missing, values)
     )
     step = -(-max(region.shape) // _LARGEST)
     region, values = _shrunk(region, values, step)

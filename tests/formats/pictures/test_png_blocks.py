@@ -36,8 +36,12 @@ def test_chunks_of_a_few_bytes_and_of_none(tmp_path):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda body: body[: len(body) // 2], lambda body: body[:2] + b"\xff" + body[3:]],
-    ids=["cut", "garbled"],
+    [
+        lambda body: body[: len(body) // 2],
+        lambda body: body[:2] + b"\xff" + body[3:],
+        lambda body: body[:-4] + bytes(4),
+    ],
+    ids=["cut", "garbled", "wrong checksum"],
 )
 def test_damaged_pixels_in_sound_chunks(tmp_path, damage):
     samples = np.random.default_rng(0).integers(0, 256, (40, 40), np.uint8)

@@ -82,10 +82,14 @@ def decode(
     is_usual = colors.bits <= 8 and colors.channels != 2  # libspng is faster, but reads only these
     decoder = imagecodecs.spng_decode if is_usual else imagecodecs.png_decode
     is_interlaced = header[12] == 1
-    if not is_usual if is_interlaced else colors.bits >= 8 and stored > _BLOCK_BYTES:
+    if is_interlaced and not is_usual:  # libpng would log a warning for the whole
         out = np.empty(shape, f"u{colors.bits // 8}")
         passes = [out[y::down, x::across] for y, x, down, across in _ADAM7]
-        _decode_blocks(decoder, header, stream, passes if is_interlaced else [out])
+        _decode_blocks(decoder, header, stream, passes)
+        return out
+    if not is_interlaced and colors.bits >= 8 and stored > _BLOCK_BYTES:
+        out = np.empty(shape, f"u{colors.bits // 8}")
+        _decode_blocks(decoder, header, stream, [out])
         return out
     if len(chunks) > 1 + len(stream) or header != chunks[0][1]:
         content = b"".join(joined([(b"IHDR", header), *stream, END]))
@@ -98,7 +102,7 @@ def _decode_blocks(
 ) -> None:
     """Decode blocks of rows as pictures of their own, while another thread inflates them.
 
-    ISA-L is faster than the decoder's own zlib, and libpng would log a warning for interlacing.
+    ISA-L is faster than the decoder's own zlib.
     """
     blocks = [
         (view, top, view[top : top + step])
@@ -113,6 +117,7 @@ def _decode_blocks(
             inflated_bytes = _inflater(stream)
             for *_, rows in blocks:
                 inflated.put(inflated_bytes(rows.nbytes + len(rows)))
+            inflated_bytes(1)  # the stream ends with its checksum
         finally:
             inflated.put(b"")
 
