@@ -186,14 +186,14 @@ class _Draft:
         placed: dict[Path, Path] = {}
         for place, file in files.items():
             if placed.setdefault(file, place) == place:
-                file.replace(place)
+                paths.rename_when_closed(partial(file.replace, place))
             else:
                 import shutil
 
                 shutil.copy(placed[file], place)
         if self._is_store or not is_last:  # otherwise one rename is all that is left
             undo.enter_context(_set_aside(self.place, self._aside("old"), may_link=True))
-        self.file.replace(self.place)
+        paths.rename_when_closed(partial(self.file.replace, self.place))
         if self._form and self._is_store:
             undo.enter_context(self._form.load().announcing(set(self._names), self._spare))
 
@@ -219,23 +219,37 @@ class _Draft:
 @contextlib.contextmanager
 def _set_aside(place: Path, aside: Path, may_link: bool = False) -> Iterator[None]:
     """Keep what is at a place, if anything is, and on an error put it back."""
-    import shutil
-
     if may_link and place.is_file():
         with contextlib.suppress(OSError):  # with a link, the place is never empty
             aside.hardlink_to(place)
     if place.exists() and not aside.exists():
-        shutil.move(place, aside)
+        _move(place, aside)
     try:
         yield
     except BaseException:
         if place.is_dir():
             place.rename(aside.with_suffix(".undone"))
         if aside.exists():
-            shutil.move(aside, place)
+            _move(aside, place)
         else:
             place.unlink(missing_ok=True)
         raise
+
+
+def _move(source: Path, target: Path) -> None:
+    """Rename something, or copy it if it is on another drive, as a sidecar beside a link may be.
+
+    `shutil.move` alone copies after any failure. On Windows it would then delete a part of a store
+    in which one file is open.
+    """
+    try:
+        paths.rename_when_closed(partial(os.replace, source, target))
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        import shutil
+
+        shutil.move(source, target)
 
 
 @contextlib.contextmanager

@@ -9,6 +9,10 @@ So names are handled as strings here.
 import errno
 import os
 import stat
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from floodplane._io.errors import STDIO
@@ -16,6 +20,7 @@ from floodplane._io.errors import STDIO
 _OPEN_STREAMS = (str(STDIO), str(Path("/dev/stdout")))
 _DESCRIPTORS = str(Path("/dev/fd"))
 _NOTHING_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EBADF, errno.ELOOP, errno.EINVAL)
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1)  # seconds between attempts to rename
 
 
 def status_of(path: Path | str) -> os.stat_result | None:
@@ -68,9 +73,30 @@ def check_replaceable(name: str, is_folder: bool) -> os.stat_result | None:
     elif not os.access(name, os.W_OK):
         # A rename would get past a read-only file, but its owner made it so for a reason.
         raise PermissionError(errno.EACCES, "it is read-only")
+    elif sys.platform == "win32" and stat.S_ISREG(found.st_mode):
+        rename_when_closed(partial(os.rename, name, name))  # which changes nothing
     if not os.access(folder, os.W_OK | os.X_OK):
         raise PermissionError(errno.EACCES, f"the folder {folder} is read-only")
     return found
+
+
+def rename_when_closed(rename: Callable[[], object]) -> None:
+    """Call a function that renames something, and on Windows wait a little for it to be closed.
+
+    Windows renames no file that is open, and its virus scanners open each new one for a moment.
+    """
+    for pause in (*_PAUSES, None):
+        try:
+            rename()
+            return
+        except PermissionError as error:
+            if sys.platform != "win32":
+                raise
+            if pause is None:
+                cause = "another program has it open, or it is protected"
+                advice = "close it there, or write to another name"
+                raise PermissionError(errno.EACCES, f"{cause}; {advice}") from error
+            time.sleep(pause)
 
 
 def lies_in(name: str, folder: str) -> bool:

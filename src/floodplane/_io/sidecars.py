@@ -49,8 +49,13 @@ def names_beside(path: Path, form: Format | None = None) -> list[Path]:
 
 def renamed(companion: Path, file: Path, other: Path, form: Format | None) -> Path:
     """Name what is beside a file as it would be beside another. Only a sidecar's name changes."""
-    names = dict(zip(names_beside(file, form), names_beside(other, form), strict=False))
-    return names.get(companion, other.with_name(companion.name))
+    return _new_names(file, other, form).get(companion, other.with_name(companion.name))
+
+
+def _new_names(file: Path, other: Path, form: Format | None = None) -> dict[Path, Path]:
+    """Give each name that a file's sidecar may have the one that it would have beside another."""
+    pairs = zip(names_beside(file, form), names_beside(other, form), strict=False)
+    return dict(reversed(list(pairs)))  # on Windows both cases are one key, and the lower must win
 
 
 def world_suffixes(suffix: str) -> tuple[str, ...]:
@@ -85,7 +90,11 @@ def _existing(path: Path, endings: Iterable[str]) -> list[Path]:
     """
     stem = str(path).removesuffix(path.suffix)
     found = [stem + ending for ending in endings if os.access(stem + ending, os.F_OK)]
-    return [file for file in map(Path, dict.fromkeys(found)) if file.is_file()]
+    files: dict[tuple[str, int], Path] = {}
+    for file in filter(Path.is_file, map(Path, found)):
+        # On macOS and Windows, both cases of a name lead to the same file.
+        files.setdefault((file.name.lower(), file.lstat().st_ino), file)
+    return list(files.values())
 
 
 def has_any(path: Path, form: Format | None = None) -> bool:
@@ -215,7 +224,7 @@ def carry_over(raster: RasterData, form: Format, draft: Path) -> None:
     if not form.is_akin(origin):
         lose(*(sidecar.name for sidecar in found if sidecar != aux_file or len(aux)))
         return
-    new_names = dict(zip(names_beside(source), names_beside(draft), strict=False))
+    new_names = _new_names(source, draft)
     if raster.source.is_crop:
         new_names, aux[:] = {}, [part for part in aux if not _is_position(part)]
         if placing and raster.place:

@@ -5,6 +5,8 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from floodplane._io.paths import status_of
+
 
 class Stamp(NamedTuple):
     inode: int
@@ -14,11 +16,8 @@ class Stamp(NamedTuple):
 
 def stamp_of(path: Path) -> Stamp | None:
     """Return a regular file's stamp, or None if there is no such file."""
-    try:
-        found = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    if not stat.S_ISREG(found.st_mode):
+    found = status_of(path)
+    if found is None or not stat.S_ISREG(found.st_mode):
         return None
     return Stamp(found.st_ino, found.st_size, found.st_mtime_ns)
 

@@ -1,5 +1,6 @@
 """Standard input and output as bytes. Either may be closed, and the output may be full."""
 
+import errno
 import sys
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -35,8 +36,13 @@ def write_output(data: bytes, text_stream: TextIO | None = None) -> None:
     # What a failure left in Python's buffer would fail again at exit, with status 120.
     stream = getattr(text_stream.buffer, "raw", text_stream.buffer)
     rest = memoryview(data)
-    while rest:  # a write may take only a part, and then only the next one says why
-        rest = rest[stream.write(rest) :]
+    try:
+        while rest:  # a write may take only a part, and then only the next one says why
+            rest = rest[stream.write(rest) :]
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # its word for a closed pipe
+            raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error
+        raise
 
 
 def _opened(stream: TextIO | None) -> TextIO:

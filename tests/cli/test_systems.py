@@ -1,0 +1,80 @@
+"""What differs between Linux, macOS and Windows: names, their case, line ends and open files."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import foreign
+import numpy as np
+import pytest
+import zarr
+from PIL import Image
+
+import floodplane as fp
+
+on_windows = pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks open files")
+
+PIT = np.pad(np.uint8([[0]]), 1, constant_values=6)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    foreign.write_all(made := tmp_path_factory.mktemp("foreign"))
+    return made
+
+
+def contents():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+# On Windows the first is in Western Europe's code page, and the second is not.
+@pytest.mark.parametrize("word", ["José [1]", "地図"], ids=["latin", "japanese"])
+@pytest.mark.parametrize("name", foreign.WRITERS)
+def test_a_folder_may_have_any_name(cli, folder, word, name):
+    shutil.copytree(folder, word)
+    suffix = {".jpg": ".png", ".img": ".tif", ".dcm": ".nii"}.get(end := Path(name).suffix, end)
+    output = Path(word, word + suffix)
+    cli("fill --from border --value 90", folder / name, "-o", f"plain{suffix}")
+    cli("fill --from border --value 90", Path(word, name), "-o", output)
+    assert np.array_equal(fp.open(output), fp.open(f"plain{suffix}"))
+
+
+def test_a_report_in_a_pipe_is_utf_8_or_escaped(cli):
+    for name in ("地図.npy", "b.npy"):
+        np.save(name, PIT)
+    run = cli.process(
+        "holes 地図.npy b.npy --json", env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert [json.loads(line)["file"] for line in run.out.splitlines()] == ["地図.npy", "b.npy"]
+    assert run.status == 0
+
+
+def test_a_sidecar_keeps_its_case(cli):
+    Image.fromarray(PIT).save("in.png")
+    Path("in.pgw").write_text("1\n0\n0\n-1\n0\n0\n")
+    for _ in range(2):
+        assert "note" not in cli("holes in.png -o out.png").err
+        assert sorted(path.name for path in Path().glob("out*")) == ["out.pgw", "out.png"]
+
+
+@on_windows
+@pytest.mark.parametrize("held", ["out.npy", "t.csv"])
+def test_an_output_that_is_open_elsewhere_is_named_and_all_stays(cli, held):
+    np.save("in.npy", PIT)
+    cli(line := "label in.npy -o out.npy --table t.csv")
+    before = contents()
+    with Path(held).open("rb"):
+        assert f"{held}: another program has it open" in cli.refusal(line, "--background 6")
+    assert contents() == before
+
+
+@on_windows
+def test_a_store_with_an_open_file_is_whole_afterwards(cli):
+    np.save("in.npy", PIT)
+    zarr.create_array("out.zarr", data=PIT)
+    with Path("out.zarr/zarr.json").open("rb"):
+        status = cli.run("holes in.npy -o out.zarr").status
+    # Windows refuses to rename its folder, and Wine does not.
+    assert zarr.open_array("out.zarr")[1, 1] == (6 if status == 0 else 0)
