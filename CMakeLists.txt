@@ -12,6 +12,11 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
+if(MINGW)
+  # Before 3.12, Python's headers know that they are on 64 bits only under Microsoft's compiler.
+  add_compile_definitions(MS_WIN64=)
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/core/*.cpp)
 
 # The core is built once for each instruction set, as modules of their own, so that the linker
@@ -24,10 +29,17 @@ function(add_core name)
   target_compile_definitions(${name} PRIVATE FLOODPLANE_MODULE=${name})
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_libraries(${name} PRIVATE Threads::Threads)
-  if(NOT MSVC)
+  if(MSVC)
+    # Without this, its C++17 has older rules for templates, and for constants in lambdas.
+    target_compile_options(${name} PRIVATE /permissive-)
+  else()
     target_compile_options(${name} PRIVATE -Wall -Wextra $<$<BOOL:${FLOODPLANE_WERROR}>:-Werror>)
     # A fused multiply and add rounds differently, so distances would depend on the processor.
     target_compile_options(${name} PRIVATE -ffp-contract=off)
+  endif()
+  if(MINGW)
+    # Python does not look for MinGW's own libraries, so they are linked in.
+    target_link_options(${name} PRIVATE -static)
   endif()
   if(FLOODPLANE_SANITIZE)
     set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -50,4 +62,8 @@ if(TARGET_IS_X86_64 AND MSVC)
   add_core(_core_avx2 /arch:AVX2)
 elseif(TARGET_IS_X86_64)
   add_core(_core_avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # On Windows, GCC cannot align the stack to 32 bytes, and yet stores vectors as if it had.
+    target_compile_options(_core_avx2 PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
 endif()

@@ -16,7 +16,7 @@ fi
 
 packages=(
   ccache clang cmake g++ g++-aarch64-linux-gnu g++-mingw-w64-x86-64-posix gdal-bin git
-  ninja-build python3-dev python3-venv qemu-user
+  ninja-build python3-dev python3-venv qemu-user wine wine64
 )
 if [ "$(dpkg-query -Wf '${Status}\n' "${packages[@]}" 2>&1 | sort -u)" != "install ok installed" ]; then
   apt-get update -qq
