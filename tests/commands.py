@@ -1,14 +1,26 @@
 """Running command lines in tests."""
 
+import contextlib
 import json
+import os
 import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import click
+import pytest
 
 from floodplane._cli import floodplane, main
+
+
+def make_link(name, target):
+    """Make a symbolic link, or skip the test. Windows asks for a privilege, and Wine has none."""
+    with contextlib.suppress(OSError):
+        Path(name).symlink_to(Path(target))
+    if not Path(name).is_symlink():
+        pytest.skip("symbolic links cannot be made here")
 
 
 @dataclass
@@ -30,7 +42,9 @@ class Cli:
 
     def run(self, *args):
         self.capfd.readouterr()
-        return Run(main(self.words(args)), *self.capfd.readouterr())
+        status = main(self.words(args))
+        # A grid keeps its line ends, and `write_text` gives it the system's.
+        return Run(status, *(text.replace(os.linesep, "\n") for text in self.capfd.readouterr()))
 
     def __call__(self, *args):
         run = self.run(*args)

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import zarr
+from commands import make_link
 from PIL import Image
 
 from floodplane._io.registry import FORMATS
@@ -76,7 +77,8 @@ def test_a_signal_waits_for_the_last_rename(cli):
 )
 def test_outputs_are_apart_from_each_other_and_the_inputs(cli, flags, cause):
     np.save("in.npy", PIT)
-    Path("link.npy").symlink_to("in.npy")
+    if "link.npy" in flags:
+        make_link("link.npy", "in.npy")
     Image.fromarray(PIT).save("mask.png")
     zarr.create_array("old.zarr", data=PIT)
     assert cause in refused(cli, "depressions in.npy", flags)

@@ -16,6 +16,8 @@ STDIO = Path("-")
 
 CUT_OFF = "the file is cut off before its end; copy or download it again"
 
+# Windows' errors for a missing file, a missing folder, and a pattern that matched nothing.
+_NOT_FOUND = (2, 3, 123)
 _ROOM = 96 << 20  # bytes, which are never touched
 
 
@@ -52,7 +54,10 @@ def blaming(path: Path) -> Iterator[None]:
     except OSError as error:
         if hasattr(error, "is_blamed"):
             raise
-        blamed = OSError(error.errno, error.strerror or str(error), named(path))
+        cause = error.strerror or str(error)
+        if getattr(error, "winerror", None) in _NOT_FOUND:
+            cause = "No such file or directory"
+        blamed = OSError(error.errno, cause, named(path))
         vars(blamed)["is_blamed"] = True  # a class of ours would be no `FileNotFoundError`
         raise blamed from error
     except ValueError as error:

@@ -223,6 +223,9 @@ def test_tiles_that_we_compress_are_read_as_gdals_own(monkeypatch, dtype, option
         monkeypatch.setattr("floodplane._chunked.lazy.BLOCK_BYTES", 5000)
     values = (200 * np.random.default_rng(0).random((bands, 75, 83))).astype(dtype)
     save("in.tif", values, dtype, **{"compress": "deflate"} | options)
+    with rasterio.open("in.tif") as file:
+        if not np.array_equal(file.read(), values):  # big-endian floats, in the wheel for Windows
+            pytest.skip("this build of GDAL misreads the file that it has written")
     fp.open("in.tif").save("out.tif")
     assert as_xml("out.tif") == as_xml("in.tif")
     with rasterio.open("out.tif") as file:

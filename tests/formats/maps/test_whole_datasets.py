@@ -237,7 +237,7 @@ def test_a_failed_rename_puts_the_old_sidecars_back(cli, monkeypatch):
 
     def refuse(draft, target):
         if draft.suffix == ".tif":
-            raise PermissionError(13, "it is in use")
+            raise OSError(16, "it is in use")
         rename(draft, target)
 
     monkeypatch.setattr(Path, "replace", refuse)

@@ -11,6 +11,7 @@ import numcodecs
 import numpy as np
 import pytest
 import zarr
+from commands import make_link
 from zarr.codecs import BloscCodec, BytesCodec, GzipCodec, TransposeCodec
 
 import floodplane as fp
@@ -254,7 +255,8 @@ def test_each_chunk_is_decoded_once_a_pass(cli, monkeypatch):
 )
 def test_refusals_change_nothing(cli, command, message):
     save(LABELS)
-    Path("link.zarr").symlink_to("in.zarr")
+    if "link.zarr" in command:
+        make_link("link.zarr", "in.zarr")
     Path("papers.zarr").mkdir()
     Path("papers.zarr/thesis.txt").write_text("years of work")
     before = files_in("."), sorted(Path().iterdir())

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import xarray as xr
 import zarr
+from commands import make_link
 from zarr.codecs import BloscCodec
 from zarr.codecs.numcodecs import Shuffle
 
@@ -85,7 +86,7 @@ def test_every_group_around_the_result_lists_it(cli, version):
 def test_a_group_lists_a_member_that_is_a_link(cli):
     save_dataset("all.zarr", 2)
     shutil.move("all.zarr/out", "far.zarr")
-    Path("all.zarr/out").symlink_to("../far.zarr")
+    make_link("all.zarr/out", "../far.zarr")
     cli("holes all.zarr/raw -o all.zarr/out")
     np.testing.assert_array_equal(zarr.open_consolidated("all.zarr")["out"], FILLED)
 
