@@ -20,28 +20,26 @@ PIT = np.pad(np.uint8([[0]]), 1, constant_values=6)
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    foreign.write_all(made := tmp_path_factory.mktemp("foreign"))
-    return made
+def folders(tmp_path_factory):
+    """Every format in a plain folder, and in one whose name fits none of Windows' code pages."""
+    foreign.write_all(plain := tmp_path_factory.mktemp("plain"))
+    return plain, shutil.copytree(plain, plain.with_name("José [地図]"))
 
 
 def contents():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
 
-# On Windows the first is in Western Europe's code page, and the second is not.
-@pytest.mark.parametrize("word", ["José [1]", "地図"], ids=["latin", "japanese"])
 @pytest.mark.parametrize("name", foreign.WRITERS)
-def test_a_folder_may_have_any_name(cli, folder, word, name):
-    shutil.copytree(folder, word)
+def test_files_and_folders_may_have_any_name(cli, folders, name):
     suffix = {".jpg": ".png", ".img": ".tif", ".dcm": ".nii"}.get(end := Path(name).suffix, end)
-    output = Path(word, word + suffix)
-    cli("fill --from border --value 90", folder / name, "-o", f"plain{suffix}")
-    cli("fill --from border --value 90", Path(word, name), "-o", output)
-    assert np.array_equal(fp.open(output), fp.open(f"plain{suffix}"))
+    outputs = [folder / f"{folder.name}{Path(name).stem}{suffix}" for folder in folders]
+    for folder, output in zip(folders, outputs, strict=True):
+        cli("fill --from border --value 90", folder / name, "-o", output)
+    assert np.array_equal(*map(fp.open, outputs))
 
 
-def test_a_report_in_a_pipe_is_utf_8_or_escaped(cli):
+def test_a_report_in_a_pipe_names_any_file(cli):
     for name in ("地図.npy", "b.npy"):
         np.save(name, PIT)
     run = cli.process(
@@ -49,6 +47,15 @@ def test_a_report_in_a_pipe_is_utf_8_or_escaped(cli):
     )
     assert [json.loads(line)["file"] for line in run.out.splitlines()] == ["地図.npy", "b.npy"]
     assert run.status == 0
+
+
+def test_a_detached_header_with_any_name_works_or_is_refused(cli):
+    np.save("in.npy", PIT)
+    run = cli.run("holes in.npy -o José.mhd")
+    if sys.platform == "win32":
+        assert "the name José.mhd is not in ASCII" in run.err
+    else:
+        assert np.asarray(fp.open("José.mhd")).all()
 
 
 def test_a_sidecar_keeps_its_case(cli):

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import SimpleITK
 
-from floodplane._io import space, supplement, voxels
+from floodplane._io import narrow_names, space, supplement, voxels
 from floodplane._io.contract import Output, Reading
-from floodplane._io.errors import CUT_OFF, FormatError, check_size, check_utf8, lose
+from floodplane._io.errors import CUT_OFF, FormatError, check_size, lose
 from floodplane._raster.raster_data import RasterData
 from floodplane._raster.records import Axes, Coding
 from floodplane._raster.source import Source
@@ -59,10 +59,11 @@ def _failing_with(error: Exception) -> Iterator[None]:
 def read(path: Path, reading: Reading) -> RasterData:
     keys, data_file, start = _read_keys(path)
     reading.check_link(path, data_file)
-    check_utf8(path)
+    if data_file != path:
+        narrow_names.check(keys["ElementDataFile"])
     reader = _sitk.ImageFileReader()
     reader.SetImageIO("MetaImageIO")
-    reader.SetFileName(str(path))
+    reader.SetFileName(str(narrow_names.of_existing(path)))
     with _failing_with(FormatError("it is cut off, damaged, or of a kind that ITK lacks")):
         reader.ReadImageInformation()
     shape, channels = reader.GetSize(), reader.GetNumberOfComponents()
@@ -136,7 +137,8 @@ def _stored_bytes(keys: dict[str, str], path: Path, start: int, size: int) -> in
 
 
 def write(raster: RasterData, output: Output) -> None:
-    check_utf8(output.draft)
+    if output.draft.suffix.lower() == ".mhd":  # the file with the cells is named after it
+        narrow_names.check(output.draft.name)
     header = raster.source.header_as(_Header)
     keys = dict(header.keys) if header else {}
     if not _coding(keys).stores_as(replace(raster.coding, nodata=None)):
@@ -151,7 +153,8 @@ def write(raster: RasterData, output: Output) -> None:
         if len(text) > _LONGEST_VALUE:
             raise FormatError("MetaImage has no room for so many uneven steps; write .nrrd")
     data = space.storable(raster.data, "MetaImage", 6)
-    _write_image(output.draft, data, layout, keys)
+    with narrow_names.of_draft(output.draft) as name:
+        _write_image(name, data, layout, keys)
     written, data_file, start = _read_keys(output.draft)
     if _stored_bytes(written, data_file, start, data.nbytes) != data.nbytes:
         raise OSError("it could not be written in full; is the disk full?")

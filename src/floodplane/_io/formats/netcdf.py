@@ -10,8 +10,9 @@ import netCDF4
 import numpy as np
 from xarray.backends.netCDF4_ import NETCDF4_PYTHON_LOCK as LOCK
 
+from floodplane._io import narrow_names
 from floodplane._io.contract import Output, Reading
-from floodplane._io.errors import FormatError, check_utf8
+from floodplane._io.errors import FormatError
 from floodplane._io.formats import cf, hdf5, netcdf_classic
 from floodplane._io.formats.hdf5.reading import Storage
 from floodplane._io.formats.netcdf_variables import variables_in
@@ -29,9 +30,9 @@ if hasattr(os, "register_at_fork"):
 def read(path: Path, reading: Reading) -> RasterData:
     path = path.absolute()  # so that it is never taken for an address
     is_classic = netcdf_classic.is_classic(path)
-    check_utf8(path)
+    name = narrow_names.of_existing(path)
     try:
-        with LOCK, netcdf_classic.opened(path) if is_classic else netCDF4.Dataset(path) as file:
+        with LOCK, netcdf_classic.opened(path) if is_classic else netCDF4.Dataset(name) as file:
             variables = variables_in(file)
             member = cf.chosen(variables, reading.member)
             names = [member, *cf.coordinate_paths(variables, member)]
@@ -85,5 +86,5 @@ def write(raster: RasterData, output: Output) -> None:
 def _variables_at(path: Path) -> dict[str, cf.Variable]:
     if not netcdf_classic.is_classic(path):
         return hdf5.variables_at(path)
-    with netCDF4.Dataset(path) as file:
+    with netCDF4.Dataset(narrow_names.of_existing(path)) as file:
         return variables_in(file)

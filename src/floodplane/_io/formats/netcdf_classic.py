@@ -1,7 +1,9 @@
 """NetCDF's classic formats, in which a header is followed by each variable's plain numbers."""
 
 import contextlib
+import ctypes
 import math
+import mmap
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +13,7 @@ from typing import Any
 import netCDF4
 import numpy as np
 
+from floodplane._io import narrow_names
 from floodplane._io.errors import CUT_OFF, FormatError, check_utf8
 from floodplane._io.formats import cf
 from floodplane._io.formats.netcdf_variables import variables_in
@@ -31,7 +34,7 @@ def is_classic(path: Path) -> bool:
 def opened(path: Path) -> Iterator[netCDF4.Dataset]:
     """Open a file for reading, unless it lacks its end."""
     try:
-        file = netCDF4.Dataset(path)
+        file = netCDF4.Dataset(narrow_names.of_existing(path))
     except OSError as error:  # `is_classic` could read it, so its contents are at fault
         raise FormatError("its header is cut off or damaged; copy or download it again") from error
     with file:
@@ -41,15 +44,26 @@ def opened(path: Path) -> Iterator[netCDF4.Dataset]:
 
 def _check_is_whole(path: Path, file: netCDF4.Dataset) -> None:
     """The library reads zeros beyond the end of a file, but fails beyond the end of memory."""
-    contents = np.memmap(path, mode="r").data
-    if _opens(contents):
-        found = _last_cells_in(contents)
-    elif file.variables:  # the header is whole, and little follows it
-        found = _last_cells_in(bytes(contents) + b"\xff" * (len(contents) + _BLOCK))
-    else:
-        found = None
+    with _mapped(path) as contents:
+        if _opens(contents):
+            found = _last_cells_in(contents)
+        elif file.variables:  # the header is whole, and little follows it
+            found = _last_cells_in(bytes(contents) + b"\xff" * (len(contents) + _BLOCK))
+        else:
+            found = None
     if found != _last_cells(file):
         raise FormatError(CUT_OFF)
+
+
+@contextlib.contextmanager
+def _mapped(path: Path) -> Iterator[memoryview]:
+    """Map a file into memory for the length of a block, even if something keeps the view.
+
+    The library keeps for ever what it fails to open, and Windows cannot replace a mapped file.
+    """
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        address = np.frombuffer(mapped, np.uint8).ctypes.data
+        yield memoryview((ctypes.c_char * len(mapped)).from_address(address))
 
 
 def _opens(contents: memoryview) -> bool:
@@ -87,7 +101,7 @@ def write(base: Path, variable: cf.Variable, draft: Path) -> None:
                 _rewrite(old, beside | {each.name: each for each in new}, draft)
                 return
         shutil.copyfile(base, draft)
-        with netCDF4.Dataset(draft, "a") as file:
+        with netCDF4.Dataset(narrow_names.of_existing(draft), "a") as file:
             file.set_fill_off()
             _put(file, new)
     except RuntimeError as error:
@@ -130,7 +144,10 @@ def _check_space(draft: Path, size: int) -> None:
 
 def _rewrite(old: netCDF4.Dataset, variables: dict[str, cf.Variable], draft: Path) -> None:
     """Copy the variables one by one, since none can be taken out of a classic file."""
-    with netCDF4.Dataset(draft, "w", format=old.data_model) as file:
+    with (
+        narrow_names.of_draft(draft) as narrow,
+        netCDF4.Dataset(narrow, "w", format=old.data_model) as file,
+    ):
         file.set_fill_off()
         file.setncatts({key: old.getncattr(key) for key in old.ncattrs()})
         for name, dim in old.dimensions.items():
