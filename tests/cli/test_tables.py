@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,8 @@ def test_an_intensity_with_channels_and_gaps(cli):
 
 
 def test_many_inputs_give_one_table_whose_names_stay_text(cli):
-    names = ["=1+1.npy", 'b,"c".tif', "bad.npy", "é.npy"]
+    quoted = "b,c.tif" if sys.platform == "win32" else 'b,"c".tif'  # Windows allows no " in a name
+    names = ["=1+1.npy", quoted, "bad.npy", "é.npy"]
     np.save(names[0], CELLS), np.save(names[3], CELLS[None] == 3)
     save(names[1], CELLS, **UTM)
     Path(names[2]).touch()
