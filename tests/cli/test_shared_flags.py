@@ -174,7 +174,11 @@ def test_photographs_are_written_as_png_under_their_own_names(cli):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("a/x.png a/X.png --output-dir out", "a/x.png and a/X.png would both be written"),
+        pytest.param(
+            "a/x.png a/X.png --output-dir out",
+            "a/x.png and a/X.png would both be written",
+            marks=pytest.mark.skipif(os.name == "nt", reason="there the two are one input"),
+        ),
         ("a/x.png a/x.jpg --output-dir out", "would both be written"),
         ("a/x.png b/y.png -o out.png", "--output names one file"),
         ("a/x.png b/y.png --output-dir out --preview p.png", "--preview names one file"),
