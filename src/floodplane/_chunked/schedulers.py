@@ -47,7 +47,7 @@ def mapped(
 ) -> Iterator[T]:
     """Map a function on threads, none of which is still at work when this ends or raises."""
     scheduler = current()._replace(workers=workers) if workers else current()
-    if min(scheduler.threads, len(items)) < 2:
+    if len(items) < 2 or scheduler.threads < 2:
         yield from map(work, items)
         return
     from concurrent.futures import ThreadPoolExecutor

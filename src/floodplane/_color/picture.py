@@ -40,7 +40,8 @@ class Picture(NamedTuple):
         edges, white = self._edges(), math.ceil(NEARLY_ALL * colors.peak)
         total = left = sum(edge.size for edge in edges) // self.samples.shape[-1]
         for edge in edges:  # most pictures are told by the first
-            left -= np.count_nonzero(edge.min(axis=-1) < white)
+            is_dark = edge < white
+            left -= np.count_nonzero(is_dark.any(axis=-1) if edge.shape[-1] > 1 else is_dark)
             if left / total < NEARLY_ALL:
                 return False
         return True

@@ -1,7 +1,9 @@
 """Writing a table as CSV or TSV. Each different value in a column is spelled once, by NumPy."""
 
-from collections.abc import Mapping
+import csv
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -15,7 +17,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def write_csv(table: Mapping[str, Array], path: Path, separator: str) -> None:
     rows = len(next(iter(table.values()), ()))
-    header = separator.encode().join(_as_field(name, separator) for name in table)
+    header = separator.encode().join(_as_fields(table, separator))
     with CheckedFile(path) as file:
         file.write(header + b"\r\n")
         for start in range(0, rows, BATCH_ROWS):
@@ -44,16 +46,20 @@ def _lines(columns: list[Array], separator: str) -> bytes:
 def _spelled(values: Array, separator: str) -> Array:
     """Spell values as bytes. A geometry becomes its well-known text."""
     if values.dtype.kind in "UO":
-        return np.array([_as_field(str(value), separator) for value in values.tolist()], object)
+        return np.array(_as_fields(map(str, values.tolist()), separator), object)
     if values.dtype.kind == "M":
         return np.datetime_as_string(values, "auto").astype("S")
     return values.astype("S")
 
 
-def _as_field(text: str, separator: str) -> bytes:
-    """Quote a text, and keep a spreadsheet from running it. None runs one character, a symbol."""
-    if len(text) > 1 and text.startswith(_FORMULA_STARTS):
-        text = f"'{text}"
-    if not text or separator in text or '"' in text or "\n" in text or "\r" in text:
-        text = '"' + text.replace('"', '""') + '"'
-    return text.encode(errors="backslashreplace")
+def _as_fields(texts: Iterable[str], separator: str) -> list[bytes]:
+    """Quote each text as a field, by having the csv module write it as a row of its own."""
+    rows: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=rows.append), delimiter=separator)
+    writer.writerows([_as_text(text)] for text in texts)
+    return [row.removesuffix("\r\n").encode(errors="backslashreplace") for row in rows]
+
+
+def _as_text(text: str) -> str:
+    """Keep a spreadsheet from running a text. None runs one character, which may be a symbol."""
+    return f"'{text}" if len(text) > 1 and text.startswith(_FORMULA_STARTS) else text
