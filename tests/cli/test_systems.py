@@ -1,9 +1,11 @@
 """What differs between Linux, macOS and Windows: names, their case, line ends and open files."""
 
+import errno
 import json
 import os
 import shutil
 import sys
+from functools import partial
 from pathlib import Path
 
 import foreign
@@ -13,8 +15,6 @@ import zarr
 from PIL import Image
 
 import floodplane as fp
-
-on_windows = pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks open files")
 
 PIT = np.pad(np.uint8([[0]]), 1, constant_values=6)
 
@@ -66,7 +66,7 @@ def test_a_sidecar_keeps_its_case(cli):
         assert sorted(path.name for path in Path().glob("out*")) == ["out.pgw", "out.png"]
 
 
-@on_windows
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks open files")
 @pytest.mark.parametrize("held", ["out.npy", "t.csv"])
 def test_an_output_that_is_open_elsewhere_is_named_and_all_stays(cli, held):
     np.save("in.npy", PIT)
@@ -77,11 +77,18 @@ def test_an_output_that_is_open_elsewhere_is_named_and_all_stays(cli, held):
     assert contents() == before
 
 
-@on_windows
-def test_a_store_with_an_open_file_is_whole_afterwards(cli):
+def test_a_store_that_cannot_be_renamed_stays_whole(cli, monkeypatch):
+    """Windows refuses that while any file in it is open, though Wine does not."""
     np.save("in.npy", PIT)
     zarr.create_array("out.zarr", data=PIT)
-    with Path("out.zarr/zarr.json").open("rb"):
-        status = cli.run("holes in.npy -o out.zarr").status
-    # Windows refuses to rename its folder, and Wine does not.
-    assert zarr.open_array("out.zarr")[1, 1] == (6 if status == 0 else 0)
+    before = contents()
+
+    def refuse_the_store(rename, source, target):
+        if Path(source) == Path("out.zarr").resolve():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        rename(source, target)
+
+    for name in ("rename", "replace"):
+        monkeypatch.setattr(os, name, partial(refuse_the_store, getattr(os, name)))
+    assert "out.zarr: " in cli.refusal("holes in.npy -o out.zarr")
+    assert contents() == before
