@@ -25,11 +25,14 @@ def test_hdf5_reads_and_writes_the_same(tmp_path, monkeypatch, dice):
     cells = dice.rng.integers(0, 1000, shape).astype(dtype)
     sides = tuple(dice.rng.integers(1, shape + 1).tolist())
     options = {"shuffle": dice.chance(0.5), "fletcher32": dice.chance(0.1), "fillvalue": 1}
-    with h5py.File(tmp_path / "a.h5", "w") as file:
+    # Each number of unlimited axes has its own kind of index.
+    options["maxshape"] = tuple(dice.pick([side, side + 9, None]) for side in shape.tolist())
+    with h5py.File(tmp_path / "a.h5", "w", libver=dice.pick(["earliest", "latest"])) as file:
         for name in ("ours", "theirs"):
             file.create_dataset(name, shape, dtype, chunks=sides, compression="gzip", **options)
         chunks.write_cells(file["ours"], laid_out(cells, dice.pick(LAYOUTS)))
-        some = slice(dice.pick([None, len(cells) // 2]))  # so that chunks may be missing
+        # Some chunks may be missing.
+        some = tuple(slice(dice.pick([None, side // 2])) for side in shape.tolist())
         file["theirs"][some] = cells[some]
     with h5py.File(tmp_path / "a.h5") as file:
         assert_array_equal(file["ours"][...], cells, strict=True)
@@ -62,3 +65,13 @@ def test_numbers_that_fill_only_some_of_their_bits(tmp_path):
         options = {"chunks": CELLS.shape, "compression": "gzip"}
         file.create_dataset("a", CELLS.shape, h5py.Datatype(kind), **options)[...] = CELLS
     assert_array_equal(fp.open(tmp_path / "a.h5").values, CELLS)
+
+
+def test_an_edit_of_a_dataset_that_grows_along_its_last_axis(tmp_path):
+    mask = np.pad(np.pad(np.zeros((150, 250), "u1"), 1, constant_values=1), 1)
+    with h5py.File(tmp_path / "a.h5", "w", libver="latest") as file:
+        options = {"chunks": (64, 64), "compression": "gzip", "maxshape": (len(mask), None)}
+        file.create_dataset("a", data=mask, **options)
+    fp.fill_holes(fp.open(tmp_path / "a.h5")).save(tmp_path / "b.h5")
+    with h5py.File(tmp_path / "b.h5") as file:
+        assert_array_equal(file["a"][...], fp.fill_holes(mask))

@@ -91,17 +91,17 @@ def write_cells(dataset: h5py.Dataset, cells: Array) -> None:
 
 
 def read_cells(dataset: h5py.Dataset) -> Array:
-    if (chunks := _Chunks.of(dataset)) is None:
+    if (chunks := _Chunks.of(dataset)) is None or not dataset.id.get_storage_size():
         return np.asarray(dataset)
     cells = np.empty(dataset.shape, chunks.dtype)
-    stored: dict[Index, int] = {}
-    dataset.id.chunk_iter(lambda chunk: stored.update({chunk.chunk_offset: chunk.filter_mask}))
 
     def inflate(task: list[Index]) -> None:
         for start in task:
             part, whole = cells[box := chunks.box(start)], None
-            if stored.get(start) == 0:  # it is there, and no filter was skipped
-                whole = chunks.inflated(dataset.id.read_direct_chunk(start)[1])
+            # HDF5's own list of chunks misplaces them if a later axis is unlimited, so try each.
+            with contextlib.suppress(RuntimeError, OSError):
+                skipped_filters, content = dataset.id.read_direct_chunk(start)
+                whole = None if skipped_filters else chunks.inflated(content)
             # HDF5 knows what any other chunk stands for, or what is wrong with it.
             part[...] = dataset[box] if whole is None else whole[tuple(map(slice, part.shape))]
 

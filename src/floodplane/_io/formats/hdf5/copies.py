@@ -59,6 +59,9 @@ class Copy(io.FileIO):
             return
         chunks: list[h5py.h5d.StoreInfo] = []
         dataset.id.chunk_iter(chunks.append)
+        if not dataset.file.userblock_size:
+            self._discarded += [range(c.byte_offset, c.byte_offset + c.size) for c in chunks]
+            return
         for chunk in chunks:
             _, content = dataset.id.read_direct_chunk(chunk.chunk_offset)
             # Some versions of HDF5 count from the end of the user block.
