@@ -31,28 +31,26 @@ void look_around(const Pieces<Label>& pieces, Index own_row, Wanted wanted, Visi
   }
 }
 
-// Calls visit(part, piece) for each stretch along which a run of `own_row` lies next to a run of
-// that piece, which may be its own. Only the runs in the words own_cells(position) are looked at.
+// Calls visit(part, other part) for each stretch along which a run of `own_row` lies a step of dx
+// from a run of `row`. Only the runs in the words own_cells(position) are looked at.
 template <class Label, class OwnCells, class Visit>
-void for_each_contact(const Pieces<Label>& pieces, Index own_row, OwnCells own_cells, Visit visit) {
+void for_each_contact(const Pieces<Label>& pieces, Index own_row, Index row, int dx,
+                      OwnCells own_cells, Visit visit) {
   const Grid& grid = pieces.grid();
-  grid.for_each_neighbor(own_row, [&](const Move& move, Index row) {
-    const int dx = move.dx;
-    for (Index own = 0; own < grid.words; ++own) {
-      const Word leaving = own_cells(own_row * grid.words + own);
-      if (!leaving) continue;
-      const auto here = pieces.slot(own_row * grid.words + own);
-      const Word starts = shifted_word(&here.starts, 0, 1, -dx);
-      grid.for_each_landing(own, leaving, dx, [&](Index i, Word cells) {
-        const auto there = pieces.slot(row * grid.words + i);
-        cells &= pieces.cells(row * grid.words + i);
-        for_each_bit(cells & (starts | there.starts | ~(cells << 1)), [&](int x) {
-          const Index from = 64 * i + x == grid.entry_cell(dx) && dx ? grid.exit_cell(dx) : x - dx;
-          visit(Index{here.at(from & 63)}, pieces.piece(there.at(x)));
-        });
+  for (Index own = 0; own < grid.words; ++own) {
+    const Word leaving = own_cells(own_row * grid.words + own);
+    if (!leaving) continue;
+    const auto here = pieces.slot(own_row * grid.words + own);
+    const Word starts = shifted_word(&here.starts, 0, 1, -dx);
+    grid.for_each_landing(own, leaving, dx, [&](Index i, Word cells) {
+      const auto there = pieces.slot(row * grid.words + i);
+      cells &= pieces.cells(row * grid.words + i);
+      for_each_bit(cells & (starts | there.starts | ~(cells << 1)), [&](int x) {
+        const Index from = 64 * i + x == grid.entry_cell(dx) && dx ? grid.exit_cell(dx) : x - dx;
+        visit(Index{here.at(from & 63)}, Index{there.at(x)});
       });
-    }
-  });
+    });
+  }
 }
 
 // Bits that are equal just if the values are, where NaN equals NaN.
@@ -105,34 +103,52 @@ void find_largest_neighbors(const Pieces<Label>& pieces, const Index* sizes, con
     const Index wins = (sizes[other] > size_to_beat) & (other != pieces.piece(part));
     largest[part] = best ^ ((best ^ other) & -wins);
   };
-  pieces.for_each_row(workers, [&](Index row) {
-    for_each_contact(pieces, row, [&](Index w) { return cells[w] & pieces.cells(w); }, meet);
+  pieces.for_each_row(workers, [&](Index own_row) {
+    pieces.grid().for_each_neighbor(own_row, [&](const Move& move, Index row) {
+      for_each_contact(
+          pieces, own_row, row, move.dx, [&](Index w) { return cells[w] & pieces.cells(w); },
+          [&](Index part, Index other) { meet(part, pieces.piece(other)); });
+    });
   });
   pieces.fold([&](Index piece, Index part) {
     if (largest[part] >= 0) meet(piece, largest[part]);
   });
 }
 
-// The pairs of pieces that touch, some of them more than once.
+// The pairs of pieces that touch, row after row, and some of them more than once.
 template <class Label>
 std::vector<Edge> find_edges(const Pieces<Label>& pieces, Workers& workers) {
   const Grid& grid = pieces.grid();
-  std::vector<Edge> edges;
-  // Two pieces meet again and again in nearby rows, so a small cache catches most repeats.
-  std::vector<Edge> recent(4096, Edge{0, 0});
-  InterruptCheck interrupts(workers);
-  for (Index own_row = 0; own_row < grid.rows; ++own_row) {
-    for_each_contact(
-        pieces, own_row, [&](Index w) { return pieces.cells(w); },
-        [&](Index part, Index other) {
-          const Index piece = pieces.piece(part);
-          if (other <= piece) return;
-          Edge& seen = recent[static_cast<std::size_t>(piece * 61 + other) % 4096];
-          if (seen != Edge{piece, other}) edges.push_back(seen = {piece, other});
-        });
-    interrupts.add(grid.words * static_cast<Index>(grid.back.size()));
-  }
-  return edges;
+  const Index strips = std::min<Index>(workers.threads(), grid.rows);
+  std::vector<std::vector<Edge>> found(strips);
+  workers.run(strips, [&](Index k) {
+    // Two parts meet again and again in nearby rows, so a small cache catches most repeats.
+    const int bits = std::min(highest_position(pieces.parts() | 1) + 3, 15);
+    std::vector<std::pair<Label, Label>> recent(Index{1} << bits);
+    std::vector<Edge> edges;
+    const auto meet = [&, shift = 64 - bits](Index part, Index other) {
+      const std::pair pair{static_cast<Label>(part), static_cast<Label>(other)};
+      auto& seen = recent[(Word(part) << 32 ^ Word(other)) * 0x9e3779b97f4a7c15 >> shift];
+      if (seen == pair) return;
+      seen = pair;
+      const Edge edge{pieces.piece(part), pieces.piece(other)};
+      if (edge.first != edge.second) edges.push_back(edge);
+    };
+    InterruptCheck interrupts(workers);
+    for (Index own = grid.rows * k / strips; own < grid.rows * (k + 1) / strips; ++own) {
+      const Place place = grid.locate(own);
+      for (const Move& move : grid.back) {
+        const Index row = grid.neighbor(place, move);
+        if (row == kNoRow) continue;
+        for_each_contact(pieces, own, row, move.dx, [&](Index w) { return pieces.cells(w); }, meet);
+        interrupts.add(grid.words);
+      }
+    }
+    found[k] = std::move(edges);
+  });
+  for (Index k = 1; k < strips; ++k)
+    found[0].insert(found[0].end(), found[k].begin(), found[k].end());
+  return std::move(found[0]);
 }
 
 }  // namespace floodplane

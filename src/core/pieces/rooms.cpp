@@ -1,5 +1,6 @@
 #include "pieces/rooms.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "pieces/union_find.hpp"
@@ -26,6 +27,7 @@ struct Search {
   // Offers the nodes the rooms of the labels from `first` to `end`, lower labels first.
   void visit(std::vector<Node>& nodes, const std::vector<Edge>& edges, Index first,
              Index end) const {
+    if (edges.empty()) return;
     workers.check();
     const auto has_label = [&](Index n) { return first <= nodes[n].label && nodes[n].label < end; };
     const auto stays = [&](Edge edge) { return has_label(edge.first) || has_label(edge.second); };
@@ -78,9 +80,75 @@ struct Search {
   }
 };
 
+// Settles the nodes that need no search, and drops their edges.
+class Pruning {
+ public:
+  Pruning(std::vector<Node>& nodes, std::vector<Edge>& edges, Index max_size)
+      : nodes_(nodes), edges_(edges), max_size_(max_size), beside_(nodes.size(), -1) {}
+
+  void run(Workers& workers) {
+    // Each sweep but the last drops a share of the edges, so together they take linear time.
+    for (std::size_t before = 2 * edges_.size(); 8 * edges_.size() < 7 * before;) {
+      workers.check();
+      before = edges_.size();
+      sweep();
+      drop_if([&](Edge edge) { return is_outside(edge.first) && is_outside(edge.second); });
+      std::reverse(edges_.begin(), edges_.end());
+    }
+    settle_holes();
+  }
+
+ private:
+  bool is_outside(Index n) const { return nodes_[n].size > max_size_; }
+
+  template <class Test>
+  void drop_if(Test test) {
+    edges_.erase(std::remove_if(edges_.begin(), edges_.end(), test), edges_.end());
+  }
+
+  // No one label can shut in a node that lies beside outside nodes of two labels, or beside one
+  // without a label. So it is put outside too.
+  void sweep() {
+    const auto reach = [&](Index from, Index to) {
+      if (!is_outside(from) || is_outside(to)) return;
+      const Index label = nodes_[from].label;
+      if (label < 0 || (beside_[to] >= 0 && beside_[to] != label)) nodes_[to].size = max_size_ + 1;
+      beside_[to] = label;
+    };
+    for (const Edge& edge : edges_) {
+      reach(edge.first, edge.second);
+      reach(edge.second, edge.first);
+    }
+  }
+
+  // A node with only outside neighbours, all of one label, is a room by itself and in no other.
+  void settle_holes() {
+    std::vector<bool> is_alone(nodes_.size());
+    for (std::size_t n = 0; n < nodes_.size(); ++n) {
+      is_alone[n] = beside_[n] >= 0 && beside_[n] != nodes_[n].label && !is_outside(n);
+    }
+    const auto look = [&](Index from, Index to) {
+      if (!is_outside(to) || nodes_[to].label != beside_[from]) is_alone[from] = false;
+    };
+    for (const Edge& edge : edges_) {
+      look(edge.first, edge.second);
+      look(edge.second, edge.first);
+    }
+    for (std::size_t n = 0; n < nodes_.size(); ++n) {
+      if (is_alone[n]) nodes_[n].room = {nodes_[n].size, beside_[n]};
+    }
+    drop_if([&](Edge edge) { return is_alone[edge.first] || is_alone[edge.second]; });
+  }
+
+  std::vector<Node>& nodes_;
+  std::vector<Edge>& edges_;
+  Index max_size_;
+  std::vector<Index> beside_;  // for each node the label of an outside neighbour, or -1
+};
+
 }  // namespace
 
-void choose_rooms(const std::vector<Edge>& edges, Index count, const Index* sizes, Index* labels,
+void choose_rooms(std::vector<Edge> edges, Index count, const Index* sizes, Index* labels,
                   Index max_size, bool largest, Workers& workers) {
   std::vector<Node> nodes;
   Index end = 0;
@@ -88,6 +156,7 @@ void choose_rooms(const std::vector<Edge>& edges, Index count, const Index* size
     nodes.push_back({sizes[n], labels[n], {}});
     end = std::max(end, labels[n] + 1);
   }
+  Pruning(nodes, edges, max_size).run(workers);
   Search{max_size, largest, workers}.visit(nodes, edges, 0, end);
   for (Index n = 0; n < count; ++n) labels[n] = nodes[n].room.label;
 }
