@@ -129,7 +129,16 @@ def contract(passes: Array, kept: Mask, /) -> _Graph:
 def dilate_under(layout: Layout, levels: Array, mask: Array, steps: list[int], /) -> None:
     """Reconstruct flat, padded floats in place, by steps that need not have opposites."""
 
-def watershed(layout: Layout, surface: Array, open: Words, labels: Array, strips: int, /) -> None:
+def watershed(
+    layout: Layout,
+    surface: Array,
+    open: Words,
+    labels: Array,
+    last_label: int,
+    least_height: int,
+    strips: int,
+    /,
+) -> None:
     """Spread contiguous labels in place. They are as wide as the surface, and 4 bytes or more."""
 
 def find_below(

@@ -185,6 +185,19 @@ def test_flips_transposes_and_threads_change_nothing(dice):
         assert_array_equal(result, turned(expected))
 
 
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i2", "i4", "u4", "i8", "u8"])
+@pytest.mark.parametrize("kind", ["i4", "u4", "i8", "u8"])
+def test_labels_and_heights_at_the_ends_of_their_dtypes(dtype, kind):
+    is_float = dtype[0] == "f"
+    low, high = (-np.inf, np.inf) if is_float else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    surface = np.array([low, high, 1, low, 1, high, low, 1], dtype)
+    least, most = np.iinfo(kind).min, np.iinfo(kind).max
+    for one, other in (1, 2), (2**24 - 3, 2**24 - 2), (1, 2**24 - 1), (least or 1, most):
+        seeds = np.array([other, 0, 0, 0, 0, 0, one, 0], kind)
+        expected = np.array([other, other, *[one] * 6], kind)
+        assert_array_equal(fp.watershed(surface, seeds), expected, strict=True)
+
+
 def test_a_flat_is_shared_by_distance():
     flat = np.zeros((301, 400), np.uint8)
     rows, columns = np.indices(flat.shape)

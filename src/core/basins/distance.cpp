@@ -315,8 +315,8 @@ class Search {
       if (end_ && band.holds(*end_)) limit = limit_by_end(limit);
       Index* last = space.arrivals.data();
       for (const auto& entry : batch) {
-        if (batch.known - &entry > kLookahead) {
-          const auto later = static_cast<Index>((&entry)[kLookahead].cell);
+        if (const auto* ahead = batch.ahead_of(entry)) {
+          const auto later = static_cast<Index>(ahead->cell);
           if constexpr (kHasLabels) {
             lattice_.prefetch_around(later, distances, labels, costs...);
           } else {

@@ -20,33 +20,20 @@ inline std::vector<Move> all_moves(const Grid& grid) {
   return moves;
 }
 
-class Lattice {
+// Where the neighbours of the cells of some rows are. Cell 0 is the first of row `begin`.
+class Neighborhood {
  public:
-  // Every cell is closed at first. Cell 0 is the first of row `begin`.
-  Lattice(const Grid& grid, Index begin, Index end)
+  Neighborhood(const Grid& grid, Index begin, Index end)
       : grid_(grid),
         begin_(begin),
         end_(end),
         neighbors_(2 * static_cast<Index>(grid.back.size())),
-        words_((end - begin) * grid.width / kWordBits + 2),
-        flags_(scratch_array<Flags>(words_)),
         moves_(all_moves(grid)) {
-    std::fill_n(flags_.get(), words_, Flags{});
     for (const Move& move : moves_) steps_.push_back(move.rows * grid.width + move.dx);
     for (const Move& move : grid.back) {
       if (move.dx == 0) row_steps_.push_back(move.rows * grid.width);
     }
-    Word moved_axes = 0;
-    for (const Move& move : moves_) moved_axes |= move.down;
-    for (Index row = begin; row < end; ++row) {
-      const Place place = grid.locate(row);
-      if (((place.first | place.last) & moved_axes) || is_seam(row)) {
-        for (Index i = 0; i < grid.words; ++i) add(&Flags::on_edge, row, i, grid.cells_of_word(i));
-      } else if (grid.joins_along_rows) {
-        for (Index x : {Index{0}, grid.width - 1})
-          add(&Flags::on_edge, row, x >> 6, Word{1} << (x & 63));
-      }
-    }
+    for (const Move& move : moves_) moved_axes_ |= move.down;
   }
 
   Index neighbors() const { return neighbors_; }
@@ -60,6 +47,74 @@ class Lattice {
     return found;
   }
 
+  // For each row, whether all its cells are on an edge. In other rows only the two ends can be.
+  std::vector<Byte> edge_rows() const {
+    std::vector<Byte> found;
+    for (Index row = begin_; row < end_; ++row) {
+      const Place place = grid_.locate(row);
+      found.push_back(((place.first | place.last) & moved_axes_) || is_seam(row));
+    }
+    return found;
+  }
+
+  // The steps from any cell that is on no edge.
+  const Index* steps() const { return steps_.data(); }
+
+  const std::vector<Index>& row_steps() const { return row_steps_; }
+
+  // Writes the steps from a cell to `steps`, and returns that.
+  const Index* steps_from(Index cell, Index* steps) const {
+    const Index row = begin_ + cell / grid_.width, x = cell % grid_.width;
+    const Place place = grid_.locate(row);
+    std::transform(moves_.begin(), moves_.end(), steps, [&](const Move& move) {
+      const Index other = grid_.neighbor(place, move);
+      const bool leaves = move.dx != 0 && x == grid_.exit_cell(move.dx);
+      if (!holds(other) || (leaves && !grid_.wraps_along_rows)) return Index{0};
+      return (other - row) * grid_.width + (leaves ? grid_.entry_cell(move.dx) - x : move.dx);
+    });
+    return steps;
+  }
+
+  // Asks for the items of a cell and its neighbours.
+  template <class Item>
+  FLOODPLANE_INLINE void prefetch_around(Index cell, const Item* items) const {
+    prefetch(items, cell);
+    for (const Index step : row_steps_) {
+      prefetch(items, cell - step);
+      prefetch(items, cell + step);
+    }
+  }
+
+ protected:
+  bool holds(Index row) const { return begin_ <= row && row < end_; }
+
+  const Grid& grid_;
+  Index begin_;
+  Index end_;
+  Index neighbors_;
+  Word moved_axes_ = 0;
+  std::vector<Move> moves_;
+  std::vector<Index> steps_;
+  std::vector<Index> row_steps_;
+};
+
+// A neighbourhood with a bit for each cell that is still open. Every cell is closed at first.
+class Lattice : public Neighborhood {
+ public:
+  Lattice(const Grid& grid, Index begin, Index end)
+      : Neighborhood(grid, begin, end), flags_(scratch_array<Flags>(words())) {
+    std::fill_n(flags_.get(), words(), Flags{});
+    const std::vector<Byte> is_edge = edge_rows();
+    for (Index row = begin; row < end; ++row) {
+      if (is_edge[row - begin]) {
+        for (Index i = 0; i < grid.words; ++i) add(&Flags::on_edge, row, i, grid.cells_of_word(i));
+      } else if (grid.joins_along_rows) {
+        for (Index x : {Index{0}, grid.width - 1})
+          add(&Flags::on_edge, row, x >> 6, Word{1} << (x & 63));
+      }
+    }
+  }
+
   void open(Index row, Index i, Word cells) { add(&Flags::open, row, i, cells); }
   void open(Index cell) { flags_[cell >> 6].open |= Word{1} << (cell & 63); }
 
@@ -71,18 +126,11 @@ class Lattice {
     return static_cast<Index>(was_open);
   }
 
-  template <class Visit>
-  void for_each_open(Visit visit) const {
-    for (Index i = 0; i < words_; ++i) {
-      for_each_bit(flags_[i].open, [&](int x) { visit(64 * i + x); });
-    }
-  }
-
   // Calls visit(neighbour, k) for each move k. Each thread brings `room` for as many steps.
   template <class Visit>
   FLOODPLANE_INLINE void for_each_neighbor(Index cell, Index* room, Visit visit) const {
     const bool on_edge = (flags_[cell >> 6].on_edge >> (cell & 63)) & 1;
-    const Index* const steps = on_edge ? steps_from_edge(cell, room) : steps_.data();
+    const Index* const steps = on_edge ? steps_from(cell, room) : steps_.data();
     const Index count = neighbors_;
     if (count == 4) {  // the compiler unrolls a loop only if it knows the count
       for (Index k = 0; k < 4; ++k) visit(cell + steps[k], k);
@@ -112,7 +160,7 @@ class Lattice {
     Word on_edge;
   };
 
-  bool holds(Index row) const { return begin_ <= row && row < end_; }
+  Index words() const { return (end_ - begin_) * grid_.width / kWordBits + 2; }
 
   void add(Word Flags::* flag, Index row, Index i, Word cells) {
     const Index first = cell_at(row, 64 * i);
@@ -120,27 +168,7 @@ class Lattice {
     flags_[(first >> 6) + 1].*flag |= cells >> 1 >> (63 - (first & 63));
   }
 
-  const Index* steps_from_edge(Index cell, Index* steps) const {
-    const Place place = grid_.locate(begin_ + cell / grid_.width);
-    const Index x = cell % grid_.width;
-    std::transform(moves_.begin(), moves_.end(), steps, [&](const Move& move) {
-      const Index row = grid_.neighbor(place, move);
-      const bool leaves = move.dx != 0 && x == grid_.exit_cell(move.dx);
-      if (!holds(row) || (leaves && !grid_.wraps_along_rows)) return Index{0};
-      return cell_at(row, leaves ? grid_.entry_cell(move.dx) : x + move.dx) - cell;
-    });
-    return steps;
-  }
-
-  const Grid& grid_;
-  Index begin_;
-  Index end_;
-  Index neighbors_;
-  Index words_;
   Scratch<Flags> flags_;
-  std::vector<Move> moves_;
-  std::vector<Index> steps_;
-  std::vector<Index> row_steps_;
 };
 
 }  // namespace floodplane

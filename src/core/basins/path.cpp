@@ -254,8 +254,10 @@ class PathSearch {
   }
 
   bool take_next_level() {
-    const auto batch = later_.pop(std::numeric_limits<Index>::max(), *this);
-    for (const auto& entry : batch) now_.push_back(entry.cell);
+    do {
+      const auto batch = later_.pop(std::numeric_limits<Index>::max(), *this);
+      for (const auto& entry : batch) now_.push_back(entry.cell);
+    } while (later_.has_more_at_level());
     const Word level = later_.level();
     level_ = read<double>(&level);
     return !now_.empty();

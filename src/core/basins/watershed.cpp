@@ -11,22 +11,99 @@
 namespace floodplane {
 namespace {
 
-// Taking this many steps before any cell is queued needs no branches.
-constexpr Index kBatchSteps = 128;
+// The cells that this many steps reach are queued together.
+constexpr Index kBatchSteps = 512;
 
-// Cells of one level lie all over the grid, so their memory is asked for this many ahead.
-constexpr Index kLookahead = 12;
+// Takes the water a step further. A dry cell's item is its height, lifted above all the labels, so
+// one load tells whether a neighbour is dry and where to queue it.
+template <class T>
+class Front {
+ public:
+  using Entry = typename RadixQueue<T>::Entry;
 
-// Until water reaches a cell, its item of `cells_` holds its height in place of a label.
+  Front(const Neighborhood& around, Index width, T* cells, T first_dry)
+      : around_(around),
+        cells_(cells),
+        first_dry_(first_dry),
+        width_(static_cast<T>(width)),
+        is_edge_(around.edge_rows()),
+        room_(around.neighbors()) {}
+
+  // Labels the dry neighbours of some cells, lists them from `last` on, and returns the list's end.
+  // `kFaces` is 0, or the number of neighbours if all are across faces and two are in the row.
+  template <int kFaces>
+  Entry* advance(const typename RadixQueue<T>::Batch& batch, Entry* last) {
+    T* const cells = cells_;
+    const T first_dry = first_dry_, width = width_;
+    Index steps[kFaces + 2] = {-1, 1};
+    for (int k = 2; k < kFaces; k += 2) {
+      steps[k] = around_.row_steps()[k / 2 - 1];
+      steps[k + 1] = -steps[k];
+    }
+    for (const Entry& entry : batch) {
+      if (const Entry* ahead = batch.ahead_of(entry)) {
+        const auto later = static_cast<Index>(ahead->cell);
+        if constexpr (kFaces == 0) {
+          around_.prefetch_around(later, cells);
+        } else {
+          for (int k = 1; k < kFaces; ++k) prefetch(cells, later + steps[k]);
+        }
+      }
+      const T row = entry.cell / width, x = entry.cell % width;
+      const auto cell = static_cast<Index>(entry.cell);
+      if (is_edge_[row] || x == 0 || x + 1 == width) {
+        last = step_from(cell, around_.steps_from(cell, room_.data()), last);
+      } else if constexpr (kFaces == 0) {
+        last = step_from(cell, around_.steps(), last);
+      } else {
+        // Without a branch, since on rough ground none could be foreseen.
+        const T label = cells[cell];
+        T items[kFaces];
+        for (int k = 0; k < kFaces; ++k) items[k] = cells[cell + steps[k]];
+        for (int k = 0; k < kFaces; ++k) {
+          const bool is_dry = items[k] >= first_dry;
+          last->key = items[k];
+          last->cell = static_cast<T>(cell + steps[k]);
+          cells[cell + steps[k]] = is_dry ? label : items[k];
+          last += is_dry;
+        }
+      }
+    }
+    return last;
+  }
+
+ private:
+  // Among many neighbours few are dry, so here a branch is the quicker.
+  Entry* step_from(Index cell, const Index* steps, Entry* last) const {
+    T* const cells = cells_;
+    const T first_dry = first_dry_, label = cells[cell];
+    for (const Index* end = steps + around_.neighbors(); steps != end; ++steps) {
+      const Index other = cell + *steps;
+      if (cells[other] < first_dry) continue;
+      *last++ = {std::exchange(cells[other], label), static_cast<T>(other)};
+    }
+    return last;
+  }
+
+  const Neighborhood& around_;
+  T* cells_;
+  T first_dry_;
+  T width_;
+  std::vector<Byte> is_edge_;
+  std::vector<Index> room_;
+};
+
 template <class T>
 class Watershed {
  public:
-  Watershed(const Grid& grid, const View& surface, const View& labels, Workers& workers)
+  Watershed(const Grid& grid, const View& surface, const View& labels, const Spans& spans,
+            Workers& workers)
       : grid_(grid),
         surface_(surface),
         workers_(workers),
         cells_(reinterpret_cast<T*>(labels.data)),
-        sign_(labels.kind == Kind::kSigned ? ~(kTop<T> >> 1) : 0),
+        first_dry_(static_cast<T>(spans.last_label + 1)),
+        lift_(static_cast<T>(first_dry_ - spans.least_height)),
         seeds_(grid.size()),
         dry_(grid.size()),
         near_(grid.size()) {}
@@ -45,8 +122,10 @@ class Watershed {
   }
 
  private:
+  using Entry = typename RadixQueue<T>::Entry;
+
   struct Seed {
-    T order;
+    T label;
     T height;
     T cell;
   };
@@ -74,89 +153,76 @@ class Watershed {
     dilate(grid_, dry_.data(), near_.data(), workers_);
     workers_.run(strips, [&](Index k) {
       const Index begin = grid_.rows * k / strips, end = grid_.rows * (k + 1) / strips;
-      Lattice lattice(grid_, begin, end);
+      const Neighborhood around(grid_, begin, end);
       RadixQueue<T> queue;
       with_unsigned(surface_.item_size,
-                    [&](auto type) { start<decltype(type)>(begin, end, lattice, queue); });
-      flood(lattice, queue, cells_ + begin * grid_.width);
+                    [&](auto type) { start<decltype(type)>(begin, end, around, queue); });
+      flood(around, queue, cells_ + begin * grid_.width);
+    });
+    for_words([&, first_dry = first_dry_](Index word, T* cells, Word) {
+      if (!dry_[word]) return;
+      const auto is_dry = [=](T item) { return item >= first_dry; };
+      set_where(cells, cells_where(cells, dry_[word], is_dry), T{0});
     });
   }
 
-  // Opens the dry cells, and queues the seeds beside them.
+  // Gives the dry cells their heights, and queues the seeds beside them.
   template <class Height>
-  void start(Index begin, Index end, Lattice& lattice, RadixQueue<T>& queue) {
-    if constexpr (sizeof(Height) <= sizeof(T)) {
-      Heights<Height> surface(grid_, surface_, false);
-      alignas(32) Height heights[kWordBits];
-      InterruptCheck interrupts(workers_);
-      std::vector<Seed> seeds;
-      for (Index row = begin; row < end; ++row) {
-        const bool is_seam = lattice.is_seam(row);
-        if (is_seam) has_seams_ = true;
-        for (Index i = 0, word = row * grid_.words; i < grid_.words; ++i, ++word) {
-          interrupts.add(1);
-          const Word dry = dry_[word], shore = seeds_[word] & near_[word];
-          if (!(dry | shore)) continue;
-          surface.load(row, i, heights);
-          T* const cells = cells_ + row * grid_.width + 64 * i;
-          const Index first = lattice.cell_at(row, 64 * i);
-          for_each_bit(shore, [&](int x) {
-            seeds.push_back({cells[x] ^ sign_, heights[x], static_cast<T>(first + x)});
-          });
-          if (is_seam) {
-            for_each_bit(dry, [&](int x) { queue.push(heights[x], first + x); });
-            continue;
-          }
-          lattice.open(row, i, dry);
-          if (dry == kAllBits) {
-            std::copy_n(heights, kWordBits, cells);
-          } else {
-            for_each_bit(dry, [&](int x) { cells[x] = heights[x]; });
-          }
+  void start(Index begin, Index end, const Neighborhood& around, RadixQueue<T>& queue) {
+    Heights<Height> surface(grid_, surface_, false);
+    alignas(32) Height heights[kWordBits];
+    const auto lifted = [&, lift = lift_](int x) { return static_cast<T>(heights[x] + lift); };
+    InterruptCheck interrupts(workers_);
+    std::vector<Seed> seeds;
+    for (Index row = begin; row < end; ++row) {
+      const bool is_seam = around.is_seam(row);
+      if (is_seam) has_seams_ = true;
+      for (Index i = 0, word = row * grid_.words; i < grid_.words; ++i, ++word) {
+        interrupts.add(1);
+        const Word dry = dry_[word], shore = seeds_[word] & near_[word];
+        if (!(dry | shore)) continue;
+        surface.load(row, i, heights);
+        T* const cells = cells_ + row * grid_.width + 64 * i;
+        const Index first = around.cell_at(row, 64 * i);
+        for_each_bit(shore, [&](int x) {
+          seeds.push_back({cells[x], lifted(x), static_cast<T>(first + x)});
+        });
+        if (is_seam) {
+          for_each_bit(dry, [&](int x) { queue.push(lifted(x), first + x); });
+        } else if (dry == kAllBits) {
+          for (int x = 0; x < kWordBits; ++x) cells[x] = lifted(x);
+        } else {
+          for_each_bit(dry, [&](int x) { cells[x] = lifted(x); });
         }
       }
-      queue_by_label(seeds, lattice, queue);
     }
+    queue_by_label(seeds, around, queue);
   }
 
-  void queue_by_label(const std::vector<Seed>& seeds, const Lattice& lattice,
+  void queue_by_label(const std::vector<Seed>& seeds, const Neighborhood& around,
                       RadixQueue<T>& queue) {
     InterruptCheck interrupts(workers_);
     RadixQueue<T> sorter;
-    for (std::size_t k = 0; k < seeds.size(); ++k) sorter.push(seeds[k].order, k);
-    while (const auto batch = sorter.pop(kWordBits, lattice)) {
+    for (std::size_t k = 0; k < seeds.size(); ++k) sorter.push(seeds[k].label, k);
+    while (const auto batch = sorter.pop(kWordBits, around, seeds.data())) {
       for (const auto& entry : batch) queue.push(seeds[entry.cell].height, seeds[entry.cell].cell);
       interrupts.add(1);
     }
   }
 
-  void flood(Lattice& lattice, RadixQueue<T>& queue, T* cells) {
-    struct Arrival {
-      Index cell;
-      T from;
-    };
-    const Index neighbors = lattice.neighbors();
-    const Index most = kBatchSteps / (neighbors + 1) + 1;
-    std::vector<Arrival> arrivals(most * neighbors + 1);
-    std::vector<Index> room(neighbors);
+  void flood(const Neighborhood& around, RadixQueue<T>& queue, T* cells) {
+    const Index count = around.neighbors(), most = kBatchSteps / (count + 1) + 1;
+    std::vector<Entry> arrivals(most * count + 1);
+    Front<T> front(around, grid_.width, cells, first_dry_);
+    // The compiler unrolls a loop only if it knows the count.
+    const auto advance = count == 4 && grid_.joins_along_rows   ? &Front<T>::template advance<4>
+                         : count == 6 && grid_.joins_along_rows ? &Front<T>::template advance<6>
+                                                                : &Front<T>::template advance<0>;
     InterruptCheck interrupts(workers_);
-    while (const auto batch = queue.pop(most, lattice, cells)) {
-      Arrival* last = arrivals.data();
-      for (const auto& entry : batch) {
-        if (batch.known - &entry > kLookahead)
-          lattice.prefetch_around((&entry)[kLookahead].cell, cells);
-        lattice.for_each_neighbor(entry.cell, room.data(),
-                                  [&, cell = entry.cell](Index other, Index) {
-                                    *last = {other, cell};
-                                    last += lattice.close(other);
-                                  });
-      }
-      for (const Arrival* arrival = arrivals.data(); arrival != last; ++arrival) {
-        queue.push(std::exchange(cells[arrival->cell], cells[arrival->from]), arrival->cell);
-      }
+    while (const auto batch = queue.pop(most, around, cells)) {
+      queue.push(arrivals.data(), (front.*advance)(batch, arrivals.data()));
       interrupts.add(1);
     }
-    lattice.for_each_open([&](Index cell) { cells[cell] = 0; });
   }
 
   // Leaves dry only the cells without a label, and the basins that touch them.
@@ -184,7 +250,8 @@ class Watershed {
   const View& surface_;
   Workers& workers_;
   T* cells_;
-  T sign_;
+  T first_dry_;
+  T lift_;
   std::vector<Word> seeds_;
   std::vector<Word> dry_;
   std::vector<Word> near_;
@@ -194,12 +261,12 @@ class Watershed {
 }  // namespace
 
 void watershed(const Grid& grid, const View& surface, const Word* open, const View& labels,
-               Index strips, Workers& workers) {
+               const Spans& spans, Index strips, Workers& workers) {
   strips = std::clamp<Index>(strips, 1, grid.rows);
   if (labels.item_size == 4) {
-    Watershed<std::uint32_t>(grid, surface, labels, workers).run(open, strips);
+    Watershed<std::uint32_t>(grid, surface, labels, spans, workers).run(open, strips);
   } else {
-    Watershed<std::uint64_t>(grid, surface, labels, workers).run(open, strips);
+    Watershed<std::uint64_t>(grid, surface, labels, spans, workers).run(open, strips);
   }
 }
 

@@ -13,9 +13,16 @@
 
 namespace floodplane {
 
-// `labels` is contiguous, with items of 4 or 8 bytes that can also hold a height and a cell's
-// number. It comes with 0 in all cells but the seeds. The result does not depend on `strips`.
+// Until water reaches a cell, its item of the labels holds its height. So the labels, from 0 to the
+// last, and the heights, from the least to the greatest, must fit side by side in an item.
+struct Spans {
+  Word last_label;
+  Word least_height;
+};
+
+// `labels` is contiguous, with items of 4 or 8 bytes that can also hold a cell's number. It comes
+// with 0 in all cells but the seeds. The result does not depend on `strips`.
 void watershed(const Grid& grid, const View& surface, const Word* open, const View& labels,
-               Index strips, Workers& workers);
+               const Spans& spans, Index strips, Workers& workers);
 
 }  // namespace floodplane

@@ -50,18 +50,19 @@ Metric read_metric(const Call& call, const nb::tuple& given) {
 }  // namespace
 
 void bind_basins(nb::module_& module) {
-  module.def("watershed", [](nb::tuple layout, nb::handle surface_array, nb::handle open_array,
-                             nb::handle label_array, Index strips) {
-    Call call(layout);
-    const View surface = call.view(surface_array);
-    const Word* open = call.mask(open_array);
-    const View labels = plain_view(call, label_array);
-    require(labels.item_size >= surface.item_size &&
-                (labels.item_size == 8 || call.grid.rows * call.grid.width < Index{1} << 32),
-            "labels that can hold a height and a cell's number");
-    call.run(
-        [&](Workers& workers) { watershed(call.grid, surface, open, labels, strips, workers); });
-  });
+  module.def(
+      "watershed", [](nb::tuple layout, nb::handle surface_array, nb::handle open_array,
+                      nb::handle label_array, Word last_label, Word least_height, Index strips) {
+        Call call(layout);
+        const View surface = call.view(surface_array);
+        const Word* open = call.mask(open_array);
+        const View labels = plain_view(call, label_array);
+        require(labels.item_size == 8 || call.grid.rows * call.grid.width < Index{1} << 32,
+                "labels that can hold a cell's number");
+        call.run([&](Workers& workers) {
+          watershed(call.grid, surface, open, labels, {last_label, least_height}, strips, workers);
+        });
+      });
 
   module.def("find_below", [](nb::tuple layout, nb::handle surface_array, nb::handle cell_array,
                               nb::handle other_array, bool or_level, nb::handle out_array) {

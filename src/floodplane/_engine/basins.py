@@ -4,6 +4,7 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Protocol, Self
 
 import numpy as np
@@ -107,12 +108,16 @@ def options_of(grid: Grid, workers: int | None) -> GridOptions:
 
 def dense_zeros(grid: Grid, dtype: DTypeLike) -> Array:
     """Make zeros that are contiguous as the core sees them."""
-    return np.zeros(grid.layout[0], dtype).transpose(np.argsort(grid.order))
+    return _unarranged(grid, np.zeros(grid.layout[0], dtype))
 
 
 def dense_empty(grid: Grid, dtype: DTypeLike) -> Array:
     """Make an array like `dense_zeros`, for the core to write in full."""
-    return np.empty(grid.layout[0], dtype).transpose(np.argsort(grid.order))
+    return _unarranged(grid, np.empty(grid.layout[0], dtype))
+
+
+def _unarranged(grid: Grid, array: Array) -> Array:
+    return array.transpose(grid.unarranged(range(array.ndim)))
 
 
 def as_result(block: Block, dense: Array, dtype: DType) -> Array:
@@ -167,14 +172,36 @@ def number_cells(indices: Array, out: Array) -> Array:
 
 def find_basins(surface: Array, labels: Array, open_cells: BitMask, in_place: bool) -> Array:
     """Find the watershed, in integers at least as wide as the labels. It may overwrite those."""
-    grid = open_cells.grid
-    is_small = math.prod(grid.shape) <= spread.MOST_32_BIT
-    size = max(surface.itemsize, labels.itemsize, 4 if is_small else 8)
-    dtype, copy = f"{labels.dtype.kind}{size}", None if in_place else True
-    dense = np.array(grid.arrange(labels), dtype, order="C", copy=copy)
-    view, strips = grid.arrange(surface), count_strips(grid, int(dense.max()))
-    _engine.core.watershed(grid.layout, view, open_cells.words, dense, strips)
-    return dense.transpose(np.argsort(grid.order))
+    grid, (least, heights) = open_cells.grid, _span_of_heights(surface)
+    is_small = math.prod(grid.shape) <= spread.MOST_32_BIT and heights < 2**32
+    size, kind = max(labels.itemsize, 4 if is_small else 8), labels.dtype.kind
+    copy = None if in_place else True
+    dense = np.array(grid.arrange(labels), f"{kind}{size}", order="C", copy=copy)
+    # The core keeps a cell's label or its height in one item, so both must fit side by side.
+    last = int(dense.view(f"u{size}").max())
+    if last >= 2 ** (8 * size - 1):  # as a negative label is
+        grow = partial(find_basins, surface, open_cells=open_cells, in_place=True)
+        return spread_against(BitMask(grid), labels, grow)
+    if last + heights >= 2**64:
+        surface = np.unique(surface, return_inverse=True)[1].reshape(surface.shape)
+        least, _ = _span_of_heights(surface)
+    elif last + heights >= 2 ** (8 * size):
+        dense = dense.astype(f"{kind}8")
+    view, strips = grid.arrange(surface), count_strips(grid, last)
+    _engine.core.watershed(grid.layout, view, open_cells.words, dense, last, least, strips)
+    return _unarranged(grid, dense)
+
+
+def _span_of_heights(surface: Array) -> tuple[int, int]:
+    """Bound the unsigned integers that the core makes of a surface: the least, and how many."""
+    dtype = surface.dtype
+    if dtype.kind == "f":
+        nans = 2 ** int(np.finfo(dtype).nmant)  # at each end
+        return nans, 2 ** (8 * dtype.itemsize) - 2 * nans + 1
+    if dtype.itemsize < 4:
+        return 0, 2 ** (8 * dtype.itemsize)
+    low, high = int(surface.min()), int(surface.max())
+    return low - np.iinfo(dtype).min, high - low + 1
 
 
 def spread_against(rival: BitMask, labels: Array, grow: Callable[[Array], Array]) -> Array:

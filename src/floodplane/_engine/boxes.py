@@ -13,16 +13,19 @@ from floodplane._types import Array, Box, DType
 LARGEST_SHARE = 0.75
 
 # On a grid of fewer words it takes longer to find the box than to work on the rest.
-FEWEST_WORDS = 256
+FEWEST_WORDS = 1024
 
 
 def small_box(cells: BitMask) -> Box | None:
     """Find the box around some cells and their neighbours, if it leaves out enough of the grid."""
     grid = cells.grid
-    if grid.words < FEWEST_WORDS or not cells:
+    if grid.words < FEWEST_WORDS:
+        return None
+    count, bounds = cells.extent()
+    if not count:
         return None
     box = []
-    for axis, (span, length) in enumerate(zip(cells.bounds(), grid.shape, strict=True)):
+    for axis, (span, length) in enumerate(zip(bounds, grid.shape, strict=True)):
         margin = int(axis in grid.axes)
         start, stop = span.start - margin, span.stop + margin
         if axis in grid.wrap and (start < 0 or stop > length):

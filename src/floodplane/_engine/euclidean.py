@@ -61,6 +61,8 @@ class Metric(NamedTuple):
 
 def _denominator(number: float) -> int:
     """Find the denominator of a number that is a simple fraction, or else of a close one."""
+    if number.is_integer():
+        return 1
     simple = Fraction(number).limit_denominator(math.isqrt(FINEST_WEIGHT))
     if math.isclose(simple, number, rel_tol=ROUNDING):
         return simple.denominator
