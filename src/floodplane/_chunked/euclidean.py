@@ -153,15 +153,18 @@ def _differ(ones: Sequence[Array], others: Sequence[Array]) -> Mask:
     return np.asarray(differ)
 
 
-def _depths_of(sources: Mask, axis: int) -> Array:
+def _depths_of(sources: Mask, axis: int, end: int) -> Array:
     length = sources.shape[axis]
-    firsts = sources.argmax(axis, keepdims=True)
-    depths = np.where(np.take_along_axis(sources, firsts, axis), firsts, length)
-    return np.asarray(depths, np.min_scalar_type(length))
+    # Along any but the last axis, this is several times as fast as `argmax`.
+    nearness = np.arange(1, length + 1, dtype=np.min_scalar_type(length))
+    nearness = np.reshape(
+        nearness if end else nearness[::-1].copy(), (-1,) + (1,) * (sources.ndim - 1 - axis)
+    )
+    return np.asarray(length - (sources * nearness).max(axis, keepdims=True))
 
 
 def _face_of_labels(sources: Mask, labels: Array, axis: int, end: int) -> Face:
-    depths = _depths_of(_from_end(sources, axis, end), axis)
+    depths = _depths_of(sources, axis, end)
     firsts = np.minimum(depths, sources.shape[axis] - 1)
     return Face(
         depths, [as_ordinals(np.take_along_axis(_from_end(labels, axis, end), firsts, axis))]
@@ -171,7 +174,7 @@ def _face_of_labels(sources: Mask, labels: Array, axis: int, end: int) -> Face:
 def _face_of_kinds(kinds: Sequence[Array], axis: int, end: int) -> Face:
     """Any change of value serves as a source: where it is none, there is a nearer one."""
     own = [np.take(kind, [end], axis) for kind in kinds]
-    return Face(_depths_of(_from_end(_differ(kinds, own), axis, end), axis), own)
+    return Face(_depths_of(_differ(kinds, own), axis, end), own)
 
 
 class _Window(NamedTuple):
@@ -244,31 +247,55 @@ class _Nearest:
             least = least + weight * (near - near.clip(0, length - 1)) ** 2.0
         if not (counts := least <= bound).any():
             return
-        kept, inner = [], []
-        for k, (near, (length, _)) in enumerate(zip(window.offsets, across, strict=True)):
-            used = near[counts.any(tuple(a for a in range(len(across)) if a != k))]
-            low, high = min(used[0], 0), max(used[-1] + 1, length)
-            kept.append(slice(low - near[0], high - near[0]))
-            inner.append(slice(-low, length - low))
+        kept, starts = [], []
+        for k, near in enumerate(window.offsets):
+            used = np.flatnonzero(counts.any(tuple(a for a in range(len(across)) if a != k)))
+            kept.append(slice(used[0], used[-1] + 1))
+            starts.append(int(near[used[0]]))
         steps = np.asarray(window.steps[tuple(kept)])
         squares = np.moveaxis(_from_end(self.squares, axis, end), axis, 0)
         depth = min(len(squares), int(math.sqrt(bound / own_weight) - steps.min()) + 2)
         # Each batch of layers is about as large as the chunk.
-        batch = max(self.squares.size // steps.size, 1)
+        spans = zip(starts, steps.shape, across, strict=True)
+        widths = [max(start + count, length) - min(start, 0) for start, count, (length, _) in spans]
+        batch = max(self.squares.size // math.prod(widths), 1)
         for first in range(0, depth, batch):
             layers = slice(first, min(first + batch, depth))
             found = own_weight * np.add.outer(np.arange(depth)[layers], steps) ** 2
             labels = None
             if window.labels is not None:
-                labels = np.broadcast_to(window.labels[tuple(kept)], found.shape).astype(
-                    np.uint64, "C"
-                )
-            if across:
-                lower_squares([weight for _, weight in across], bound, found, labels)
-            found, known = found[:, *inner], squares[layers]
+                labels = np.broadcast_to(window.labels[tuple(kept)], found.shape)
+            # An axis at a time, so that the space between a far source and the chunk is crossed
+            # only on the lines that hold sources.
+            for k in reversed(range(len(across))):
+                found, labels = _onto_chunk(found, labels, k + 1, starts[k], *across[k], bound)
+            known = squares[layers]
             if labels is not None and self.labels is not None:
-                labels = labels[:, *inner]
                 own = np.moveaxis(_from_end(self.labels, axis, end), axis, 0)[layers]
                 wins = (found < known) | ((found == known) & (labels < own))
                 np.copyto(own, labels, "unsafe", wins & (found <= bound))
             np.minimum(known, found, out=known)
+
+
+def _onto_chunk(
+    squares: Array,
+    labels: Array | None,
+    axis: int,
+    start: int,
+    length: int,
+    weight: float,
+    bound: float,
+) -> tuple[Array, Array | None]:
+    """Spread squares along an axis, on which they begin at `start`, to the cells 0 to `length`."""
+    low, stop, before = min(start, 0), start + squares.shape[axis], (slice(None),) * axis
+    shape = (*squares.shape[:axis], max(stop, length) - low, *squares.shape[axis + 1 :])
+    given, wanted = (*before, slice(start - low, stop - low)), (*before, slice(-low, length - low))
+    wide, wide_labels = np.full(shape, math.inf), None
+    wide[given] = squares
+    if labels is not None:
+        wide_labels = np.zeros(shape, np.uint64)
+        wide_labels[given] = labels
+    if weight:
+        weights = [weight if other == axis else 0.0 for other in range(1, len(shape))]
+        lower_squares(weights, bound, wide, wide_labels)
+    return wide[wanted], None if wide_labels is None else wide_labels[wanted]

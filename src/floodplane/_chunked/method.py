@@ -74,7 +74,7 @@ class Frame:
             ends = self.tiling.outer_ends(place, axis)
             first, last = self.edge.ends != "last", self.edge.ends != "first"
             widths[axis] = int(first and 0 in ends), int(last and -1 in ends)
-        return BitMask.margins(grid, widths)
+        return BitMask.margins(grid, widths) if any(map(any, widths)) else BitMask(grid)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Packed(NamedTuple):
     def of(cls, array: Array) -> "Packed":
         flat = array.flatten()
         starts = _run_starts(flat)
-        lengths = narrowed(np.diff(starts, append=flat.size))
+        lengths = narrowed(np.concatenate([starts[1:], [flat.size]]) - starts)
         if lengths.nbytes + len(starts) * flat.itemsize < flat.nbytes:
             return cls(array.shape, flat[starts], lengths)
         return cls(array.shape, flat, None)
@@ -119,8 +119,7 @@ def _code(
     first_cell = np.full(pieces.count + 1, nowhere)  # closed cells, at -1, take the last
     for side in sides:
         face = _face(cells, side)
-        index = np.ix_(*(np.arange(n)[span] for n, span in zip(shape, face, strict=True)))
-        numbers[side] = pieces.at(index)
+        numbers[side] = pieces.on_face(*side)
         flat = numbers[side].reshape(-1)
         starts = _run_starts(flat)
         cell = list(np.unravel_index(starts, numbers[side].shape))

@@ -43,7 +43,7 @@ def link(
             is_part = theirs >= FIRST_PART
             parts["reached"][mine[~is_part] - FIRST_PART] = True
             first, second = (mine, theirs) if is_first else (theirs, mine)
-            pairs.append(sorted_set(first[is_part].astype(np.int64) << 32 | second[is_part]))
+            pairs.append(first[is_part].astype(np.int64) << 32 | second[is_part])
             if len(labels):
                 parts = _with_labels(operation, parts, walled - FIRST_PART, labels)
         links = sorted_set(np.concatenate(pairs))
@@ -76,14 +76,21 @@ class Seam:
                 is_part, is_closed = mine >= FIRST_PART, theirs == CLOSED
                 joined = is_part & ~is_closed
                 if tolerance is not None:
+                    ones, others = own_values[:, *here], other_values[:, *there]
+                    # Equal whole numbers are alike under any rule, and nearly all pairs are equal.
                     compared = joined & (theirs != MASKED)
-                    pair = own_values[:, *here][:, compared], other_values[:, *there][:, compared]
-                    joined[compared] = _alike(*pair, tolerance)
+                    if ones.dtype.kind != "f":
+                        compared &= (ones != others).any(axis=0)
+                    if compared.any():
+                        joined[compared] = _alike(ones[:, compared], others[:, compared], tolerance)
                 labels = walled = np.empty(0)
                 if wants_labels:
                     is_walled = is_part & is_closed
                     labels, walled = other_values[0][there][is_walled], mine[is_walled]
-                yield mine[joined], theirs[joined], labels, walled
+                mine, theirs = mine[joined], theirs[joined]
+                is_new = np.ones(len(mine), bool)  # most pairs are those of the cells before
+                is_new[1:] = (mine[1:] != mine[:-1]) | (theirs[1:] != theirs[:-1])
+                yield mine[is_new], theirs[is_new], labels, walled
 
 
 def touching(summary: Summary, step: Step) -> Mask:
@@ -97,8 +104,6 @@ def touching(summary: Summary, step: Step) -> Mask:
 def _alike(ones: Array, others: Array, tolerance: list[float]) -> Mask:
     """Tell which pairs of cells, given with their channels first, a flood would step between."""
     pairs = Cells(np.stack([ones, others], axis=1), 0, 1, 0, (), 1)
-    if not pairs.grid.words:
-        return np.zeros(0, bool)
     first_row = BitMask.margins(pairs.grid, [(1, 0), (0, 0)])
     region = spread(select(pairs.grid, []), first_row, pairs.link_rule(tolerance))
     return np.asarray(as_bools(pairs, region)[1])
