@@ -84,6 +84,12 @@ def watershed_jobs() -> Iterator[tuple[str, Ours]]:
     yield "Maze, uint8", partial(fp.watershed, maze(), _scattered(maze().shape, 20))
 
 
+def scattered_jobs() -> Iterator[tuple[str, Ours]]:
+    named = {name: surface for name, (surface, _) in surfaces().items()} | {"Maze, uint8": maze()}
+    for name, surface in named.items():
+        yield name, partial(fp.watershed, surface, _scattered(surface.shape, 2000))
+
+
 def _once(job: Job) -> tuple[float, Any]:
     """The time and the result of a peer that is too slow to repeat."""
     results = []
@@ -106,9 +112,9 @@ def _times(*ratios: float) -> list[str]:
     return [f"{ratio:.1f}x" for ratio in ratios]
 
 
-def watershed() -> str:
+def watershed(title: str, jobs: Iterable[tuple[str, Ours]]) -> str:
     rows, ratios = [], []
-    for name, ours in watershed_jobs():
+    for name, ours in jobs:
         (surface, seeds), mask = ours.args, ours.keywords.get("where")
         images = map(SimpleITK.GetImageFromArray, ours.args)
         itk, result = _once(partial(SimpleITK.MorphologicalWatershedFromMarkers, *images, False))
@@ -122,7 +128,7 @@ def watershed() -> str:
         rows[-1].append(f"{_memory(ours):.1f}")
     over_itk, over_rival = zip(*ratios, strict=True)
     rows.append(mean_row(over_itk, 4, 0) + mean_row(over_rival, 0, 2)[1:])
-    header = "`watershed`", "Seeds", "ITK", "bioimage-cpp", "floodplane", "Over ITK"
+    header = title, "Seeds", "ITK", "bioimage-cpp", "floodplane", "Over ITK"
     return table([*header, "Over bioimage-cpp", "On one thread", "Bytes a cell"], rows)
 
 
@@ -250,4 +256,6 @@ def speed() -> str:
         _race("distance", "bioimage-cpp or dijkstra3d", distance_races()),
     )
     header = "Function", "Over", "Inputs", "Geometric mean", "Worst", "Bytes a cell"
-    return "\n\n".join([watershed(), table(header, races), growth()])
+    from_pits = watershed("`watershed`", watershed_jobs())
+    scattered = watershed("`watershed` from random seeds", scattered_jobs())
+    return "\n\n".join([from_pits, table(header, races), growth(), scattered])
