@@ -139,7 +139,7 @@ def watershed(
     strips: int,
     /,
 ) -> None:
-    """Spread contiguous labels in place. They are as wide as the surface, and 4 bytes or more."""
+    """Spread contiguous labels in place. Their items have room for the heights above the last."""
 
 def find_below(
     layout: Layout, surface: Array, cells: Words, others: Words, or_level: bool, out: Words, /
