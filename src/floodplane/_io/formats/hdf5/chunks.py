@@ -62,7 +62,7 @@ class _Chunks(NamedTuple):
     def inflated(self, content: bytes) -> Array | None:
         """Return a chunk's cells, or None if the content is not just those."""
         inflater = isal_zlib.decompressobj()
-        with contextlib.suppress(isal_zlib.error):
+        with contextlib.suppress(isal_zlib.error):  # type: ignore[arg-type]
             octets = np.frombuffer(inflater.decompress(content, self.nbytes + 1), np.uint8)
             if inflater.eof and len(octets) == self.nbytes:
                 if self.planes > 1:
