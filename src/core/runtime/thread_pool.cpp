@@ -1,6 +1,7 @@
 #include "runtime/thread_pool.hpp"
 
 #include <chrono>
+#include <cstdint>
 #include <cstdlib>
 #include <exception>
 #include <thread>
@@ -8,6 +9,9 @@
 #ifndef _WIN32
 #include <pthread.h>
 #include <sys/resource.h>
+#endif
+#ifdef __MINGW32__
+#include <process.h>
 #endif
 
 namespace floodplane {
@@ -48,6 +52,23 @@ bool memory_is_limited() {
   return false;
 }
 
+// Returns false if the system has no more threads to give.
+template <void (*kServe)(std::atomic<void*>*)>
+bool start_thread(std::atomic<void*>* slot) {
+#ifdef __MINGW32__
+  // Its std::thread can crash when many short threads are detached at once.
+  const auto run = [](void* given) { kServe(static_cast<std::atomic<void*>*>(given)); };
+  return _beginthread(run, 0, slot) != static_cast<std::uintptr_t>(-1);
+#else
+  try {
+    std::thread(kServe, slot).detach();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+#endif
+}
+
 #ifndef _WIN32
 [[maybe_unused]] const int forget_threads_in_child = pthread_atfork(nullptr, nullptr, [] {
   for (auto& slot : slots) slot = nullptr;
@@ -66,10 +87,8 @@ SharedWork::SharedWork(int count, const std::function<void()>& work)
   for (auto& slot : slots) {
     if (static_cast<int>(slots_.size()) == count) break;
     if (change(slot, nullptr, this)) {
-      try {
-        std::thread(serve, &slot).detach();
-      } catch (const std::exception&) {
-        slot = nullptr;  // the system has no more threads to give
+      if (!start_thread<serve>(&slot)) {
+        slot = nullptr;
         break;
       }
       while (held_back_ && slot == this) std::this_thread::yield();
