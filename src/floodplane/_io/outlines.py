@@ -99,6 +99,7 @@ def write_outlines(
         raise FormatError("it holds other layers, which would be lost; write to another name")
     if is_json:
         geometries, system = _for_geojson(geometries, system)
+        geometries = shapely.orient_polygons(geometries)  # a GeoPackage's may run either way
     columns = [_as_field(name, column, is_json) for name, column in table.items()]
     kinds = set(shapely.get_type_id(geometries).tolist()) - {shapely.GeometryType.MISSING}
     are_lines = kinds == {shapely.GeometryType.LINESTRING}
@@ -112,7 +113,7 @@ def write_outlines(
         "crs": system or _NO_SYSTEM,
     }
     # In memory, any name will do, and a full disk gives its own error.
-    wkb, content = shapely.to_wkb(shapely.orient_polygons(geometries)), io.BytesIO()
+    wkb, content = shapely.to_wkb(geometries), io.BytesIO()
     check_room()
     try:
         pyogrio.raw.write(content, wkb, columns, list(table), layer=layer, **options)
