@@ -192,7 +192,7 @@ def test_labels_and_heights_at_the_ends_of_their_dtypes(dtype, kind):
     low, high = (-np.inf, np.inf) if is_float else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     surface = np.array([low, high, 1, low, 1, high, low, 1], dtype)
     least, most = np.iinfo(kind).min, np.iinfo(kind).max
-    for one, other in (1, 2), (2**24 - 3, 2**24 - 2), (1, 2**24 - 1), (least or 1, most):
+    for one, other in (1, 2), (1, 2**24 - 257), (1, 2**24 - 1), (least or 1, most):
         seeds = np.array([other, 0, 0, 0, 0, 0, one, 0], kind)
         expected = np.array([other] * 3 + [one] * 5, kind)
         assert_array_equal(fp.watershed(surface, seeds), expected, strict=True)

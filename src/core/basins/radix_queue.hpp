@@ -68,6 +68,9 @@ class RadixQueue {
   }
 
   void push(const Entry* first, const Entry* last) {
+    if (last - first >= kFewestToCopy && highest_key(first, last) <= level_) {  // as on a flat
+      return append_to_level(first, last);
+    }
     // Writing an entry could change any member, so these are copied to stay in registers.
     const Key level = level_;
     Bucket* const buckets = buckets_.get();
@@ -109,6 +112,8 @@ class RadixQueue {
 
   static constexpr Index kFewestBlocks = 64, kMostBlocks = 8192;  // of one allocation
 
+  static constexpr Index kFewestToCopy = 16;
+
   struct Block {
     Entry entries[kBlockEntries];
     Block* next;
@@ -132,6 +137,23 @@ class RadixQueue {
     Block* tail() const { return reinterpret_cast<Block*>(limit - kBlockEntries); }
     Entry* end_in(Block* block) const { return is_last(block) ? last : block->end(); }
   };
+
+  static Key highest_key(const Entry* first, const Entry* last) {
+    Key highest = 0;
+    for (; first != last; ++first) highest = first->key > highest ? first->key : highest;
+    return highest;
+  }
+
+  void append_to_level(const Entry* first, const Entry* last) {
+    const Key level = level_;
+    push(level, static_cast<Index>(first++->cell));  // which marks the bucket as used
+    for (Bucket& bucket = buckets_[level & 255]; first != last;) {
+      if (bucket.last == bucket.limit) add_block(bucket);
+      const Entry* const stop = first + std::min(last - first, bucket.limit - bucket.last);
+      const auto at_level = [=](const Entry& entry) { return Entry{level, entry.cell}; };
+      bucket.last = std::transform(std::exchange(first, stop), stop, bucket.last, at_level);
+    }
+  }
 
   // Returns the bucket's bit in `used_words_`.
   FLOODPLANE_INLINE Word put(Key key, Key cell, Key level, Bucket* buckets) {

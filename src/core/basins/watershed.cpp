@@ -40,21 +40,18 @@ class Front {
       steps[k] = around_.row_steps()[k / 2 - 1];
       steps[k + 1] = -steps[k];
     }
+    if (!std::exchange(has_looked_ahead_, batch.later != nullptr || batch.last != batch.known)) {
+      const Index count = std::min<Index>(batch.known - batch.first, RadixQueue<T>::kLookahead);
+      for (Index k = 1; k < count; ++k) prefetch_around<kFaces>(batch.first[k], steps);
+    }
     for (const Entry& entry : batch) {
-      if (const Entry* ahead = batch.ahead_of(entry)) {
-        const auto later = static_cast<Index>(ahead->cell);
-        if constexpr (kFaces == 0) {
-          around_.prefetch_around(later, cells);
-        } else {
-          for (int k = 1; k < kFaces; ++k) prefetch(cells, later + steps[k]);
-        }
-      }
+      if (const Entry* ahead = batch.ahead_of(entry)) prefetch_around<kFaces>(*ahead, steps);
       const T row = entry.cell / width, x = entry.cell % width;
       const auto cell = static_cast<Index>(entry.cell);
       if (is_edge_[row] || x == 0 || x + 1 == width) {
-        last = step_from(cell, around_.steps_from(cell, room_.data()), last);
-      } else if constexpr (kFaces == 0) {
-        last = step_from(cell, around_.steps(), last);
+        last = step_from<0>(cell, around_.steps_from(cell, room_.data()), last);
+      } else if constexpr (kFaces != 4) {
+        last = step_from<kFaces>(cell, kFaces ? steps : around_.steps(), last);
       } else {
         // Without a branch, since on rough ground none could be foreseen.
         const T label = cells[cell];
@@ -73,12 +70,24 @@ class Front {
   }
 
  private:
-  // Among many neighbours few are dry, so here a branch is the quicker.
-  Entry* step_from(Index cell, const Index* steps, Entry* last) const {
+  template <int kFaces>
+  FLOODPLANE_INLINE void prefetch_around(const Entry& entry, const Index* steps) const {
+    const auto cell = static_cast<Index>(entry.cell);
+    if constexpr (kFaces == 0) {
+      around_.prefetch_around(cell, cells_);
+    } else {
+      for (int k = 1; k < kFaces; ++k) prefetch(cells_, cell + steps[k]);
+    }
+  }
+
+  // Of more than four neighbours few are dry, so here a branch is the quicker.
+  template <int kCount>
+  FLOODPLANE_INLINE Entry* step_from(Index cell, const Index* steps, Entry* last) const {
     T* const cells = cells_;
     const T first_dry = first_dry_, label = cells[cell];
-    for (const Index* end = steps + around_.neighbors(); steps != end; ++steps) {
-      const Index other = cell + *steps;
+    const Index count = kCount ? kCount : around_.neighbors();
+    for (Index k = 0; k < count; ++k) {
+      const Index other = cell + steps[k];
       if (cells[other] < first_dry) continue;
       *last++ = {std::exchange(cells[other], label), static_cast<T>(other)};
     }
@@ -89,6 +98,7 @@ class Front {
   T* cells_;
   T first_dry_;
   T width_;
+  bool has_looked_ahead_ = false;  // into the next batch
   std::vector<Byte> is_edge_;
   std::vector<Index> room_;
 };

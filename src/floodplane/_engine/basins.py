@@ -178,16 +178,17 @@ def find_basins(surface: Array, labels: Array, open_cells: BitMask, in_place: bo
     copy = None if in_place else True
     dense = np.array(grid.arrange(labels), f"{kind}{size}", order="C", copy=copy)
     # The core keeps a cell's label or its height in one item, so both must fit side by side.
-    last = int(dense.view(f"u{size}").max())
-    if last >= 2 ** (8 * size - 1):  # as a negative label is
+    highest = int(dense.view(f"u{size}").max())
+    if highest >= 2 ** (8 * size - 1):  # as a negative label is
         grow = partial(find_basins, surface, open_cells=open_cells, in_place=True)
         return spread_against(BitMask(grid), labels, grow)
+    last = highest | 255  # so that heights of one byte still differ only in their lowest
     if last + heights >= 2**64:
         surface = np.unique(surface, return_inverse=True)[1].reshape(surface.shape)
         least, _ = _span_of_heights(surface)
     elif last + heights >= 2 ** (8 * size):
         dense = dense.astype(f"{kind}8")
-    view, strips = grid.arrange(surface), count_strips(grid, last)
+    view, strips = grid.arrange(surface), count_strips(grid, highest)
     _engine.core.watershed(grid.layout, view, open_cells.words, dense, last, least, strips)
     return _unarranged(grid, dense)
 
