@@ -45,9 +45,10 @@ class _Stretch(NamedTuple):
     in_window: slice
 
 
-def with_neighbors(array: da.Array, tiling: Tiling) -> da.Array:
+def with_neighbors(array: Any, tiling: Tiling) -> da.Array:
     """Make a Dask array in which a chunk is a dict of itself and those around it, by place."""
-    name, tasks = f"around-{tokenize(array, tiling)}", {}
+    name = f"around-{tokenize(array, tiling)}"
+    tasks: dict[Any, Task] = {}
     for place in tiling.places():
         widest = _stretches(tiling, _with_margins(tiling, place, 1))
         near = list(itertools.product(*(sorted({s.position for s in each}) for each in widest)))
