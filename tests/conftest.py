@@ -13,6 +13,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Some tests limit the size of a process's files, and Python would leave its bytecode cut short.
+if os.name == "posix":
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
+
 
 def pytest_addoption(parser):
     parser.addoption(
