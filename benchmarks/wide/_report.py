@@ -7,8 +7,9 @@ from timing import duration, table
 
 from wide import Timed, time_all
 
-# A row must be this far behind its script to be listed, since closer ones change from run to run.
-BEHIND = 0.95
+# A row is listed if it is this far behind its script, and by a time that a user could notice.
+BEHIND = 0.9
+LEAST_LOSS = 0.02  # seconds
 
 TITLES = {
     "arrays": "NumPy arrays",
@@ -17,7 +18,7 @@ TITLES = {
     "data_arrays": "DataArrays and arithmetic",
     "drop_ins": "Drop-ins",
     "files": "File formats",
-    "layouts": "Other dtypes and memory orders",
+    "layouts": "Other dtypes, orders and contents",
     "lazy": "Dask arrays",
     "pictures": "Pictures",
     "rasters": "Rasters",
@@ -40,18 +41,23 @@ def _summary(against: str, rows: list[Timed]) -> str:
         worst = min(own, key=lambda row: row.speed_up)
         mean = geometric_mean(row.speed_up for row in own)
         ratios = f"{mean:.2f}x", f"{worst.speed_up:.2f}x"
-        lines.append([TITLES[module], len(own), *ratios, worst.job])
-    return table([against, "Calls", "Geometric mean", "Worst", "Which is"], lines)
+        slower = sum(row.speed_up < 1 for row in own)
+        lines.append([TITLES[module], len(own), slower, *ratios, worst.job])
+    return table([against, "Calls", "Slower", "Geometric mean", "Worst", "Which is"], lines)
 
 
 def tables() -> str:
     rows = list(time_all())
     print(listing(rows), flush=True)
+    return tables_of(rows)
+
+
+def tables_of(rows: list[Timed]) -> str:
     against_scripts = [row for row in rows if row.peer]
     behind = (
         [row.job, row.against, duration(row.theirs), duration(row.ours), f"{row.speed_up:.2f}x"]
         for row in sorted(against_scripts, key=lambda row: row.speed_up)
-        if row.speed_up < BEHIND
+        if row.speed_up < BEHIND and row.ours - row.theirs > LEAST_LOSS
     )
     parts = [
         _summary("Over a script", against_scripts),
