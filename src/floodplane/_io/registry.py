@@ -149,7 +149,8 @@ def split_member(path: Path) -> tuple[Path, str]:
         return path, ""
     for parent in path.parents:
         is_named = any(each.has_members and each.has_suffix(parent) for each in FORMATS)
-        if parent.is_file() or (is_named and not parent.exists()):
+        # Another run may make the file between these two looks.
+        if parent.is_file() or (is_named and not parent.is_dir()):
             return parent, path.relative_to(parent).as_posix()
     return path, ""
 

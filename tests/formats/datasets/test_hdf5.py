@@ -18,6 +18,7 @@ import floodplane as fp
 from floodplane._io import saving
 from floodplane._io.drafts import Drafts
 from floodplane._io.opening import Reading, read
+from floodplane._io.registry import split_member
 
 pytestmark = pytest.mark.usefixtures("cli")
 
@@ -99,6 +100,12 @@ def test_eight_threads_add_to_one_file():
     with h5py.File("a.h5") as file:
         assert sorted(file) == list("abcdefgh")
     assert sorted(map(str, Path().iterdir())) == ["a.h5", "a.npy"]
+
+
+def test_a_file_that_appears_between_two_looks_still_has_variables(monkeypatch):
+    Path("a.h5").touch()
+    monkeypatch.setattr(Path, "is_file", lambda _: False)  # as it was at the first
+    assert split_member(Path("a.h5/b")) == (Path("a.h5"), "b")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows words it as a denied permission")

@@ -1,6 +1,7 @@
 """The cells of a dataset. Chunks in gzip are deflated and inflated by ISA-L, on all cores.
 
-HDF5 itself would put them through zlib, one after another.
+HDF5 itself would put them through zlib, one after another. h5py 3.16 takes its lock around the
+reading and writing of a raw chunk, as threads need. In 3.12 it does not, and they crash.
 """
 
 import contextlib
