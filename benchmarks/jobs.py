@@ -125,7 +125,7 @@ def _patch_filler(side: int) -> partial[Array]:
 def _import_times() -> list[float]:
     code = (
         "from time import perf_counter as now; start = now(); import numpy; middle = now(); "
-        "import floodplane; print(now() - middle, middle - start)"
+        "from floodplane import fill; print(now() - middle, middle - start)"
     )
     return list(map(float, subprocess.check_output([sys.executable, "-c", code]).split()))
 
@@ -155,7 +155,7 @@ def own_costs() -> str:
         add(f"`{name}` on 3-D blobs in Fortran order", "in C order", times)
 
     imports = [_import_times() for _ in range(21)]
-    add("`import floodplane`, after NumPy", "`import numpy`", list(np.median(imports, axis=0)))
+    add("Importing `fill`, after NumPy", "`import numpy`", list(np.median(imports, axis=0)))
     board = Path(__file__).resolve().parent.parent / "examples" / "board.txt"
     lines = (
         [Path(sys.executable).with_name("floodplane"), "capture", board],

@@ -40,7 +40,7 @@ def _summary(against: str, rows: list[Timed]) -> str:
         own = list(group)
         worst = min(own, key=lambda row: row.speed_up)
         mean = geometric_mean(row.speed_up for row in own)
-        ratios = f"{mean:.2f}x", f"{worst.speed_up:.2f}x"
+        ratios = f"{mean:.2g}x", f"{worst.speed_up:.2g}x"
         slower = sum(row.speed_up < 1 for row in own)
         lines.append([TITLES[module], len(own), slower, *ratios, worst.job])
     return table([against, "Calls", "Slower", "Geometric mean", "Worst", "Which is"], lines)
