@@ -64,13 +64,6 @@ def _single_cells(labels: Array) -> Array:
     return seeds
 
 
-def _scattered(shape: tuple[int, ...], count: int) -> Array:
-    seeds = np.zeros(shape, np.uint32)
-    cells = np.random.default_rng(0).choice(seeds.size, count, replace=False)
-    seeds.flat[np.sort(cells)] = np.arange(1, count + 1)
-    return seeds
-
-
 def watershed_jobs() -> Iterator[tuple[str, Ours]]:
     for name, (surface, height) in surfaces().items():
         pits = fp.extrema(surface, "min", height=height)
@@ -80,14 +73,17 @@ def watershed_jobs() -> Iterator[tuple[str, Ours]]:
         pits = fp.extrema(surface, "min", height=1, where=mask)
         yield f"{name}, float32", partial(fp.watershed, surface, _single_cells(pits), where=mask)
     name, (surface, _) = list(surfaces().items())[1]
-    yield f"{name}, few seeds", partial(fp.watershed, surface, _scattered(surface.shape, 20))
-    yield "Maze, uint8", partial(fp.watershed, maze(), _scattered(maze().shape, 20))
+    yield (
+        f"{name}, few seeds",
+        partial(fp.watershed, surface, workloads.scattered(surface.shape, 20)),
+    )
+    yield "Maze, uint8", partial(fp.watershed, maze(), workloads.scattered(maze().shape, 20))
 
 
 def scattered_jobs() -> Iterator[tuple[str, Ours]]:
     named = {name: surface for name, (surface, _) in surfaces().items()} | {"Maze, uint8": maze()}
     for name, surface in named.items():
-        yield name, partial(fp.watershed, surface, _scattered(surface.shape, 2000))
+        yield name, partial(fp.watershed, surface, workloads.scattered(surface.shape, 2000))
 
 
 def _once(job: Job) -> tuple[float, Any]:
@@ -225,7 +221,7 @@ def growth() -> str:
     def calls(image: Array) -> dict[str, Job]:
         mask, seeds = (
             image <= np.quantile(image[::7], 0.6),
-            _scattered(image.shape, image.size // 5000),
+            workloads.scattered(image.shape, image.size // 5000),
         )
         return {
             "`watershed`": partial(fp.watershed, image, seeds),

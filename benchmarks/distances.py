@@ -12,7 +12,7 @@ import numpy as np
 import pyastar2d
 import tifffile
 import workloads
-from basins import _memory, _once, _scattered
+from basins import _memory, _once
 from skimage import segmentation
 from timing import Job, duration, in_turns, table
 from workloads import Array
@@ -129,7 +129,7 @@ def nearest_seeds() -> str:
     rows = []
     pores = [("Pores", masks()["Pores"], None)] if "Pores" in masks() else []
     for name, mask, cost in [*list(grounds())[1:], *pores]:
-        seeds, row = _scattered(mask.shape, 500) * mask, [name]
+        seeds, row = workloads.scattered(mask.shape, 500) * mask, [name]
         for connectivity in 1, "full":
             options = {"low": True, "cost": cost, "connectivity": connectivity}
             distance, nearest = in_turns(

@@ -40,6 +40,14 @@ def noise(shape: tuple[int, ...], walls: float) -> Array:
     return (np.random.default_rng(1).random(shape, np.float32) < walls).view(np.uint8)
 
 
+def scattered(shape: tuple[int, ...], count: int, dtype: type = np.uint32) -> Array:
+    """Label some cells here and there."""
+    seeds = np.zeros(shape, dtype)
+    cells = np.random.default_rng(0).choice(seeds.size, count, replace=False)
+    seeds.flat[np.sort(cells)] = np.arange(1, count + 1)
+    return seeds
+
+
 def blobs(shape: tuple[int, ...], size: int) -> Array:
     coarse = np.random.default_rng(2).random([length // size + 2 for length in shape], np.float32)
     smooth = ndimage.gaussian_filter(coarse, 1)

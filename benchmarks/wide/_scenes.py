@@ -42,17 +42,9 @@ class Scene:
         return replace(self, **{name: convert(name, getattr(self, name)) for name in names})
 
 
-def scattered(shape: tuple[int, ...], count: int) -> Array:
-    """Label some cells here and there."""
-    markers = np.zeros(shape, np.int32)
-    cells = np.random.default_rng(0).choice(markers.size, count, replace=False)
-    markers.flat[np.sort(cells)] = np.arange(1, count + 1)
-    return markers
-
-
 def crowd(shape: tuple[int, ...]) -> Array:
     """Make many small labels, most of which touch."""
-    return fp.expand_labels(scattered(shape, CROWD), 4)
+    return fp.expand_labels(workloads.scattered(shape, CROWD, np.int32), 4)
 
 
 @cache
@@ -60,7 +52,7 @@ def scene(shape: tuple[int, ...]) -> Scene:
     rng = np.random.default_rng(5)
     mask = workloads.blobs(shape, 6) > 0
     mask ^= workloads.noise(shape, 0.002) > 0  # specks and pinholes
-    markers = scattered(shape, mask.size // 2000)
+    markers = workloads.scattered(shape, mask.size // 2000, np.int32)
     labels = (fp.expand_labels(markers) * mask).astype(np.uint16)
     surface = ndimage.gaussian_filter(rng.random(shape, np.float32), 3)
     surface = np.rint((surface - surface.min()) / np.ptp(surface) * 1000) + 20

@@ -34,9 +34,12 @@ class Tally(NamedTuple):
     @staticmethod
     def of(block: RasterData, *water: RasterData, shows: str = "") -> "Tally":
         region, data = block.affected, block.data
-        if not region.size or not (count := (cells := BitMask.of(grid_of(region), region)).count()):
+        if not region.size:
             return Tally()
-        inner = cells.bounds()
+        cells = BitMask.of(grid_of(region), region)
+        count, inner = cells.extent()
+        if not count:
+            return Tally()
         corners = zip(block.box, inner, strict=True)
         box = tuple(slice(at.start + span.start, at.start + span.stop) for at, span in corners)
         sizes = block.cell_sizes(box) if block.size_name else 0.0

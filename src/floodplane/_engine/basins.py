@@ -108,16 +108,12 @@ def options_of(grid: Grid, workers: int | None) -> GridOptions:
 
 def dense_zeros(grid: Grid, dtype: DTypeLike) -> Array:
     """Make zeros that are contiguous as the core sees them."""
-    return _unarranged(grid, np.zeros(grid.layout[0], dtype))
+    return grid.unarrange(np.zeros(grid.layout[0], dtype))
 
 
 def dense_empty(grid: Grid, dtype: DTypeLike) -> Array:
     """Make an array like `dense_zeros`, for the core to write in full."""
-    return _unarranged(grid, np.empty(grid.layout[0], dtype))
-
-
-def _unarranged(grid: Grid, array: Array) -> Array:
-    return array.transpose(grid.unarranged(range(array.ndim)))
+    return grid.unarrange(np.empty(grid.layout[0], dtype))
 
 
 def as_result(block: Block, dense: Array, dtype: DType) -> Array:
@@ -190,7 +186,7 @@ def find_basins(surface: Array, labels: Array, open_cells: BitMask, in_place: bo
         dense = dense.astype(f"{kind}8")
     view, strips = grid.arrange(surface), count_strips(grid, highest)
     _engine.core.watershed(grid.layout, view, open_cells.words, dense, last, least, strips)
-    return _unarranged(grid, dense)
+    return grid.unarrange(dense)
 
 
 def _span_of_heights(surface: Array) -> tuple[int, int]:

@@ -164,10 +164,6 @@ class BitMask:
         count, starts, stops = self._arranged_extent()
         return count, self.grid.unarranged(map(slice, starts, stops))
 
-    def bounds(self) -> Box:
-        """Return the smallest box around the cells, of which there must be some."""
-        return self.extent()[1]
-
     def cropped(self) -> Region:
         """Return the bounding box, and the cells within it as a bool array."""
         count, starts, stops = self._arranged_extent()
@@ -180,9 +176,7 @@ class BitMask:
             words = np.zeros([*map(operator.sub, stops[:-1], starts), end - first], np.uint64)
             _engine.core.crop(self.grid.layout, self.sparse, words)
         cells = np.unpackbits(words.view(np.uint8), -1, stops[-1] - 64 * first, "little")
-        mask = cells[..., starts[-1] & 63 :].view(bool)
-        if not self.grid.is_arranged:
-            mask = mask.transpose(self.grid.unarranged(range(mask.ndim)))
+        mask = self.grid.unarrange(cells[..., starts[-1] & 63 :].view(bool))
         return Region(self.grid.unarranged(map(slice, starts, stops)), mask, count)
 
     def _arranged_extent(self) -> tuple[int, list[int], list[int]]:

@@ -192,7 +192,7 @@ class Cells:
             view = np.empty(self.view.shape, dtype)
             if _engine.core.narrow(self.grid.layout, self.view, int(for_nan), view):
                 cells = copy.copy(self)
-                cells.array = cells.data = view.transpose(self.grid.unarranged(range(view.ndim)))
+                cells.array = cells.data = self.grid.unarrange(view)
                 cells.view, cells.numbers, cells.skips_nan = view, numbers_of(view.dtype), False
                 return cells
         return None

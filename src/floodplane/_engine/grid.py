@@ -127,6 +127,10 @@ class Grid:
         order = self.order
         return array.transpose(order if array.ndim == len(order) else (*order, len(order)))
 
+    def unarrange(self, array: Array) -> Array:
+        """Undo `arrange`, for an array without channels."""
+        return array if self.is_arranged else array.transpose(self.unarranged(range(array.ndim)))
+
     def unarranged(self, each_axis: Iterable[T]) -> tuple[T, ...]:
         """Put items that are in the core's order of axes back in the caller's."""
         items = tuple(each_axis)

@@ -123,7 +123,7 @@ def label(image: Any, background: object, options: tuple[Any, ...]) -> Array | N
 
 
 def _is_background(known: _Plan, image: Array, background: object) -> Condition | None:
-    """Make the condition for the background, if that is one pattern of bits."""
+    """Make the condition that a cell is background, or None if several bit patterns are."""
     background = 0 if is_auto(background) else background
     if type(background) is not int:
         return None

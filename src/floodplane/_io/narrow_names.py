@@ -15,7 +15,7 @@ _LONGEST_NAME = 32_768  # characters
 
 
 def of_existing(path: Path) -> Path:
-    """Return a name by which those libraries can open a file or a folder that exists."""
+    """Return a name by which NetCDF's or ITK's library can open an existing file or folder."""
     check_utf8(path)
     if sys.platform == "win32" and not str(path.absolute()).isascii():
         short = ctypes.create_unicode_buffer(_LONGEST_NAME)
@@ -28,7 +28,7 @@ def of_existing(path: Path) -> Path:
 
 @contextlib.contextmanager
 def of_draft(draft: Path) -> Iterator[Path]:
-    """Give a name by which those libraries can write a draft, which has its own afterwards."""
+    """Give NetCDF's or ITK's library a name that it can write to, and then rename the file."""
     check_utf8(draft)
     name = draft.name if _can_be_opened(draft.name) else f"draft{draft.suffix}"
     yield of_existing(draft.parent) / name
@@ -37,7 +37,7 @@ def of_draft(draft: Path) -> Iterator[Path]:
 
 
 def check(name: str) -> None:
-    """Refuse a name that those libraries would need as it is, and cannot open."""
+    """Refuse a name that NetCDF's or ITK's library cannot open, where no other name would do."""
     if not _can_be_opened(name):
         raise FormatError(
             f"the name {name} is not in ASCII, which this format's library needs on Windows; "

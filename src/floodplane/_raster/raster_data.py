@@ -126,7 +126,7 @@ class RasterData:
         return np.moveaxis(self.data, self.channel_axis, -1)
 
     def data_of(self, samples: Array) -> Array:
-        """View other samples, whose channels are last, with the axes that `data` has."""
+        """Take an array whose last axis is the channels, and view it with the axes of `data`."""
         if (axis := self.channel_axis) is None:
             return samples[..., 0]
         return samples if axis == samples.ndim - 1 else np.moveaxis(samples, -1, axis)

@@ -48,7 +48,7 @@ def split(row: str, separator: str) -> list[str]:
 
 
 def quick_split(row: str, separator: str) -> Sequence[str]:
-    """Cut a row into fields that may lose their padding and quotes.
+    """Split a row into its fields quickly. Their padding and quotes may be left out.
 
     If each is plainly one character, they come as a string.
     """
