@@ -24,12 +24,12 @@ from floodplane._cli.runner import Plan, run
 from floodplane._io import tables
 from floodplane._io.drafts import Drafts
 from floodplane._io.errors import blaming, named
-from floodplane._io.finisher import Finisher
+from floodplane._io.finisher import Ending, Finisher
 
 # Larger files keep all the CPUs busy by themselves, and several at once might not fit in memory.
 LARGEST_SIDE_BY_SIDE = 16 << 20  # bytes
-# Small files are handed out in lots of up to this many, and this many bytes. A lot's last flush
-# is waited for, and its files are reported together.
+# Small files are handed out in lots of up to this many, and this many bytes. A lot's outputs
+# are flushed and reported together.
 LOT_FILES, LOT_BYTES = 64, 2 << 20
 # Workers that are not forked take about this long to start, so a shorter batch does without them.
 START_SECONDS = 0.5
@@ -59,18 +59,19 @@ class _Job(NamedTuple):
         return Outcome(report, said.lines)
 
     def on_lot(self, lot: Iterable[Files]) -> list[Outcome]:
-        """Run on some small files, each while those before it are flushed."""
+        """Run on some small files, and then flush their outputs together."""
         begun = []
         with interruptions.held() as let_through, Finisher() as finisher:
             for files in lot:
-                begun.append((self.on_file(files, finisher), finisher.take_started()))
+                earlier = len(finisher.endings)
+                begun.append((self.on_file(files, finisher), finisher.endings[earlier:]))
                 let_through()
-        return [_finished(outcome, [each.exception() for each in ends]) for outcome, ends in begun]
+        return [_finished(outcome, endings) for outcome, endings in begun]
 
 
-def _finished(outcome: Outcome, errors: list[BaseException | None]) -> Outcome:
+def _finished(outcome: Outcome, endings: list[Ending]) -> Outcome:
     """Turn an outcome into a failure, if its files could not be put in their places after all."""
-    for error in filter(None, errors):
+    for error in (ending.error for ending in endings if ending.error):
         with Transcript() as said:
             raise error
         return Outcome(None, said.lines)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -19,15 +19,13 @@ from floodplane._io import opening, outputs, saving, tables
 from floodplane._io.contract import Reading
 from floodplane._io.drafts import Drafts
 from floodplane._io.errors import STDIO, blaming
+from floodplane._io.finisher import Finisher
 from floodplane._io.registry import input_format
 from floodplane._public.raster import unwrapped
 from floodplane._public.table import system_of
 from floodplane._raster.grids import connected_axes
 from floodplane._raster.masks import as_bools
 from floodplane._raster.raster_data import RasterData
-
-if TYPE_CHECKING:
-    from floodplane._io.finisher import Finisher
 
 # The flags that say how to read any file, and those that are about the input alone.
 _OF_ANY_FILE = ("encoding", "match_case", "follow_links", "max_bytes")
@@ -63,7 +61,7 @@ def run(
     source: Path,
     given: dict[str, Any],
     in_batch: bool = False,
-    finisher: "Finisher | None" = None,
+    finisher: Finisher | None = None,
 ) -> Report:
     """Run a command on one input. In a batch there is no bar, and the table is not written."""
     given = dict(given)

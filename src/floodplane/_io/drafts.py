@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from floodplane import _interruptions as interruptions
 from floodplane._chunked.schedulers import mapped
@@ -16,16 +16,13 @@ from floodplane._errors import note
 from floodplane._io import paths, sidecars
 from floodplane._io.contract import Output
 from floodplane._io.errors import STDIO, FormatError, blaming
+from floodplane._io.finisher import FLUSHES_AT_ONCE, Finisher
 from floodplane._io.registry import Format, split_member
-from floodplane._io.spares import make_spare
+from floodplane._io.spares import hidden_name, make_spare
 from floodplane._io.stamps import stamp_of
 from floodplane._io.streams import moved_stream, write_output
 
-if TYPE_CHECKING:
-    from floodplane._io.finisher import Finisher
-
 _LOCK_SECONDS = 600
-_FLUSHES_AT_ONCE = 16  # they take a sixth of the time that they take one by one
 
 
 class Drafts:
@@ -33,10 +30,10 @@ class Drafts:
 
     A symbolic link stays, and its target is replaced. An existing file keeps its permissions, and
     its sidecars go with it. With a `Finisher`, files that no other run can be concerned with are
-    only checked on leaving, and take their places a moment later.
+    only checked on leaving, and take their places when the finisher ends.
     """
 
-    def __init__(self, finisher: "Finisher | None" = None) -> None:
+    def __init__(self, finisher: Finisher | None = None) -> None:
         self._drafts: list[_Draft] = []
         self._clearing, self._finisher = contextlib.ExitStack(), finisher
 
@@ -50,13 +47,14 @@ class Drafts:
         self._drafts.append(draft)
         return draft.output
 
-    def _spare_for(self, place: Path, is_stream: bool) -> Path:
+    def _spare_for(self, folder: str, is_stream: bool) -> Path:
         if is_stream:
             import tempfile
 
             return make_spare(Path(tempfile.gettempdir()), self._clearing, for_stream=True)
-        get_spare = self._finisher.lend_spare if self._finisher else make_spare
-        return get_spare(place.parent, self._clearing)
+        if self._finisher:
+            return self._finisher.lend_spare(folder)
+        return make_spare(Path(folder), self._clearing)
 
     def write(self, output: Output, encode: Callable[[Output], None]) -> None:
         """Write a draft with a function, which is called again if the draft becomes outdated."""
@@ -77,20 +75,14 @@ class Drafts:
                 with blaming(draft.path):
                     draft.prepare(taken)
             if self._finisher and all(draft.stands_alone for draft in self._drafts):
-                self._finisher.start(partial(self._commit, files, self._clearing.pop_all()))
-            else:
-                self._commit(files, self._clearing)
-
-    def _commit(self, files: list["_Draft"], clearing: contextlib.ExitStack) -> None:
-        with clearing:
-            for draft in files:
-                with blaming(draft.path):
-                    draft.flush()
-            with interruptions.held(), contextlib.ExitStack() as undo:
                 for draft in files:
                     with blaming(draft.path):
-                        draft.move_in(undo, is_last=draft is files[-1])
-                undo.pop_all().close()
+                        draft.shelve(self._finisher)
+                self._finisher.put_off(partial(_flush_all, files), partial(_move_all_in, files))
+                return
+            _flush_all(files)
+            with interruptions.held():
+                _move_all_in(files)
             # Streams come last, since a reader such as `head` may end the run early.
             for draft in self._drafts:
                 if draft.is_stream:
@@ -98,9 +90,23 @@ class Drafts:
                         draft.send()
 
 
+def _flush_all(files: list["_Draft"]) -> None:
+    for draft in files:
+        with blaming(draft.path):
+            draft.flush()
+
+
+def _move_all_in(files: list["_Draft"]) -> None:
+    with contextlib.ExitStack() as undo:
+        for draft in files:
+            with blaming(draft.path):
+                draft.move_in(undo, is_last=draft is files[-1])
+        undo.pop_all().close()
+
+
 class _Draft:
     def __init__(
-        self, path: Path, form: Format | None, spare_for: Callable[[Path, bool], Path]
+        self, path: Path, form: Format | None, spare_for: Callable[[str, bool], Path]
     ) -> None:
         path, member = split_member(path)
         self.path, self.is_stream = path, paths.is_stream(path)
@@ -113,7 +119,8 @@ class _Draft:
         self._old: list[Path] = []
         self._replaced: list[tuple[Path, os.stat_result | None]] = []  # by each draft
         # In a folder of its own the draft can have the real name, which libraries go by.
-        self._spare = spare_for(self.place, self.is_stream)
+        self._folder = os.path.dirname(self.place)  # noqa: PTH120
+        self._spare = spare_for(self._folder, self.is_stream)
         self.file = self._spare / path.name
         self.output = Output(self.file, self.place, member, path if path.is_symlink() else None)
 
@@ -166,13 +173,19 @@ class _Draft:
             if other != file and _contents(other) != _contents(file):
                 raise FormatError(f"another output needs {place.name} too; give it another name")
 
+    def shelve(self, finisher: Finisher) -> None:
+        """Have a draft that stands alone wait in a finisher's folder, and give its own back."""
+        ((_, old),) = self._replaced
+        self.file = finisher.shelve(self.file, self._spare, self._folder)
+        self._replaced = [(self.file, old)]
+
     def flush(self) -> None:
         """Put the drafts on the disk, with the permissions of what they will replace."""
         for file, old in self._replaced:
             if not (self._is_store and file.is_dir()):
                 _flush(file)
             elif old:  # a new store has very many files, and a power cut would cost nothing old
-                list(mapped(_flush, list(filter(Path.is_file, file.rglob("*"))), _FLUSHES_AT_ONCE))
+                list(mapped(_flush, list(filter(Path.is_file, file.rglob("*"))), FLUSHES_AT_ONCE))
             if old:
                 _copy_permissions(old, file)
 
@@ -181,8 +194,8 @@ class _Draft:
         files = {place: file for place, file in self._new.items() if not file.is_dir()}
         for place in self._new.keys() - files.keys():
             undo.enter_context(_sharing(self._new[place], place))
-        for number, place in enumerate([*self._old, *files]):
-            undo.enter_context(_set_aside(place, self._aside(number)))
+        for place in (*self._old, *files):
+            undo.enter_context(_set_aside(place, self._aside()))
         placed: dict[Path, Path] = {}
         for place, file in files.items():
             if placed.setdefault(file, place) == place:
@@ -192,14 +205,14 @@ class _Draft:
 
                 shutil.copy(placed[file], place)
         if self._is_store or not is_last:  # otherwise one rename is all that is left
-            undo.enter_context(_set_aside(self.place, self._aside("old"), may_link=True))
+            undo.enter_context(_set_aside(self.place, self._aside(), may_link=True))
         paths.rename_when_closed(partial(self.file.replace, self.place))
         if self._form and self._is_store:
             undo.enter_context(self._form.load().announcing(set(self._names), self._spare))
 
-    def _aside(self, label: int | str) -> Path:
+    def _aside(self) -> Path:
         """Name a place beside the draft, which no draft can have."""
-        return self._spare / f"{self._spare.name}-{label}"
+        return self.file.with_name(hidden_name())
 
     def send(self) -> None:
         if self.path == STDIO:

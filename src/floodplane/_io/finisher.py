@@ -1,61 +1,80 @@
-"""Flushing and renaming one run's files while the next run is at work.
+"""Flushing and renaming the files of many runs together.
 
 A small file is made in less time than the disk takes to flush it, or to make and remove the folder
-of its draft. So a batch flushes on threads, and uses the same folders again.
+of its draft. So a batch uses the same folders again, and flushes many files at once.
 """
 
 import contextlib
+import itertools
 import os
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Self
 
-from floodplane._io.spares import clear_away, make_spare
+from floodplane import _interruptions as interruptions
+from floodplane._chunked.schedulers import mapped
+from floodplane._io import paths
+from floodplane._io.spares import make_spare
 
-# A disk takes little longer over this many flushes at once than over one.
-MOST_UNFINISHED = 8
+FLUSHES_AT_ONCE = 16  # they take a sixth of the time that they take one by one
+
+
+class Ending:
+    """The two steps that are left of a run whose drafts have been checked."""
+
+    def __init__(self, flush: Callable[[], None], move_in: Callable[[], None]) -> None:
+        self.flush, self.move_in = flush, move_in
+        self.error: Exception | None = None
+
+    def attempt(self, step: Callable[[], None]) -> None:
+        if self.error is None:
+            try:
+                step()
+            except Exception as error:  # it is this run's own, and the others go on
+                self.error = error
 
 
 class Finisher:
-    """Serves runs that follow each other on one thread. On leaving, all of them are finished."""
+    """Serves runs that follow each other. On leaving, the drafts of all take their places."""
 
     def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(MOST_UNFINISHED)
+        self.endings: list[Ending] = []
         self._clearing = contextlib.ExitStack()
-        self._idle: defaultdict[Path, list[Path]] = defaultdict(list)
-        self._latest: deque[Future[None]] = deque()
-        self._untaken: list[Future[None]] = []
+        self._idle: defaultdict[str, list[Path]] = defaultdict(list)
+        self._shelves: dict[str, Path] = {}
+        self._numbers = itertools.count()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._clearing, self._threads:
-            for future in self._latest:
-                future.exception()
-            for spares in self._idle.values():
-                self._threads.map(clear_away, spares)
+        threads = min(FLUSHES_AT_ONCE, len(self.endings))
+        shares = [self.endings[first::threads] for first in range(threads)]
+        with interruptions.held(), self._clearing:
+            list(mapped(_flush, shares, threads))
+            for ending in self.endings:
+                ending.attempt(ending.move_in)
 
-    def lend_spare(self, folder: Path, clearing: contextlib.ExitStack) -> Path:
-        """Do as `make_spare`, but keep the folder for another run if this one leaves it empty."""
+    def lend_spare(self, folder: str) -> Path:
+        """Give an empty folder for a draft. It is lent again once that draft has been shelved."""
         idle = self._idle[folder]
-        spare = idle.pop() if idle else None
-        if spare and os.listdir(spare):  # noqa: PTH208
-            self._threads.submit(clear_away, spare)
-            spare = None
-        spare = spare or make_spare(folder, self._clearing)
-        clearing.callback(idle.append, spare)
-        return spare
+        return idle.pop() if idle else make_spare(Path(folder), self._clearing)
 
-    def start(self, finish: Callable[[], None]) -> None:
-        if len(self._latest) == MOST_UNFINISHED:
-            self._latest.popleft().exception()
-        self._latest.append(future := self._threads.submit(finish))
-        self._untaken.append(future)
+    def put_off(self, flush: Callable[[], None], move_in: Callable[[], None]) -> None:
+        self.endings.append(Ending(flush, move_in))
 
-    def take_started(self) -> list[Future[None]]:
-        """Return what has been started since this was last called, which may yet fail."""
-        started, self._untaken = self._untaken, []
-        return started
+    def shelve(self, draft: Path, spare: Path, folder: str) -> Path:
+        """Move a spare folder's only file to where it waits, and return its name there."""
+        if folder not in self._shelves:
+            self._shelves[folder] = make_spare(Path(folder), self._clearing)
+        shelved = self._shelves[folder] / str(next(self._numbers))
+        paths.rename_when_closed(partial(os.replace, draft, shelved))
+        self._idle[folder].append(spare)
+        return shelved
+
+
+def _flush(endings: list[Ending]) -> None:
+    for ending in endings:
+        ending.attempt(ending.flush)

@@ -8,12 +8,17 @@ from pathlib import Path
 from floodplane import _interruptions as interruptions
 
 
+def hidden_name() -> str:
+    """Make a name that no other file has."""
+    return f".floodplane-{os.urandom(6).hex()}"
+
+
 def make_spare(folder: Path, clearing: contextlib.ExitStack, for_stream: bool = False) -> Path:
     """Make a hidden folder in another. `clearing` will remove it, with all that it then holds."""
     if not folder.exists():  # an image's first labels
         clearing.callback(_remove_if_empty, folder)
         folder.mkdir(exist_ok=True)
-    spare = folder / f".floodplane-{os.urandom(6).hex()}"
+    spare = folder / hidden_name()
     clearing.callback(clear_away, spare)
     # On Windows a private folder's files stay private when they are moved out of it.
     spare.mkdir(0o777 if sys.platform == "win32" and not for_stream else 0o700)
