@@ -60,6 +60,8 @@ def test_each_input_has_its_own_second_file_and_preview(cli, patients):
     ("flags", "words"),
     [
         ("--preview checks/{stem}.png", "would both be written"),
+        ("--output-dir s3://bucket/masks", "only local files are written"),
+        ("--output-dir out --preview gs://bucket/{folder}.png", "only local files are written"),
         ("--preview p.png", "put {stem} in its name"),
         ("--output-dir out --where out/{folder}/{name}", "made from"),
     ],

@@ -13,6 +13,7 @@ import click
 
 from floodplane._io import outputs, paths
 from floodplane._io.errors import STDIO, blaming, named
+from floodplane._io.opening import local_path
 from floodplane._io.registry import FORMATS, input_format, split_member
 
 # The outputs besides the result that each input has its own of.
@@ -156,6 +157,7 @@ def _near(path: Path, others: Iterable[Path], real_name: _RealNames) -> Iterator
 
 
 def make_folders(files: Iterable[Path]) -> None:
-    for folder in map(Path, {os.path.dirname(file) for file in files}):
+    examples = {os.path.dirname(file): file for file in files}
+    for folder in [local_path(file).parent for file in examples.values()]:
         with blaming(folder):
             folder.mkdir(parents=True, exist_ok=True)
