@@ -1,4 +1,7 @@
-"""A large PNG is decoded in blocks of rows, each of which leans on the row above it."""
+"""A PNG is decoded in blocks of rows, each of which leans on the row above it."""
+
+import struct
+import zlib
 
 import imagecodecs
 import numpy as np
@@ -9,9 +12,9 @@ import floodplane as fp
 from floodplane._io.formats.png import stream
 
 
-@pytest.fixture(autouse=True)
-def _small_blocks(monkeypatch):
-    monkeypatch.setattr(stream, "_BLOCK_BYTES", 1)
+@pytest.fixture(autouse=True, params=[1, 1 << 20], ids=["two threads", "one"])
+def _small_blocks(monkeypatch, request):
+    monkeypatch.setattr(stream, "_BLOCK_BYTES", request.param)
     monkeypatch.setattr(stream, "_DECODED_BYTES", 100)
 
 
@@ -23,6 +26,26 @@ def test_every_filter(tmp_path, kind, dtype, channels):
     content = imagecodecs.png_encode(samples, filter=imagecodecs.PNG.FILTER[kind])
     (tmp_path / "a.png").write_bytes(content)
     assert_array_equal(fp.open(tmp_path / "a.png").values, samples.squeeze())
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 1), (40, 9)])
+def test_blocks_with_one_filter_between_blocks_with_several(tmp_path, shape):
+    rng = np.random.default_rng(1)
+    lines = rng.integers(0, 256, (shape[0], 1 + shape[1]), np.uint8)
+    lines[:, 0] = np.repeat([1, 4, 0, 2, 1, 3], 1 + shape[0] // 6)[: shape[0]]
+    header = struct.pack(">2I2B3x", *shape[::-1], 8, 0)
+    chunks = [(b"IHDR", header), (b"IDAT", zlib.compress(lines.tobytes())), stream.END]
+    (tmp_path / "a.png").write_bytes(content := b"".join(stream.joined(chunks)))
+    assert_array_equal(fp.open(tmp_path / "a.png").values, imagecodecs.png_decode(content))
+
+
+@pytest.mark.parametrize("methods", [b"\1\0\0", b"\0\1\0", b"\0\0\2"])
+def test_unknown_methods_are_refused(tmp_path, methods):
+    ((name, header), pixels), _ = stream.split(imagecodecs.png_encode(np.zeros((4, 4), np.uint8)))
+    chunks = [(name, header[:10] + methods), pixels, stream.END]
+    (tmp_path / "a.png").write_bytes(b"".join(stream.joined(chunks)))
+    with pytest.raises(ValueError, match="header is damaged"):
+        fp.open(tmp_path / "a.png")
 
 
 def test_chunks_of_a_few_bytes_and_of_none(tmp_path):

@@ -57,7 +57,7 @@ class _Layout(NamedTuple):
 
 
 def read(path: Path, reading: Reading) -> RasterData:
-    chunks, rest = stream.split(content := path.read_bytes())
+    chunks, rest = stream.split(path.read_bytes())
     first, names = dict(reversed(chunks)), [name for name, _ in chunks]
     if b"fdAT" in first:
         raise FormatError(ANIMATION)
@@ -72,7 +72,7 @@ def read(path: Path, reading: Reading) -> RasterData:
     colors = _with_transparency(colors, first.get(b"PLTE"), first.get(b"tRNS"))
     shape = (height, width, colors.channels)
     check_size(shape, 1 + (bits > 8), reading.max_bytes)
-    data = stream.decode(content, chunks, shape, colors)
+    data = stream.decode(chunks, shape, colors)
     if colors.palette is not None and data.max() >= len(colors.palette):
         raise FormatError(f"a pixel has index {data.max()}, past the end of the palette")
 

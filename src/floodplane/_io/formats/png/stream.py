@@ -9,6 +9,7 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import cast
 
+import imagecodecs
 import numpy as np
 from isal import igzip_lib, isal_zlib
 
@@ -23,6 +24,7 @@ Chunk = tuple[bytes, bytes]
 """Its name and its body."""
 END: Chunk = (b"IEND", b"")
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_NO_FILTER, _FROM_LEFT, _FROM_ABOVE = range(3)
 _BLOCK_BYTES = 1 << 20
 _CHUNKS_AT_ONCE = 32  # most have only 8 KB
 _DECODED_BYTES = 1 << 18  # a block is copied several times, and so should fit in the cache
@@ -65,44 +67,33 @@ def _checksum(name: bytes, body: bytes) -> bytes:
     return isal_zlib.crc32(body, isal_zlib.crc32(name)).to_bytes(4)
 
 
-def decode(
-    content: bytes, chunks: list[Chunk], shape: tuple[int, int, int], colors: Colors
-) -> Array:
+def decode(chunks: list[Chunk], shape: tuple[int, int, int], colors: Colors) -> Array:
     """Return the stored samples.
 
     Decoders apply palettes and transparency, so they get neither, and read indices as grey.
     """
-    import imagecodecs
-
     header, stream = chunks[0][1], [chunk for chunk in chunks if chunk[0] == b"IDAT"]
     stored = sum(len(body) for _, body in stream)
     check_ratio(math.prod(shape) * colors.bits / 8, stored, DEFLATE_RATIO)
     if colors.palette is not None:
         header = header[:9] + b"\0" + header[10:]
-    is_usual = colors.bits <= 8 and colors.channels != 2  # libspng is faster, but reads only these
-    decoder = imagecodecs.spng_decode if is_usual else imagecodecs.png_decode
-    is_interlaced = header[12] == 1
-    if is_interlaced and not is_usual:  # libpng would log a warning for the whole
-        out = np.empty(shape, f"u{colors.bits // 8}")
-        passes = [out[y::down, x::across] for y, x, down, across in _ADAM7]
-        _decode_blocks(decoder, header, stream, passes)
-        return out
-    if not is_interlaced and colors.bits >= 8 and stored > _BLOCK_BYTES:
-        out = np.empty(shape, f"u{colors.bits // 8}")
-        _decode_blocks(decoder, header, stream, [out])
-        return out
-    if len(chunks) > 1 + len(stream) or header != chunks[0][1]:
-        content = b"".join(joined([(b"IHDR", header), *stream, END]))
-    data = decoder(content).reshape(shape)
-    return np.asarray(data >> 8 - colors.bits if colors.bits < 8 else data)  # they come stretched
+    if colors.bits < 8:
+        stretched = imagecodecs.spng_decode(b"".join(joined([(b"IHDR", header), *stream, END])))
+        return np.asarray(stretched.reshape(shape) >> 8 - colors.bits)
+    if header[10:] not in (b"\0\0\0", b"\0\0\1"):
+        raise FormatError("its header is damaged (no such compression, filtering or interlacing)")
+    out = np.empty(shape, f"u{colors.bits // 8}")
+    passes = [out[y::down, x::across] for y, x, down, across in _ADAM7] if header[12] else [out]
+    _decode_blocks(header, stream, passes, is_threaded=out.nbytes >= _BLOCK_BYTES)
+    return out
 
 
 def _decode_blocks(
-    decoder: Callable[[bytes], Array], header: bytes, stream: list[Chunk], passes: list[Array]
+    header: bytes, stream: list[Chunk], passes: list[Array], is_threaded: bool
 ) -> None:
-    """Decode blocks of rows as pictures of their own, while another thread inflates them.
+    """Inflate blocks of rows with ISA-L, which is faster than a decoder's zlib, and unfilter them.
 
-    ISA-L is faster than the decoder's own zlib.
+    In a large picture, each of those two steps has a thread.
     """
     blocks = [
         (view, top, view[top : top + step])
@@ -125,14 +116,30 @@ def _decode_blocks(
         for view, top, rows in blocks:
             if len(lines := inflated.get()) < rows.nbytes + len(rows):  # each starts with a filter
                 raise FormatError(TOO_FEW)
-            above = view[top - 1] if top else np.zeros_like(view[0])
-            lines = b"\0" + above.astype(f">u{view.itemsize}").tobytes() + lines
-            own_header = struct.pack(">2I4sx", rows.shape[1], 1 + len(rows), header[8:12])
-            chunks = [(b"IHDR", own_header), (b"IDAT", zlib.compress(lines, 0)), END]
-            rows[...] = decoder(b"".join(joined(chunks)))[1:].reshape(rows.shape)
+            rows[...] = _unfiltered(header, lines, view[top - 1] if top else np.zeros_like(view[0]))
 
-    check_room()
-    list(mapped(operator.call, [inflate, unfilter]))
+    if is_threaded:
+        check_room()
+    list(mapped(operator.call, [inflate, unfilter], None if is_threaded else 1))
+
+
+def _unfiltered(header: bytes, lines: bytes, above: Array) -> Array:
+    """Decode scanlines, given the samples of the row above them."""
+    stored, (width, channels) = f">u{above.itemsize}", above.shape
+    table = np.frombuffer(lines, np.uint8).reshape(-1, 1 + above.nbytes)
+    filters, octets = lines[:: table.shape[1]], table[:, 1:].reshape(len(table), width, -1)
+    # Many writers give every row one of these two filters, and decoders are slow at the second.
+    if filters.count(_NO_FILTER) == len(filters):
+        return octets.view(stored)
+    if filters.count(_FROM_LEFT) == len(filters):
+        return np.asarray(imagecodecs.delta_decode(octets, axis=1)).view(stored)
+    # The others are left to a decoder, as a picture of their own that starts with the row above.
+    lines = b"\0" + above.astype(stored).tobytes() + lines
+    own_header = struct.pack(">2I4sx", width, 1 + len(table), header[8:12])
+    chunks = [(b"IHDR", own_header), (b"IDAT", zlib.compress(lines, 0)), END]
+    is_usual = above.itemsize == 1 and channels != 2  # libspng is faster, but reads only these
+    decoder = imagecodecs.spng_decode if is_usual else imagecodecs.png_decode
+    return np.asarray(decoder(b"".join(joined(chunks))))[1:].reshape(len(table), width, channels)
 
 
 def _inflater(stream: list[Chunk]) -> Callable[[int], bytes]:
@@ -192,9 +199,9 @@ def _filtered(samples: Array, colors: Colors) -> Array:
     if colors.palette is not None:  # differences of indices mean nothing
         lines[:, 1:] = rows
     elif np.minimum(above, -above).sum() < np.minimum(left, -left).sum():
-        lines[1:, 0], lines[0, 1:] = 2, rows[0]
+        lines[1:, 0], lines[0, 1:] = _FROM_ABOVE, rows[0]
         np.subtract(rows[1:], rows[:-1], out=lines[1:, 1:])
     else:
-        lines[:, 0], lines[:, 1 : 1 + stride] = 1, rows[:, :stride]
+        lines[:, 0], lines[:, 1 : 1 + stride] = _FROM_LEFT, rows[:, :stride]
         np.subtract(rows[:, stride:], rows[:, :-stride], out=lines[:, 1 + stride :])
     return lines
