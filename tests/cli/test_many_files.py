@@ -16,6 +16,9 @@ from PIL import Image
 
 import floodplane as fp
 from floodplane._cli import batch
+from floodplane._cli.names import bare_folders
+from floodplane._io import sidecars
+from floodplane._io.registry import FORMATS
 
 RING = np.pad([[[0]]], 1, constant_values=1).astype("u1")
 
@@ -157,12 +160,58 @@ def test_a_file_that_cannot_take_its_place_is_named_and_not_reported(cli, rings,
     assert sorted(path.name for path in Path("out").iterdir()) == good
 
 
-def test_sidecars_go_with_their_own_files_in_a_batch(cli, rings):
-    Path("05.pgw").write_text("2\n0\n0\n-2\n10\n20\n")
-    Path("out").mkdir()
-    Path("out/09.png.aux.xml").write_text("<PAMDataset/>")
+@pytest.mark.parametrize("has_old_one", [False, True])
+@pytest.mark.parametrize("worlds", [[], ["05.pgw"], ["05.wld"], ["05.pngw"]])
+def test_sidecars_go_with_their_own_files_in_a_batch(cli, rings, worlds, has_old_one):
+    for name in worlds:
+        Path(name).write_text("2\n0\n0\n-2\n10\n20\n")
+    if has_old_one:
+        Path("out").mkdir()
+        Path("out/09.png.aux.xml").write_text("<PAMDataset/>")
     cli("holes", *rings, "--output-dir out --workers 1")
-    assert written("out") == sorted(f"out/{name}" for name in [*rings, "05.pgw"])
+    assert written("out") == sorted(f"out/{name}" for name in [*rings, *worlds])
+
+
+@pytest.mark.parametrize(
+    "form", [each for each in FORMATS if each.has_sidecars], ids=lambda f: f[0]
+)
+def test_a_folder_with_any_sidecar_is_not_bare(cli, form):
+    for path in (Path("a" + suffix) for suffix in form.suffixes):
+        assert bare_folders([path], []) >= {"", str(Path.cwd())}
+        foreign = [Path("a" + ending) for ending in sidecars._foreign_endings(path.suffix)]
+        for sidecar in [*sidecars.names_beside(path, form), *foreign]:
+            sidecar.touch()
+            assert not bare_folders([path], []), sidecar
+            sidecar.unlink()
+
+
+def test_a_sidecar_that_appears_during_a_batch_is_not_left_for_the_new_file(
+    cli, rings, monkeypatch
+):
+    cli("holes", *rings, "--output-dir out --workers 1")
+    read = Path.read_bytes
+
+    def while_a_viewer_looks(path):
+        Path("out", f"{path.name}.aux.xml").write_text("<PAMDataset/>")
+        return read(path)
+
+    monkeypatch.setattr(Path, "read_bytes", while_a_viewer_looks)
+    cli("holes", *rings, "--output-dir out --workers 1")
+    assert written("out") == [f"out/{name}" for name in rings]
+
+
+def test_a_failed_run_leaves_nothing_to_the_next(cli, rings, monkeypatch):
+    carry_over = sidecars.carry_over
+
+    def failing(raster, form, draft):
+        if draft.name == rings[2]:
+            draft.with_suffix(".pgw").touch()
+            raise OSError(errno.ENOSPC, "No space left on device")
+        carry_over(raster, form, draft)
+
+    monkeypatch.setattr(sidecars, "carry_over", failing)
+    assert cli.run("holes", *rings, "--output-dir out --workers 1").status == 2
+    assert written("out") == [f"out/{name}" for name in rings if name != rings[2]]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="signals a group of forked processes")

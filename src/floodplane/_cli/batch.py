@@ -16,12 +16,12 @@ import click
 
 from floodplane import _interruptions as interruptions
 from floodplane._chunked.schedulers import Scheduler
-from floodplane._cli import names
+from floodplane._cli import names, process
 from floodplane._cli.messages import Transcript, print_result, say
 from floodplane._cli.progress import Progress
 from floodplane._cli.report import Report
 from floodplane._cli.runner import Plan, run
-from floodplane._io import tables
+from floodplane._io import sidecars, tables
 from floodplane._io.drafts import Drafts
 from floodplane._io.errors import blaming, named
 from floodplane._io.finisher import Ending, Finisher
@@ -51,6 +51,8 @@ class _Job(NamedTuple):
     module: str
     name: str
     given: dict[str, Any]
+    bare_folders: frozenset[str] = frozenset()
+    """Those that are known to hold no sidecars."""
 
     def on_file(self, files: Files, finisher: Finisher | None = None) -> Outcome:
         plan, report = getattr(importlib.import_module(self.module), self.name).plan, None
@@ -60,8 +62,13 @@ class _Job(NamedTuple):
 
     def on_lot(self, lot: Iterable[Files]) -> list[Outcome]:
         """Run on some small files, and then flush their outputs together."""
+        process.keep_freed_memory()
         begun = []
-        with interruptions.held() as let_through, Finisher() as finisher:
+        with (
+            interruptions.held() as let_through,
+            sidecars.absent_from(self.bare_folders),
+            Finisher() as finisher,
+        ):
             for files in lot:
                 earlier = len(finisher.endings)
                 begun.append((self.on_file(files, finisher), finisher.endings[earlier:]))
@@ -108,6 +115,8 @@ def _outcomes(job: _Job, files: list[Files]) -> Iterator[Iterator[Outcome]]:
     if len(files) < 4 or max(sizes) > LARGEST_SIDE_BY_SIDE:
         yield map(job.on_file, files)
         return
+    each = dict(files)
+    job = job._replace(bare_folders=names.bare_folders(each, names.all_outputs(each)))
     threads = Scheduler(workers=job.given.get("workers")).threads
     first: list[Outcome] = []
     if threads > 1 and multiprocessing.get_start_method() != "fork":
@@ -169,8 +178,7 @@ def _files_of_each(
             files[source]["output"] = output
     is_edit = plan.is_edit and not given.keys() & {"above", "below", "onto"}
     names.check_apart(files, given.get("table"), is_edit)
-    written = ("output", *further)
-    names.make_folders(own[flag] for own in files.values() for flag in written if flag in own)
+    names.make_folders(names.all_outputs(files))
     if "table" in given:
         tables.check_output(given["table"])
     return files

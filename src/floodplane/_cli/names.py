@@ -6,18 +6,23 @@
 import contextlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 import click
 
-from floodplane._io import outputs, paths
+from floodplane._io import outputs, paths, sidecars
 from floodplane._io.errors import STDIO, blaming, named
 from floodplane._io.opening import local_path
 from floodplane._io.registry import FORMATS, input_format, split_member
 
 # The outputs besides the result that each input has its own of.
 FURTHER_OUTPUTS = ("preview", "depth")
+OUTPUTS = ("output", *FURTHER_OUTPUTS)
+# To list so many files takes about as long as to look for one input's sidecars.
+MOST_LISTED = 100
 _FIELD = re.compile(r"\{(name|stem|folder)\}")
 
 Names = dict[str, Path]
@@ -83,15 +88,16 @@ def _written_name(file: Path, source: Path) -> str:
     return file.name
 
 
+def all_outputs(each: Mapping[Path, Names]) -> list[Path]:
+    return [names[flag] for names in each.values() for flag in OUTPUTS if flag in names]
+
+
 def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -> None:
     """Refuse a run in which a file would be written twice, or one that is read would be lost."""
     if STDIO in each:
         raise click.UsageError("standard input has no name to write under; give it alone, with -o")
     real_name = _RealNames()
-    written_flags = ("output", *FURTHER_OUTPUTS)
-    seconds = {
-        path for names in each.values() for f, path in names.items() if f not in written_flags
-    }
+    seconds = {path for names in each.values() for f, path in names.items() if f not in OUTPUTS}
     second_files = {Path(real_name(path)): path for path in seconds}
     inputs = set(map(real_name, each))
     folders = {os.path.dirname(name) for name in inputs}
@@ -99,7 +105,7 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
     folders |= {real_name(Path(parent)) for parent in parents}
     taken: dict[str, Path] = {}
     for source, names in each.items():
-        for flag in names.keys() & written_flags:
+        for flag in names.keys() & OUTPUTS:
             path, real = names[flag], real_name(names[flag])
             if (other := taken.setdefault(real.casefold(), source)) is not source:
                 both = f"{named(other)} and {named(source)}"
@@ -154,6 +160,31 @@ def _near(path: Path, others: Iterable[Path], real_name: _RealNames) -> Iterator
         is_same = found and (also := paths.status_of(name)) and os.path.samestat(found, also)
         if is_same or paths.lies_in(own, name) or paths.lies_in(name, own):
             yield other
+
+
+def bare_folders(sources: Iterable[Path], written: Iterable[Path]) -> frozenset[str]:
+    """Find a batch's folders in which no file has a sidecar, each under all its names.
+
+    A file is asked for sidecars under some forty names, and one listing answers for all files.
+    """
+    inputs = Counter(map(os.path.dirname, sources))
+    outputs = {os.path.realpath(folder) for folder in set(map(os.path.dirname, written))}
+    bare = set()
+    for folder, count in inputs.items():
+        real, listed = os.path.realpath(folder), _listing(folder, count * MOST_LISTED)
+        if real in outputs or listed is None or any(map(sidecars.may_be_one, listed)):
+            return frozenset()
+        bare |= {folder, str(Path(folder).absolute()), real}
+    # Where there are files already, a viewer may give them sidecars at any time.
+    return frozenset(bare | {folder for folder in outputs if _listing(folder, 0) == []})
+
+
+def _listing(folder: str, most: int) -> list[str] | None:
+    """List a folder, unless it holds more than so many files or cannot be listed."""
+    with contextlib.suppress(OSError), os.scandir(folder or os.curdir) as entries:
+        listed = [entry.name for entry in islice(entries, most + 1)]
+        return listed if len(listed) <= most else None
+    return None
 
 
 def make_folders(files: Iterable[Path]) -> None:

@@ -1,6 +1,6 @@
 """What the command changes for its whole process. The library changes none of this.
 
-A batch's workers inherit it, and all but `hide_printing` is undone when the command ends.
+A batch's workers inherit it. What a `with` block changes is undone when the command ends.
 """
 
 import contextlib
@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import TextIO
+
+import numpy as np
 
 from floodplane import _interruptions as interruptions
 
@@ -53,6 +55,14 @@ def hide_printing() -> None:
     """Keep what C code prints off standard output, for good: C holds it back until the end."""
     if (stream := sys.__stdout__) and stream is sys.stdout:
         sys.stdout = _reopened(stream, _moved(1))
+
+
+def keep_freed_memory() -> None:
+    """Keep glibc from giving back after each small file the pages that the next one needs.
+
+    It holds on to twice the largest block that has been freed.
+    """
+    np.empty(8 << 20, np.uint8)
 
 
 def _moved(descriptor: int) -> int:

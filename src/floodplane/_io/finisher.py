@@ -18,7 +18,7 @@ from floodplane._chunked.schedulers import mapped
 from floodplane._io import paths
 from floodplane._io.spares import make_spare
 
-FLUSHES_AT_ONCE = 16  # they take a sixth of the time that they take one by one
+FLUSHES_AT_ONCE = 8  # the disk takes little longer over so many than over one
 
 
 class Ending:

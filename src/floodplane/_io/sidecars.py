@@ -1,8 +1,10 @@
 """Find, read and carry along the files beside a picture or a map that say more about it."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache
 from itertools import product
@@ -40,6 +42,8 @@ _POSITION = ("SRS", "GeoTransform", "GCPList")
 _NUMBERS = ("NoDataValue", "Scale", "Offset")
 _STATISTICS = ("STATISTICS_", "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE", "actual_range")
 _PIXEL_COUNT = "1"  # the usage of such a column in an attribute table
+
+_bare_folders = ContextVar("bare_folders", default=frozenset[str]())  # noqa: B039  # it cannot change
 
 
 def names_beside(path: Path, form: Format | None = None) -> list[Path]:
@@ -88,13 +92,30 @@ def _existing(path: Path, endings: Iterable[str]) -> list[Path]:
 
     There is seldom any, and `os.access` says so quickest, also of a name that is too long.
     """
-    stem = str(path).removesuffix(path.suffix)
+    if os.path.dirname(name := str(path)) in _bare_folders.get():  # noqa: PTH120
+        return []
+    stem = name.removesuffix(path.suffix)
     found = [stem + ending for ending in endings if os.access(stem + ending, os.F_OK)]
     files: dict[tuple[str, int], Path] = {}
     for file in filter(Path.is_file, map(Path, found)):
         # On macOS and Windows, both cases of a name lead to the same file.
         files.setdefault((file.name.lower(), file.lstat().st_ino), file)
     return list(files.values())
+
+
+def may_be_one(name: str) -> bool:
+    """Tell whether a name ends as any file's sidecar may. Those of world files end in w."""
+    return name.lower().endswith((*_AFTER_NAME, *_FOREIGN, ".prj", ".wld", "w"))
+
+
+@contextlib.contextmanager
+def absent_from(folders: frozenset[str]) -> Iterator[None]:
+    """Look for no sidecars in some folders, which are known to have none."""
+    token = _bare_folders.set(folders)
+    try:
+        yield
+    finally:
+        _bare_folders.reset(token)
 
 
 def has_any(path: Path, form: Format | None = None) -> bool:

@@ -25,6 +25,7 @@ Chunk = tuple[bytes, bytes]
 END: Chunk = (b"IEND", b"")
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _NO_FILTER, _FROM_LEFT, _FROM_ABOVE = range(3)
+_LAST_BLOCK = b"\x03\0"  # an empty one, which ends a Deflate stream
 _BLOCK_BYTES = 1 << 20
 _CHUNKS_AT_ONCE = 32  # most have only 8 KB
 _DECODED_BYTES = 1 << 18  # a block is copied several times, and so should fit in the cache
@@ -182,7 +183,7 @@ def encode(samples: Array, colors: Colors) -> Iterator[Chunk]:
     for lines, packed in mapped(deflate, tops):
         yield b"IDAT", start + packed
         start, checksum = b"", isal_zlib.adler32(lines, checksum)
-    yield b"IDAT", isal_zlib.compressobj(wbits=-15).flush() + checksum.to_bytes(4)
+    yield b"IDAT", _LAST_BLOCK + checksum.to_bytes(4)
 
 
 def _filtered(samples: Array, colors: Colors) -> Array:
