@@ -43,7 +43,7 @@ _NUMBERS = ("NoDataValue", "Scale", "Offset")
 _STATISTICS = ("STATISTICS_", "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE", "actual_range")
 _PIXEL_COUNT = "1"  # the usage of such a column in an attribute table
 
-_bare_folders = ContextVar("bare_folders", default=frozenset[str]())  # noqa: B039  # it cannot change
+_bare_folders = ContextVar("bare_folders", default=frozenset[str]())
 
 
 def names_beside(path: Path, form: Format | None = None) -> list[Path]:

@@ -98,6 +98,7 @@ def are_same(one: str, other: str) -> bool:
     return is_one_datum and np.allclose(_moved(points, first, second), points, rtol=0, atol=1e-4)
 
 
+@lru_cache(64)
 def unit_of(system: str) -> str:
     """Return the unit of a map's coordinates, or "" if the system is not a map's."""
     crs = _horizontal(system)
@@ -111,11 +112,13 @@ def unit_of(system: str) -> str:
     return symbol_of(axis.unit_name)
 
 
+@lru_cache(64)
 def metres_per_unit(system: str) -> float:
     """Return the length of a projected system's unit."""
     return _horizontal(system).axis_info[0].unit_conversion_factor
 
 
+@lru_cache(64)
 def height_unit(system: str) -> str:
     """Return the unit of a compound system's vertical part, or "" if it has none."""
     for part in crs_of(system).sub_crs_list if system else []:
@@ -139,6 +142,10 @@ def _moved(points: Array, source: "CRS", target: "CRS") -> Array:
         raise ValueError(
             f"no transformation leads from {name_of(source.srs)} to {name_of(target.srs)}"
         )
+    return _applied(transformer, points)
+
+
+def _applied(transformer: "Transformer", points: Array) -> Array:
     # pyproj would take an array of one number for a scalar, which NumPy deprecates.
     rows = points.tolist() if points.shape[1] == 1 else points
     moved = np.array(transformer.transform(*rows), float)
@@ -195,13 +202,19 @@ def geocentric(lonlat: Array, system: str) -> Array:
 
 def on_the_ground(points: Array, system: str) -> Array:
     """Turn rows of x and y on a projected map into metres from the planet's centre."""
-    crs = _horizontal(system)
-    if crs.geodetic_crs is None or _transformer(crs, crs.geodetic_crs) is None:
+    if (found := _unprojection(system)) is None:
         return np.full((3, points.shape[1]), np.nan)
-    angles = _moved(points, crs, crs.geodetic_crs)
-    return geocentric(
-        np.degrees(angles * crs.geodetic_crs.axis_info[0].unit_conversion_factor), system
-    )
+    transformer, radians_per_unit = found
+    return geocentric(np.degrees(_applied(transformer, points) * radians_per_unit), system)
+
+
+@lru_cache(64)
+def _unprojection(system: str) -> "tuple[Transformer, float] | None":
+    """Find what leads from a projection to its own angles, and the size of their unit."""
+    crs = _horizontal(system)
+    if (angles := crs.geodetic_crs) is None or (transformer := _transformer(crs, angles)) is None:
+        return None
+    return transformer, angles.axis_info[0].unit_conversion_factor
 
 
 def near(longitudes: Array, others: Array | float) -> Array:

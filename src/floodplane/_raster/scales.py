@@ -57,7 +57,8 @@ class Scales:
         scales = sizes / np.r_[np.linalg.norm(steps, axis=0), abs(np.linalg.det(steps))][:, None]
         if not (is_on_earth := (scales > 0).all(axis=0)).any():
             return None
-        scales[:, ~is_on_earth] = np.median(scales[:, is_on_earth], axis=1, keepdims=True)
+        if not is_on_earth.all():
+            scales[:, ~is_on_earth] = np.median(scales[:, is_on_earth], axis=1, keepdims=True)
         scales = scales.reshape(3, -1, samples_for(shape, steps))
         return Scales(shape, scales[:2], scales[2])
 

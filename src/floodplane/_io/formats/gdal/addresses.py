@@ -56,7 +56,7 @@ def _read(name: str, reading: Reading, settings: Settings) -> Unread:
         if not dataset.count:
             raise FormatError("it holds several grids; download it, and add the name of one")
         layout, options = layout_of(dataset), {"driver": dataset.driver}
-        return described(name, options, settings, layout, ())
+        return described(dataset, name, options, settings, layout, ())
 
 
 def _explained(words: str, reading: Reading) -> Exception:

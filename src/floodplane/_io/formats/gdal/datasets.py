@@ -57,10 +57,15 @@ class Draft(_Unplaced, rasterio.io.DatasetWriter):  # type: ignore[misc]
 
 
 @contextlib.contextmanager
-def environment() -> Iterator[None]:
-    """Put the settings in force that all our work with GDAL needs."""
+def environment(settings: Settings = {}) -> Iterator[None]:
+    """Put in force the settings that all our work with GDAL needs, and any further ones.
+
+    That takes as long as reading a small map, so it is left out if they are in force already.
+    """
     check_room()
-    with rasterio.Env(**_SETTINGS):
+    wanted = _SETTINGS | dict(settings)
+    are_in_force = rasterio.env.hasenv() and wanted.items() <= rasterio.env.getenv().items()
+    with contextlib.nullcontext() if are_in_force else rasterio.Env(**wanted):
         yield
 
 
@@ -71,12 +76,12 @@ def run(work: Callable[[], T], settings: Settings) -> T:
     """
 
     def under_settings() -> T:
-        with rasterio.Env(**_SETTINGS, **settings):
+        with environment(settings):
             return work()
 
-    check_room()
     if not (settings and threading.current_thread() is threading.main_thread()):
         return under_settings()
+    check_room()
     context = contextvars.copy_context()
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(lambda: context.run(under_settings)).result()

@@ -47,7 +47,7 @@ def write(raster: RasterData, output: Output) -> None:
         if raster.coding.declares_missing and not is_found:
             mask = mask | raster.coding.missing(np.atleast_3d(raster.data))
         raster = replace(raster, mask=None if is_found else mask)
-    with creating(raster, output) as target:
+    with environment(), creating(raster, output) as target:
         target.write(_whole(raster.shape), raster.data, raster.mask)
 
 

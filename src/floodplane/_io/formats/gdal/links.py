@@ -55,7 +55,7 @@ def follow(path: Path, reading: Reading, seen: dict[Path, str]) -> str:
 
     That holds the driver of each file that is a dataset of its own.
     """
-    seen[path.resolve()] = ""
+    seen[real := path.resolve()] = ""
     start = b""
     if not path.exists():
         raise FormatError(f"it lacks a part ({path}: No such file)")
@@ -83,6 +83,8 @@ def follow(path: Path, reading: Reading, seen: dict[Path, str]) -> str:
             folder = path.parent if name.startswith(_BESIDE) else Path()
             _follow_name(name.removeprefix(_BESIDE), folder, reading, seen)
         for part in map(Path, dataset.files):
+            if part == path:
+                continue
             if not part.resolve().is_relative_to(path.parent.resolve()):
                 reading.check_link(path, part)
             seen.setdefault(part.resolve(), "")
@@ -94,7 +96,7 @@ def follow(path: Path, reading: Reading, seen: dict[Path, str]) -> str:
             )
         if dataset.driver == "GRIB":
             _check_messages(path)
-        seen[path.resolve()] = dataset.driver
+        seen[real] = dataset.driver
         return str(dataset.driver)
 
 

@@ -1,6 +1,7 @@
 """Describe a dataset as a Raster, whose cells are read when they are wanted."""
 
 import base64
+import contextlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,6 +34,7 @@ OWN_UNITS = {"GRIB_NORMALIZE_UNITS": "NO"}
 _MASK_BANDS = ((), (MaskFlags.per_dataset,), (MaskFlags.per_dataset, MaskFlags.nodata))
 
 
+@datasets.environment()
 def read(path: Path, reading: Reading, **options: str) -> Unread:
     """Open a local map, with any of GDAL's options for its driver."""
     given, path = path.absolute(), links.described_by(path.absolute())
@@ -50,13 +52,18 @@ def read(path: Path, reading: Reading, **options: str) -> Unread:
 
 
 def _read(path: Path, member: str, options: dict[str, str], settings: Settings) -> Unread:
-    name = _chosen(path, member, options["driver"])
-    with Dataset(name, **options) as dataset:
+    with contextlib.ExitStack() as stack:
+        dataset = stack.enter_context(Dataset(name := str(path), **options))
+        if member or not dataset.count:
+            name = _chosen(dataset, path, member)
+            dataset = stack.enter_context(Dataset(name, **options))
         layout, unread = layout_of(dataset), sidecars.unread_by_gdal(path)
-    if layout.is_tiff:
-        layout, tags = with_tiff_tags(layout, path)
-        unread += tags
-    return described(name, options, settings, layout, tuple(unread))
+        if layout.is_tiff:
+            layout, tags = with_tiff_tags(layout, path)
+            unread += tags
+        if layout.structure.get("PHOTOMETRIC") in ("CMYK", "CIELAB"):
+            dataset = stack.enter_context(Dataset(name := datasets.RAW + name, **options))
+        return described(dataset, name, options, settings, layout, tuple(unread))
 
 
 def place_of_picture(path: Path, reading: Reading, is_as_stored: bool) -> Place | None:
@@ -67,12 +74,9 @@ def place_of_picture(path: Path, reading: Reading, is_as_stored: bool) -> Place 
     return raster.place if is_as_stored or tags.get("EXIF_Orientation", "1") == "1" else None
 
 
-def _chosen(path: Path, member: str, driver: str) -> str:
-    """Return GDAL's name for the file, or for one of several grids in it."""
-    with Dataset(str(path), driver) as dataset:
-        if dataset.count and not member:
-            return str(path)
-        grids = {name.replace(":", "/").rpartition("/")[2]: name for name in dataset.subdatasets}
+def _chosen(dataset: Dataset, path: Path, member: str) -> str:
+    """Return GDAL's name for one of several grids in a file."""
+    grids = {name.replace(":", "/").rpartition("/")[2]: name for name in dataset.subdatasets}
     if not grids:
         raise FormatError(f"{path.name} has no variables to choose from; give its name alone")
     if member not in grids:
@@ -84,19 +88,21 @@ def _chosen(path: Path, member: str, driver: str) -> str:
 
 
 def described(
-    name: str, options: dict[str, str], settings: Settings, layout: Layout, unread: tuple[str, ...]
+    dataset: Dataset,
+    name: str,
+    options: dict[str, str],
+    settings: Settings,
+    layout: Layout,
+    unread: tuple[str, ...],
 ) -> Unread:
     """Describe a dataset whose links have been checked. The settings must be in force."""
-    if layout.structure.get("PHOTOMETRIC") in ("CMYK", "CIELAB"):
-        name = datasets.RAW + name
-    with Dataset(name, **options) as dataset:
-        if len(set(dataset.dtypes)) > 1 or "complex" in dataset.dtypes[0]:
-            kinds = " and ".join(dict.fromkeys(dataset.dtypes))
-            raise FormatError(f"its cells are {kinds}; only real numbers of one type can be filled")
-        has_mask = tuple(dataset.mask_flag_enums[0]) in _MASK_BANDS
-        header = metadata.Header(metadata.metadata_of(dataset), unread, has_mask)
-        raster = _raster(dataset, header.xml, layout)
-        count, dtype = dataset.count, dataset.dtypes[0]
+    if len(set(dataset.dtypes)) > 1 or "complex" in dataset.dtypes[0]:
+        kinds = " and ".join(dict.fromkeys(dataset.dtypes))
+        raise FormatError(f"its cells are {kinds}; only real numbers of one type can be filled")
+    has_mask = tuple(dataset.mask_flag_enums[0]) in _MASK_BANDS
+    header = metadata.Header(metadata.metadata_of(dataset), unread, has_mask)
+    raster = _raster(dataset, header.xml, layout)
+    count, dtype = dataset.count, dataset.dtypes[0]
     if has_mask and raster.colors:
         # GDAL heeds only the mask, so a photo's black is black. In a measurement, a number such as
         # -9999 is no value even where the mask forgot it.

@@ -6,7 +6,6 @@ tifffile only logs a broken chain of pages or tags, and carries on with what is 
 import math
 import struct
 
-import numpy as np
 from tifffile import COMPRESSION, TiffFile, TiffPage
 
 from floodplane._io.errors import CUT_OFF, FormatError, check_size
@@ -80,5 +79,7 @@ def check_plausible(page: TiffPage, max_bytes: int) -> None:
         raise FormatError(TOO_FEW)  # tifffile would fill them in
     if ratio := _BEST_RATIOS.get(page.compression):
         blank = page.databytecounts.count(0) / segments  # a sparse file has some
-        bits = page.imagelength * page.imagewidth * (1 - blank) * np.min(page.bitspersample)
+        depth = page.bitspersample
+        least = depth if isinstance(depth, int) else min(depth)  # as in RGB of 5, 6 and 5 bits
+        bits = page.imagelength * page.imagewidth * (1 - blank) * least
         check_ratio(bits / 8, page.parent.filehandle.size, ratio)
