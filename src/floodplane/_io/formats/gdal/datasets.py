@@ -57,13 +57,13 @@ class Draft(_Unplaced, rasterio.io.DatasetWriter):  # type: ignore[misc]
 
 
 @contextlib.contextmanager
-def environment(settings: Settings = {}) -> Iterator[None]:
+def environment(**settings: str) -> Iterator[None]:
     """Put in force the settings that all our work with GDAL needs, and any further ones.
 
     That takes as long as reading a small map, so it is left out if they are in force already.
     """
     check_room()
-    wanted = _SETTINGS | dict(settings)
+    wanted = _SETTINGS | settings
     are_in_force = rasterio.env.hasenv() and wanted.items() <= rasterio.env.getenv().items()
     with contextlib.nullcontext() if are_in_force else rasterio.Env(**wanted):
         yield
@@ -76,7 +76,7 @@ def run(work: Callable[[], T], settings: Settings) -> T:
     """
 
     def under_settings() -> T:
-        with environment(settings):
+        with environment(**settings):
             return work()
 
     if not (settings and threading.current_thread() is threading.main_thread()):

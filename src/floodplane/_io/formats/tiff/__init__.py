@@ -11,6 +11,7 @@ from floodplane._io.contract import Reading, Unread
 from floodplane._io.errors import FormatError
 from floodplane._io.formats.tiff import axes, checks, imagej, ome, pages, stacks, tags
 from floodplane._io.formats.tiff.pages import Calibration, Description, Header, Layout, Samples
+from floodplane._io.formats.tiff.repeats import AnyPage, distinct, parsed
 from floodplane._io.formats.tiff.tags import ORIENTATION
 from floodplane._io.formats.tiff.writing import write as write
 from floodplane._io.registry import GEOTIFF
@@ -28,16 +29,16 @@ def read(path: Path, reading: Reading) -> RasterData | Unread:
     with TiffFile(path, is_scanimage=False) as file:
         found = checks.whole_pages(file, reading.max_bytes)
         if not (_needs_gdal(found) or map_sidecars(path)):
-            for page in found:
+            for page in distinct(found):
                 checks.check_plausible(page, reading.max_bytes)
-            file.is_scanimage = found[0].is_scanimage  # type: ignore[attr-defined]
+            file.is_scanimage = file.pages.first.is_scanimage  # type: ignore[attr-defined]
             if not file.is_ome:
                 return _read(file, found, reading, [])
             xml, lost = ome.alone(file, found, reading.max_bytes)
             # The other two kinds of description would overrule the XML.
             with TiffFile(path, omexml=xml, is_shaped=False, is_mmstack=False) as alone:
                 return _read(alone, checks.whole_pages(alone, reading.max_bytes), reading, lost)
-        if sum(not (page.is_reduced or page.is_mask) for page in found) > 1:
+        if sum(not (page.is_reduced or page.is_mask) for page in map(parsed, found)) > 1:
             raise FormatError(
                 "it has a map position and several pages, and all but the first would be lost; "
                 "turn the pages into bands or separate files"
@@ -45,16 +46,16 @@ def read(path: Path, reading: Reading) -> RasterData | Unread:
     return GEOTIFF.load().read(path, reading)
 
 
-def _needs_gdal(found: list[TiffPage]) -> bool:
+def _needs_gdal(found: list[AnyPage]) -> bool:
     """Tell whether a file has a map position, or GDAL's nodata, mask or scale."""
-    own = found[0].tags
+    own, has_mask = parsed(found[0]).tags, any(page.is_mask for page in distinct(found))
     is_scaled = any(f'role="{role}"' in str(own.valueof(42112)) for role in ("scale", "offset"))
-    return is_scaled or any(code in own for code in _GEO_TAGS) or any(p.is_mask for p in found)
+    return is_scaled or any(code in own for code in _GEO_TAGS) or has_mask
 
 
-def _read(file: TiffFile, found: list[TiffPage], reading: Reading, lost: list[str]) -> RasterData:
+def _read(file: TiffFile, found: list[AnyPage], reading: Reading, lost: list[str]) -> RasterData:
     stack = stacks.find_stack(file, found, reading.max_bytes)
-    first, kind, letters = stack.pages[0], stack.kind, axes.letters_in(stack)
+    first, kind, letters = stack.first, stack.kind, axes.letters_in(stack)
     data = stack.read()
     levels = stacks.find_levels(stack, data, found, lost)
     is_planar = first.axes[0] == "S" and letters.endswith(first.axes)
@@ -77,7 +78,9 @@ def _read(file: TiffFile, found: list[TiffPage], reading: Reading, lost: list[st
     orientation = int(code) if (code := first.tags.valueof(ORIENTATION)) in range(1, 9) else 1
     look = Look(colors, first.iccprofile, pages.dpi_of(first), orientation, colors is not None)
 
-    own, reduced = ([pages.record_of(p, lost) for p in each] for each in (stack.pages, levels))
+    records = {page.offset: pages.record_of(page, lost) for page in distinct(stack.pages)}
+    own = [records[parsed(page).offset] for page in stack.pages]
+    reduced = [pages.record_of(page, lost) for page in levels]
     description = _description(file, stack, lost)
     if not lost and stacks.has_trailing_data(stack, found):
         lost.append("trailing data")
@@ -107,7 +110,7 @@ def _colors(first: TiffPage, samples: Samples, letters: str) -> Colors | None:
 
 def _description(file: TiffFile, stack: stacks.Stack, lost: list[str]) -> Description:
     """Return the description of the stack that an edit is to have."""
-    first = stack.pages[0]
+    first = stack.first
     if file.is_ome and stack.kind != "ome":
         lost.append("OME description")
     if file.is_imagej and stack.kind != "imagej":
@@ -116,7 +119,7 @@ def _description(file: TiffFile, stack: stacks.Stack, lost: list[str]) -> Descri
         return ome.renumbered(file.ome_metadata or "", len(stack.pages))
     if stack.kind == "imagej":
         return f"{first.imagej_description}\n"
-    details, *later = (pages.shaped_details(page) for page in stack.pages)
+    details, *later = (pages.shaped_details(page) for page in distinct(stack.pages))
     if any(each and each != details for each in later):
         lost.append("later pages' own descriptions")
     if stack.kind in ("shaped", *stacks.PLAIN) and first.imagedepth == 1:

@@ -18,7 +18,7 @@ _SERIES |= {"E": "lambda", "L": "exposure", "V": "event", "M": "mosaic", "J": "c
 
 def letters_in(stack: Stack) -> str:
     """Return a letter for each of a stack's axes."""
-    first, letters = stack.pages[0], stack.axes.upper()
+    first, letters = stack.first, stack.axes.upper()
     if "S" in letters and stack.shape[letters.find("S")] != first.samplesperpixel:
         letters = letters.replace("S", "C")  # a description's word for what is stored as pages
     if letters.endswith("YXC") and first.photometric == PHOTOMETRIC.RGB and first.axes == "YXS":

@@ -5,10 +5,12 @@ tifffile only logs a broken chain of pages or tags, and carries on with what is 
 
 import math
 import struct
+from operator import add
 
 from tifffile import COMPRESSION, TiffFile, TiffPage
 
 from floodplane._io.errors import CUT_OFF, FormatError, check_size
+from floodplane._io.formats.tiff.repeats import AnyPage, Original
 from floodplane._io.header_sizes import DEFLATE_RATIO, JPEG_RATIO, LZW_RATIO, TOO_FEW, check_ratio
 
 # Other kinds of compression can truly hold a blank page of any size in a few bytes.
@@ -22,48 +24,65 @@ _BEST_RATIOS: dict[int, int] = {
 }
 
 
-def whole_pages(file: TiffFile, max_bytes: int) -> list[TiffPage]:
+def whole_pages(file: TiffFile, max_bytes: int) -> list[AnyPage]:
     """List a file's pages, each followed by its SubIFDs. Refuse it if any part is missing."""
-    pages: list[TiffPage] = []
-    seen: set[int] = set()
-    following = None
-    file.pages.cache = True  # or a stack would parse them again
-    for each in file.pages:
-        if each.offset in seen:
-            raise FormatError("it is damaged: its pages run in a circle")
-        seen.add(each.offset)
-        page = each.aspage()
-        following = _check_directory(page)
-        below = [level.aspage() for level in page.pages or ()]
-        if len(below) < sum(map(bool, page.subifds or ())):
-            raise FormatError(CUT_OFF)
-        for level in below:
-            _check_directory(level)
-        pages += page, *below
-    if following != 0:
+    if not file.pages:
         raise FormatError(CUT_OFF)
-    for page in pages:
-        if end_of_cells(page) > file.filehandle.size:
-            check_size(page.shape, page.dtype.itemsize if page.dtype else 1, max_bytes)
+    file.pages.cache = True  # or a stack would parse them again
+    first, pages, seen = file.pages.first, list[AnyPage](), set[int]()
+    offset, original, is_uniform = first.offset, None, not file.tiff.is_ndpi
+    while offset:
+        if offset in seen:
+            raise FormatError("it is damaged: its pages run in a circle")
+        entries, following = _directory_at(file, offset)
+        if original and (frame := original.repeat(len(seen), offset, entries)):
+            pages.append(frame)
+        else:
+            page, *below = _with_subifds(file, len(seen))
+            pages += page, *below
+            # tifffile reads the pages that it has not parsed as it does the first.
+            is_uniform &= (page.hash, page.is_contiguous) == (first.hash, first.is_contiguous)
+            original = Original(page, entries) if following and is_uniform and not below else None
+        seen.add(offset)
+        offset = following
+    for each in pages:
+        if end_of_cells(each) > file.filehandle.size:
+            check_size(each.shape, each.dtype.itemsize if each.dtype else 1, max_bytes)
             raise FormatError(CUT_OFF)
     return pages
 
 
-def _check_directory(page: TiffPage) -> int:
-    """Check that all of a page's tags were read, and return the offset of the next page."""
-    handle, form = page.parent.filehandle, page.parent.tiff
-    handle.seek(page.offset)
-    (count,) = struct.unpack(form.tagnoformat, handle.read(form.tagnosize))
-    if len(page.tags) < count:
-        raise FormatError("it is cut off or damaged: some of its tags cannot be read")
-    handle.seek(page.offset + form.tagnosize + count * form.tagsize)
-    if len(link := handle.read(form.offsetsize)) < form.offsetsize:
+def _with_subifds(file: TiffFile, index: int) -> list[TiffPage]:
+    """Parse a page and its SubIFDs, and check that all their tags were read."""
+    try:
+        page = file.pages[index].aspage()
+    except IndexError:
+        raise FormatError(CUT_OFF) from None
+    below = [level.aspage() for level in page.pages or ()]
+    if len(below) < sum(map(bool, page.subifds or ())):
         raise FormatError(CUT_OFF)
-    return int(struct.unpack(form.offsetformat, link)[0])
+    for each in (page, *below):
+        if len(each.tags) < len(_directory_at(file, each.offset)[0]):
+            raise FormatError("it is cut off or damaged: some of its tags cannot be read")
+    return [page, *below]
 
 
-def end_of_cells(page: TiffPage) -> int:
-    return max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)), default=0)
+def _directory_at(file: TiffFile, offset: int) -> tuple[list[bytes], int]:
+    """Read the entry of each of a page's tags, and the offset of the next page."""
+    handle, form = file.filehandle, file.tiff
+    if offset + form.tagnosize > handle.size:
+        raise FormatError(CUT_OFF)
+    handle.seek(offset)
+    size = struct.unpack(form.tagnoformat, handle.read(form.tagnosize))[0] * form.tagsize
+    if offset + form.tagnosize + size + form.offsetsize > handle.size:
+        raise FormatError(CUT_OFF)
+    table = handle.read(size)
+    entries = [table[start : start + form.tagsize] for start in range(0, size, form.tagsize)]
+    return entries, struct.unpack(form.offsetformat, handle.read(form.offsetsize))[0]
+
+
+def end_of_cells(page: AnyPage) -> int:
+    return max(map(add, page.dataoffsets, page.databytecounts), default=0)
 
 
 def check_plausible(page: TiffPage, max_bytes: int) -> None:

@@ -13,6 +13,7 @@ import tifffile
 
 from floodplane._io.errors import FormatError, check_size
 from floodplane._io.formats.tiff.pages import Calibration, Samples
+from floodplane._io.formats.tiff.repeats import AnyPage
 from floodplane._io.formats.tiff.stacks import MISSING_PAGES
 from floodplane._io.narrowing import narrowed
 from floodplane._raster.place import Place
@@ -25,9 +26,7 @@ _UNITS = {unit: unit for unit in ("pm", "nm", "mm", "cm", "dm", "m", "km", "ft")
 _UNITS |= {"um": "\u00b5m", "angstrom": "\u00c5", "inch": "in", UNKNOWN: "reference frame"}
 
 
-def alone(
-    file: tifffile.TiffFile, pages: list[tifffile.TiffPage], max_bytes: int
-) -> tuple[str, list[str]]:
+def alone(file: tifffile.TiffFile, pages: list[AnyPage], max_bytes: int) -> tuple[str, list[str]]:
     """Return the XML with no word of any file or of the images in others, and what that loses.
 
     tifffile makes lists as long as the XML says, so its sizes are checked here.

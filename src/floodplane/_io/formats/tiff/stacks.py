@@ -13,6 +13,7 @@ from floodplane._io.errors import CUT_OFF, FormatError, check_size
 from floodplane._io.formats.tiff import imagej
 from floodplane._io.formats.tiff.checks import end_of_cells
 from floodplane._io.formats.tiff.pages import are_alike, shaped_details
+from floodplane._io.formats.tiff.repeats import AnyPage, distinct, parsed
 from floodplane._io.header_sizes import TOO_FEW
 from floodplane._types import Array
 
@@ -26,22 +27,26 @@ _LEAST_CORRELATION = 0.95
 
 
 class Stack(NamedTuple):
-    pages: list[TiffPage]
+    pages: list[AnyPage]
     shape: tuple[int, ...]
     axes: str
     kind: str
     """What gave the shape, as tifffile calls it."""
-    parts: Sequence[TiffPage | TiffPageSeries]
+    parts: Sequence[AnyPage | TiffPageSeries]
     """The series or the pages that hold its cells, in equal shares."""
 
+    @property
+    def first(self) -> TiffPage:
+        return parsed(self.pages[0])
+
     def read(self) -> Array:
-        data = np.empty((len(self.parts), *self.parts[0].shape), self.pages[0].dtype)
+        data = np.empty((len(self.parts), *self.parts[0].shape), self.first.dtype)
         for part, out in zip(self.parts, data, strict=True):
             part.asarray(out=out, maxworkers=default_threads(out.nbytes))
         return (data.view(np.uint8) if data.dtype == bool else data).reshape(self.shape)
 
 
-def find_stack(file: TiffFile, pages: list[TiffPage], max_bytes: int) -> Stack:
+def find_stack(file: TiffFile, pages: list[AnyPage], max_bytes: int) -> Stack:
     """Find the pages that hold a file's cells, and the shape that they make."""
     if file.is_shaped and _is_saved_page_by_page(pages):
         # tifffile would see an array in each page.
@@ -54,9 +59,11 @@ def find_stack(file: TiffFile, pages: list[TiffPage], max_bytes: int) -> Stack:
     if series.kind in PLAIN:
         if imagej.count_pages(file) > len(pages):  # tifffile would take those that are left
             raise FormatError(CUT_OFF)
-        same = (p for p in pages if (p.shape, p.is_reduced) == (first.shape, first.is_reduced))
-        alike = [page for page in same if are_alike(page, first)]
-        if len(alike) != len(series) or any(page.hash != first.hash for page in alike):
+        kind = first.shape, first.is_reduced
+        same = (page for page in distinct(pages) if (page.shape, page.is_reduced) == kind)
+        hashes = {page.offset: page.hash for page in same if are_alike(page, first)}
+        alike = [page for page in pages if parsed(page).offset in hashes]
+        if len(alike) != len(series) or set(hashes.values()) - {first.hash}:
             stack = _joined(alike, alike, series.kind)
             check_size(stack.shape, first.dtype.itemsize, max_bytes)
             return stack
@@ -69,11 +76,8 @@ def find_stack(file: TiffFile, pages: list[TiffPage], max_bytes: int) -> Stack:
         raise FormatError(CUT_OFF)
     if not series.is_truncated and size > len(pages) * first.nbytes:
         raise FormatError(TOO_FEW)
-    with_tags = {page.offset: page for page in pages}
-    for member in (member for image in images for member in image):
-        if member is None or member.parent is not file:
-            raise FormatError(MISSING_PAGES)
-        stack.pages.append(with_tags[member.offset])
+    for image in images:
+        stack.pages.extend(_members_of(image, pages))
     # tifffile takes a description's word that pages are adjacent, though an editor moved them.
     starts = [page.dataoffsets[0] for page in stack.pages]
     if series.dataoffset is not None and (np.diff(starts) != first.nbytes).any():
@@ -81,7 +85,22 @@ def find_stack(file: TiffFile, pages: list[TiffPage], max_bytes: int) -> Stack:
     return stack
 
 
-def _joined(pages: list[TiffPage], parts: Sequence[TiffPage | TiffPageSeries], kind: str) -> Stack:
+def _members_of(series: TiffPageSeries, pages: list[AnyPage]) -> list[AnyPage]:
+    """Pick the pages of a series from all those of its file."""
+    members: Sequence[AnyPage | None]
+    if series.kind in ("shaped", "imagej"):  # they follow the first, and tifffile would parse each
+        members = [page for page in pages if not page.is_subifd][series.keyframe.index :]
+        members = members[: len(series)]
+    else:
+        members = list(series)
+    own = [page.offset for page in members if page and page.parent is pages[0].parent]
+    if len(own) < len(series):
+        raise FormatError(MISSING_PAGES)
+    by_offset = {page.offset: page for page in pages}
+    return [by_offset[offset] for offset in own]
+
+
+def _joined(pages: list[AnyPage], parts: Sequence[AnyPage | TiffPageSeries], kind: str) -> Stack:
     """Make a stack of some parts. If there are several, they are a first axis I."""
     shape, axes = parts[0].shape, parts[0].axes
     if len(parts) > 1:
@@ -89,24 +108,21 @@ def _joined(pages: list[TiffPage], parts: Sequence[TiffPage | TiffPageSeries], k
     return Stack(pages, shape, axes, kind, parts)
 
 
-def _is_saved_page_by_page(pages: list[TiffPage]) -> bool:
-    first = pages[0]
+def _is_saved_page_by_page(pages: list[AnyPage]) -> bool:
+    first = parsed(pages[0])
     if first.samplesperpixel > 1 and "S" not in shaped_details(first).get("axes", "S"):
         return False  # the page is a whole array of three or four planes
-    described = (page for page in pages if page.is_shaped and page.shape == first.shape)
+    described = (page for page in distinct(pages) if page.is_shaped and page.shape == first.shape)
     shapes = (shaped_details(page).get("shape", [0]) for page in described)
     return len(pages) > 1 and all(math.prod(shape) == first.size for shape in shapes)
 
 
-def find_levels(
-    stack: Stack, data: Array, pages: list[TiffPage], lost: list[str]
-) -> list[TiffPage]:
+def find_levels(stack: Stack, data: Array, pages: list[AnyPage], lost: list[str]) -> list[TiffPage]:
     """Find the first page of each level. Leave out thumbnails, and refuse any other page."""
-    first, members = stack.pages[0], {page.offset for page in stack.pages}
+    first, members = stack.first, {page.offset for page in stack.pages}
     groups: dict[tuple[tuple[int, ...], bool, bool], list[TiffPage]] = {}
-    for page in pages:
-        if page.offset not in members:
-            groups.setdefault((page.shape, page.is_reduced, page.is_subifd), []).append(page)
+    for page in (parsed(page) for page in pages if page.offset not in members):
+        groups.setdefault((page.shape, page.is_reduced, page.is_subifd), []).append(page)
     levels = []
     for group in groups.values():
         page = group[0]
@@ -125,7 +141,7 @@ def find_levels(
             )
         elif len(group) > 1 or (stack.kind in _SLIDES and not is_to_scale):  # as a label is
             lost.append("smaller pages")
-    if pages[0].is_reduced and not first.is_reduced:
+    if parsed(pages[0]).is_reduced and not first.is_reduced:
         lost.append("tags of its first page, a thumbnail")
     return levels
 
@@ -148,13 +164,14 @@ def nearest_cells(length: int, reduced: int) -> Array:
     return np.arange(reduced) * step if is_whole else np.arange(reduced) * length // reduced
 
 
-def has_trailing_data(stack: Stack, pages: list[TiffPage]) -> bool:
+def has_trailing_data(stack: Stack, pages: list[AnyPage]) -> bool:
     file, start = pages[0].parent, getattr(stack.parts[0], "dataoffset", None)
     ends = [start + stack.parts[0].nbytes if start else 0, *map(end_of_cells, pages)]
-    for page in pages:  # a directory ends with the offset of the next
+    last = max(pages, key=lambda page: page.offset).aspage()
+    for page in (*distinct(pages), last):  # a directory ends with the offset of the next
         ends += [tag.valueoffset + tag.valuebytecount for tag in page.tags]
         ends += [tag.offset + file.tiff.tagsize + file.tiff.offsetsize for tag in page.tags]
     # GDAL repeats the last four bytes of a tile, and tifffile the values of a stack's last tags.
-    repeated = [tag.valuebytecount for tag in pages[-1].tags if tag.valueoffset < pages[-1].offset]
+    repeated = [tag.valuebytecount for tag in last.tags if tag.valueoffset < last.offset]
     file.filehandle.seek(max(ends) + 4 + (sum(repeated) if len(pages) > 1 else 0))
     return any(file.filehandle.read(1 << 16))
