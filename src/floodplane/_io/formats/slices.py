@@ -1,5 +1,6 @@
 """A folder of 2-D pictures or TIFFs, read as one volume."""
 
+import os
 import re
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from floodplane._chunked.schedulers import mapped
 from floodplane._errors import shape_text
-from floodplane._io import opening
+from floodplane._io import opening, sidecars
 from floodplane._io.contract import Reading
 from floodplane._io.errors import FormatError, check_size
 from floodplane._io.registry import FORMATS
@@ -29,9 +30,12 @@ def read(path: Path, reading: Reading) -> RasterData:
     shape, coding, look, mask = (len(files), *first.shape), first.coding, first.look, None
     check_size(shape, first.data.itemsize, reading.max_bytes)
     data = np.empty(shape, first.data.dtype)
+    has_sidecars = any(sidecars.may_be_one(name) for name in os.listdir(path))  # noqa: PTH208
+    bare = frozenset(() if has_sidecars else [str(path)])
 
     def read_slice(z: int) -> RasterData:
-        each = opening.read(files[z], reading) if z else first
+        with sidecars.absent_from(bare):
+            each = opening.read(files[z], reading) if z else first
         if difference := _difference(first, each):
             names = f"{files[0].name} and {files[z].name}"
             raise FormatError(f"its slices {names} differ in {difference}")
