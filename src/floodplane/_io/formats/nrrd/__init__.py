@@ -20,7 +20,7 @@ from floodplane._io.formats.nrrd.segments import segments_in, with_extents
 from floodplane._raster.raster_data import RasterData
 from floodplane._raster.records import Coding
 from floodplane._raster.source import Source
-from floodplane._types import Array
+from floodplane._types import Array, DType
 
 _GZIP, _BZIP2 = ("gzip", "gz"), ("bzip2", "bz2")
 _TEXT = ("ascii", "text", "txt")
@@ -67,8 +67,7 @@ def _read_cells(file: io.BufferedReader, header: Header, max_bytes: int) -> tupl
     if encoding not in ("raw", *_TEXT, *_GZIP, *_BZIP2):
         raise FormatError(f"its encoding, {encoding}, is not read; save it as raw or gzip")
     storage["encoding"] = "text" if encoding in _TEXT else "raw"
-    # Reading no cells is pynrrd's one public way to tell their type.
-    dtype = nrrd.read_data(storage | {"sizes": 0 * storage["sizes"]}, io.BytesIO()).dtype
+    dtype = _dtype_of(storage)
     size = check_size(shape, dtype.itemsize, max_bytes)
     if not all(file.readline() for _ in range(skips.get("line skip", 0))):
         raise FormatError(CUT_OFF)
@@ -87,6 +86,15 @@ def _read_cells(file: io.BufferedReader, header: Header, max_bytes: int) -> tupl
     if rest and stream is not file:
         raise FormatError(f"it holds more than the {shape_text(shape)} values that its header says")
     return data, has_more or bool(rest.strip())
+
+
+def _dtype_of(storage: dict[str, Any]) -> DType:
+    """Have pynrrd read one cell, which is its only public way to tell their type."""
+    one = storage | {"sizes": np.ones_like(storage["sizes"])}
+    cell: Array = nrrd.read_data(one | {"encoding": "text"}, io.BytesIO(b"0"))
+    if storage["encoding"] == "raw":  # then they have an order of bytes too
+        cell = nrrd.read_data(one, io.BytesIO(cell.tobytes()))
+    return cell.dtype
 
 
 def _unpacked(file: io.BufferedReader, encoding: str) -> io.BufferedIOBase:
