@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 import sys
+from itertools import product
 from pathlib import Path
 
 import nibabel
@@ -17,7 +18,7 @@ from PIL import Image
 import floodplane as fp
 from floodplane._cli import batch
 from floodplane._cli.names import bare_folders
-from floodplane._io import sidecars
+from floodplane._io import paths, sidecars
 from floodplane._io.registry import FORMATS
 
 RING = np.pad([[[0]]], 1, constant_values=1).astype("u1")
@@ -258,3 +259,17 @@ def test_a_table_replaces_no_input_under_another_name(cli, rings, table):
     Path("hard.csv").hardlink_to("grid.csv")
     Path("here").symlink_to(".")
     assert "made from" in cli.refusal("label grid.csv", *rings, "--table", table)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_remembered_folders_lead_where_the_system_says(cli):
+    Path("a/b").mkdir(parents=True)
+    Path("a/file").touch()
+    for link, target in {"in": "a/b", "a/b/up": "..", "a/to": "file", "a/lost": "none"}.items():
+        Path(link).symlink_to(target)
+    parts = ["a", "b", "in", "up", "to", "lost", "file", "none", ".."]
+    names = [Path(*each) for length in (1, 2, 3) for each in product(parts, repeat=length)]
+    with paths.remembering_folders():
+        for name in (*names, *map(Path.absolute, names), Path(), Path("/"), Path("/none")):
+            assert paths.resolved(name) == os.path.realpath(name)
+            assert paths.is_in_a_folder(name) == name.parent.is_dir()

@@ -21,7 +21,7 @@ from floodplane._cli.messages import Transcript, print_result, say
 from floodplane._cli.progress import Progress
 from floodplane._cli.report import Report
 from floodplane._cli.runner import Plan, run
-from floodplane._io import sidecars, tables
+from floodplane._io import paths, sidecars, tables
 from floodplane._io.drafts import Drafts
 from floodplane._io.errors import blaming, named
 from floodplane._io.finisher import Ending, Finisher
@@ -66,6 +66,7 @@ class _Job(NamedTuple):
         begun = []
         with (
             interruptions.held() as let_through,
+            paths.remembering_folders(),
             sidecars.absent_from(self.bare_folders),
             Finisher() as finisher,
         ):
@@ -87,7 +88,8 @@ def _finished(outcome: Outcome, endings: list[Ending]) -> Outcome:
 
 def run_many(plan: Plan, given: dict[str, Any], sources: list[Path], folder: Path | None) -> int:
     """Run a command on each input. A bad file is named, and the rest go on."""
-    files = _files_of_each(plan, given, list(dict.fromkeys(sources)), folder)
+    with paths.remembering_folders():
+        files = _files_of_each(plan, given, list(dict.fromkeys(sources)), folder)
     job = _Job(plan.function.__module__, plan.function.__name__, given)
     status, parts = 0, {}
     with Progress(stages=1) as progress, _outcomes(job, list(files.items())) as outcomes:

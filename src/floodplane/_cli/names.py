@@ -1,13 +1,14 @@
 """The names of the files that go with each of many inputs."""
 
 # There may be very many, and strings are quicker than paths.
-# ruff: noqa: PTH100, PTH110, PTH114, PTH118, PTH120
+# ruff: noqa: PTH100, PTH110, PTH120
 
 import contextlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -96,7 +97,7 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
     """Refuse a run in which a file would be written twice, or one that is read would be lost."""
     if STDIO in each:
         raise click.UsageError("standard input has no name to write under; give it alone, with -o")
-    real_name = _RealNames()
+    real_name = cache(_real_name)
     seconds = {path for names in each.values() for f, path in names.items() if f not in OUTPUTS}
     second_files = {Path(real_name(path)): path for path in seconds}
     inputs = set(map(real_name, each))
@@ -129,30 +130,11 @@ def check_apart(each: Mapping[Path, Names], table: Path | None, is_edit: bool) -
         outputs.check_apart([table], None, _near(table, others, real_name))
 
 
-class _RealNames:
-    """Finds the file that a name leads to. Each name and each folder is looked up once."""
-
-    def __init__(self) -> None:
-        self._files: dict[str, str] = {}
-        self._folders: dict[str, str | None] = {}
-
-    def __call__(self, path: Path) -> str:
-        if (given := str(path)) not in self._files:
-            self._files[given] = self._look_up(path)
-        return self._files[given]
-
-    def _look_up(self, path: Path) -> str:
-        folder, name = os.path.split(path)
-        if folder not in self._folders:
-            is_in_a_file = bool(split_member(path)[1])
-            self._folders[folder] = None if is_in_a_file else os.path.realpath(folder)
-        real_folder = self._folders[folder]
-        if real_folder is None or name in ("", os.curdir, os.pardir) or os.path.islink(path):
-            return os.path.realpath(split_member(path)[0])
-        return os.path.join(real_folder, name)
+def _real_name(path: Path) -> str:
+    return paths.resolved(split_member(path)[0])
 
 
-def _near(path: Path, others: Iterable[Path], real_name: _RealNames) -> Iterator[Path]:
+def _near(path: Path, others: Iterable[Path], real_name: Callable[[Path], str]) -> Iterator[Path]:
     """Pick the files that may be the same as one, hold it or lie in it."""
     own, found = real_name(path), paths.status_of(path)
     for other in others:

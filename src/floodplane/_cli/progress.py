@@ -29,8 +29,8 @@ class Progress:
         self.close()
 
     def close(self) -> None:
-        self._finished.set()
         if self._thread and self._thread.is_alive():
+            self._finished.set()
             self._thread.join()
 
     def begin(self, label: str) -> None:

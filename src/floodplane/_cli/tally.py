@@ -63,6 +63,8 @@ class Tally(NamedTuple):
     def sum(parts: Iterable["Tally"]) -> "Tally":
         if not (used := [part for part in parts if part.cells]):
             return Tally()
+        if len(used) == 1:
+            return used[0]
         cells, boxes, sizes, highest, labels, depths, volumes = zip(*used, strict=True)
         by_axis = zip(*boxes, strict=True)
         box = (slice(min(s.start for s in spans), max(s.stop for s in spans)) for spans in by_axis)

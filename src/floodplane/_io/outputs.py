@@ -148,7 +148,7 @@ def _lies_in(path: Path, folder: Path) -> bool:
 
 def _overlap(one: Path, other: Path) -> bool:
     """Whether two paths are in one file, or one of them lies in the other."""
-    first, second = (os.path.realpath(split_member(path)[0]) for path in (one, other))
+    first, second = (paths.resolved(split_member(path)[0]) for path in (one, other))
     if paths.lies_in(first, second) or paths.lies_in(second, first):
         return True
     found = paths.status_of(first), paths.status_of(second)

@@ -6,12 +6,14 @@ So names are handled as strings here.
 
 # ruff: noqa: PTH112, PTH114, PTH116, PTH120
 
+import contextlib
 import errno
 import os
 import stat
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +23,8 @@ _OPEN_STREAMS = (str(STDIO), str(Path("/dev/stdout")))
 _DESCRIPTORS = str(Path("/dev/fd"))
 _NOTHING_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EBADF, errno.ELOOP, errno.EINVAL)
 _PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1)  # seconds between attempts to rename
+
+_real_folders = ContextVar[dict[str, str] | None]("real_folders", default=None)
 
 
 def status_of(path: Path | str) -> os.stat_result | None:
@@ -48,10 +52,44 @@ def follow_links(path: Path) -> Path:
 
 def real_name(path: Path) -> str:
     """Return the absolute name, free of links, of something that is no stream."""
-    name = os.path.realpath(path)
+    name = resolved(path)
     if os.path.islink(name):
         raise OSError(errno.ELOOP, "it is a loop of symbolic links")
     return name
+
+
+@contextlib.contextmanager
+def remembering_folders() -> Iterator[None]:
+    """Look each folder up only once during the block, however many of its files are asked about."""
+    token = _real_folders.set({})
+    try:
+        yield
+    finally:
+        _real_folders.reset(token)
+
+
+def is_in_a_folder(path: Path | str) -> bool:
+    folder, separator, _ = str(path).rpartition(os.sep)
+    return _is_folder(folder + separator)
+
+
+def resolved(path: Path) -> str:
+    """Do as `os.path.realpath`. On Windows that is one call, and also lengthens short names."""
+    folder, separator, name = (whole := str(path)).rpartition(os.sep)
+    if (known := _real_folders.get()) is not None and sys.platform != "win32":
+        is_plain = name not in ("", os.curdir, os.pardir) and not os.path.islink(whole)
+        if is_plain and _is_folder(folder + separator):
+            return known[folder + separator] + name
+    return os.path.realpath(whole)
+
+
+def _is_folder(name: str) -> bool:
+    known = _real_folders.get()
+    if known is not None and name in known:
+        return True
+    if (is_folder := os.path.isdir(name or os.curdir)) and known is not None:
+        known[name] = os.path.realpath(name).rstrip(os.sep) + os.sep
+    return is_folder
 
 
 def check_writable(path: Path, is_folder: bool = False) -> None:
@@ -66,7 +104,7 @@ def check_replaceable(name: str, is_folder: bool) -> os.stat_result | None:
     """Do as `check_writable` for a real name, and describe what is there now."""
     folder = os.path.dirname(name)
     if (found := status_of(name)) is None:
-        if not os.path.isdir(folder):
+        if not is_in_a_folder(name):
             raise FileNotFoundError(errno.ENOENT, f"there is no folder {folder}")
     elif stat.S_ISDIR(found.st_mode) and not is_folder:
         raise IsADirectoryError(errno.EISDIR, "it is a folder")

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, cast
 from floodplane._io.contract import FormatModule
 from floodplane._io.errors import STDIO, FormatError
 from floodplane._io.foreign import foreign_kind
+from floodplane._io.paths import is_in_a_folder
 from floodplane._raster.source import FileFormat
 
 # Besides numbers: text, colours, missing cells, the cells' size, and a position on a map or in a
@@ -145,7 +146,7 @@ OTHER_MAP = _foreign_map("a map", "gdal", ())
 
 def split_member(path: Path) -> tuple[Path, str]:
     """Split a path such as all.nc/height into the file and the variable in it."""
-    if os.path.isdir(str(path).rpartition(os.sep)[0] or os.curdir):  # noqa: PTH112  # as is usual
+    if is_in_a_folder(path):  # as is usual
         return path, ""
     for parent in path.parents:
         is_named = any(each.has_members and each.has_suffix(parent) for each in FORMATS)

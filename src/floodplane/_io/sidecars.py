@@ -92,7 +92,7 @@ def _existing(path: Path, endings: Iterable[str]) -> list[Path]:
 
     There is seldom any, and `os.access` says so quickest, also of a name that is too long.
     """
-    if os.path.dirname(name := str(path)) in _bare_folders.get():  # noqa: PTH120
+    if (name := str(path)).removesuffix(path.name) in _bare_folders.get():
         return []
     stem = name.removesuffix(path.suffix)
     found = [stem + ending for ending in endings if os.access(stem + ending, os.F_OK)]
@@ -109,9 +109,9 @@ def may_be_one(name: str) -> bool:
 
 
 @contextlib.contextmanager
-def absent_from(folders: frozenset[str]) -> Iterator[None]:
+def absent_from(folders: Iterable[str]) -> Iterator[None]:
     """Look for no sidecars in some folders, which are known to have none."""
-    token = _bare_folders.set(folders)
+    token = _bare_folders.set(frozenset(os.path.join(each, "") for each in folders))  # noqa: PTH118
     try:
         yield
     finally:

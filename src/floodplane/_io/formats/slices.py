@@ -31,7 +31,7 @@ def read(path: Path, reading: Reading) -> RasterData:
     check_size(shape, first.data.itemsize, reading.max_bytes)
     data = np.empty(shape, first.data.dtype)
     has_sidecars = any(sidecars.may_be_one(name) for name in os.listdir(path))  # noqa: PTH208
-    bare = frozenset(() if has_sidecars else [str(path)])
+    bare = [] if has_sidecars else [str(path)]
 
     def read_slice(z: int) -> RasterData:
         with sidecars.absent_from(bare):

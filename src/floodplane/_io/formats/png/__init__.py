@@ -85,10 +85,9 @@ def read(path: Path, reading: Reading) -> RasterData:
         extras.append(_TRAILING)
     source = Source(header, layout, tuple(extras))
     profile = _inflated(first[b"iCCP"].partition(b"\0")[2][1:]) if b"iCCP" in first else None
-    look = Look(None, profile, _dpi(first.get(b"pHYs", b"")), exif_orientation(exif), True)
-    return RasterData(data, Axes("yxc"), look=look, source=source).with_picture(
-        Picture(data, colors)
-    )
+    look = Look(colors, profile, _dpi(first.get(b"pHYs", b"")), exif_orientation(exif), True)
+    data, roles = (data, "yxc") if colors.channels > 1 else (data[..., 0], "yx")
+    return RasterData(data, Axes(roles), look=look, source=source)
 
 
 def _to_copy(chunks: list[Chunk]) -> list[Chunk]:
