@@ -14,8 +14,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from floodplane._io.errors import STDIO
 
@@ -24,7 +25,13 @@ _DESCRIPTORS = str(Path("/dev/fd"))
 _NOTHING_THERE = (errno.ENOENT, errno.ENOTDIR, errno.EBADF, errno.ELOOP, errno.EINVAL)
 _PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1)  # seconds between attempts to rename
 
-_real_folders = ContextVar[dict[str, str] | None]("real_folders", default=None)
+
+class _Folders(NamedTuple):
+    existing: set[str]
+    real_name: Callable[[str], str]
+
+
+_remembered = ContextVar[_Folders | None]("remembered", default=None)
 
 
 def status_of(path: Path | str) -> os.stat_result | None:
@@ -61,35 +68,32 @@ def real_name(path: Path) -> str:
 @contextlib.contextmanager
 def remembering_folders() -> Iterator[None]:
     """Look each folder up only once during the block, however many of its files are asked about."""
-    token = _real_folders.set({})
+    token = _remembered.set(_Folders(set(), cache(os.path.realpath)))
     try:
         yield
     finally:
-        _real_folders.reset(token)
+        _remembered.reset(token)
 
 
 def is_in_a_folder(path: Path | str) -> bool:
     folder, separator, _ = str(path).rpartition(os.sep)
-    return _is_folder(folder + separator)
+    name, known = folder + separator, _remembered.get()
+    if known and name in known.existing:
+        return True
+    if (is_folder := os.path.isdir(name or os.curdir)) and known:
+        known.existing.add(name)
+    return is_folder
 
 
 def resolved(path: Path) -> str:
     """Do as `os.path.realpath`. On Windows that is one call, and also lengthens short names."""
     folder, separator, name = (whole := str(path)).rpartition(os.sep)
-    if (known := _real_folders.get()) is not None and sys.platform != "win32":
-        is_plain = name not in ("", os.curdir, os.pardir) and not os.path.islink(whole)
-        if is_plain and _is_folder(folder + separator):
-            return known[folder + separator] + name
+    known = None if sys.platform == "win32" else _remembered.get()
+    if known and name not in ("", os.curdir, os.pardir):
+        real = known.real_name(folder + separator).rstrip(os.sep) + os.sep + name
+        if not os.path.islink(real):
+            return real
     return os.path.realpath(whole)
-
-
-def _is_folder(name: str) -> bool:
-    known = _real_folders.get()
-    if known is not None and name in known:
-        return True
-    if (is_folder := os.path.isdir(name or os.curdir)) and known is not None:
-        known[name] = os.path.realpath(name).rstrip(os.sep) + os.sep
-    return is_folder
 
 
 def check_writable(path: Path, is_folder: bool = False) -> None:

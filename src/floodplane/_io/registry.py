@@ -143,15 +143,17 @@ SLICES = Format("a folder of slices", "slices", (), instead=".tif")
 OTHER_MAP = _foreign_map("a map", "gdal", ())
 """Whatever else GDAL reads."""
 
+_WITH_MEMBERS = tuple(suffix for each in FORMATS if each.has_members for suffix in each.suffixes)
+
 
 def split_member(path: Path) -> tuple[Path, str]:
     """Split a path such as all.nc/height into the file and the variable in it."""
     if is_in_a_folder(path):  # as is usual
         return path, ""
     for parent in path.parents:
-        is_named = any(each.has_members and each.has_suffix(parent) for each in FORMATS)
-        # Another run may make the file between these two looks.
-        if parent.is_file() or (is_named and not parent.is_dir()):
+        if parent.is_dir():
+            break
+        if parent.name.lower().endswith(_WITH_MEMBERS) or parent.is_file():
             return parent, path.relative_to(parent).as_posix()
     return path, ""
 
