@@ -1,21 +1,20 @@
 """JPEG, WebP, GIF and BMP through Pillow. All but JPEG are written, and only without loss."""
 
 import io
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageFile, JpegImagePlugin
+from PIL import BmpImagePlugin, GifImagePlugin, Image, ImageFile
 
 from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
 from floodplane._io.contract import Reading
 from floodplane._io.errors import FormatError, check_size
 from floodplane._io.exif import exif_orientation
-from floodplane._io.formats.pillow import containers, webp
+from floodplane._io.formats.pillow import containers, jpeg, webp
 from floodplane._io.formats.pillow.writing import write as write
-from floodplane._io.header_sizes import JPEG_RATIO, LZW_RATIO, check_ratio
+from floodplane._io.header_sizes import LZW_RATIO, check_ratio
 from floodplane._io.narrowing import ANIMATION
 from floodplane._raster.orientation import turn_upright
 from floodplane._raster.raster_data import RasterData
@@ -27,25 +26,23 @@ _COLORS = {
     "L": Colors("gray", 8),
     "RGB": Colors("rgb", 8),
     "RGBA": Colors("rgb", 8, alpha=True),
-    "CMYK": Colors("cmyk", 8),
 }
-_JPEG = b"\xff\xd8"
 # By a file's first two bytes. `Image.open` would apply Pillow's limit on pixels in place of ours.
 _PLUGINS: dict[bytes, type[ImageFile.ImageFile]] = {
     b"BM": BmpImagePlugin.BmpImageFile,
     b"GI": GifImagePlugin.GifImageFile,
-    _JPEG: JpegImagePlugin.JpegImageFile,
 }
+_DECODERS = {b"RI": webp.decode, jpeg.START: jpeg.decode}
 _TAGS = {"exif": "EXIF tags", "xmp": "XMP tags", "comment": "comment", "photoshop": "IPTC tags"}
-# The most pixels that a byte can stand for, by how the file starts. A few bytes of JPEG with
-# arithmetic coding can truly be a blank picture of any size.
-_BEST_RATIOS = {rb"\xff\xd8(?!.*\xff[\xc9\xca]\0.\x08)": JPEG_RATIO, rb"GIF|BM": LZW_RATIO}
 
 
 def read(path: Path, reading: Reading) -> RasterData:
     content = path.read_bytes()
-    decode = webp.decode if content.startswith(b"RIFF") else _decode
-    (samples, colors), info, unread, is_lossy = decode(content, reading.max_bytes)
+    decode = _DECODERS.get(content[:2], _decode_gif_or_bmp)
+    try:
+        (samples, colors), info, unread, is_lossy = decode(content, reading.max_bytes)
+    except SyntaxError as error:  # Pillow's word for a header that it cannot parse
+        raise FormatError(f"its header is cut off, damaged or unusual ({error})") from error
     tags = {key: info[key] for key in (*_TAGS, "loop", "duration", "background") if key in info}
     if containers.take_numbers_mark(content, tags):
         colors = replace(colors, are_numbers=True)
@@ -59,10 +56,10 @@ def read(path: Path, reading: Reading) -> RasterData:
         look=Look(None, info.get("icc_profile"), dpi, exif_orientation(info.get("exif")), True),
         source=Source(containers.Header(tags, unread), extras=extras),
     ).with_picture(Picture(samples, colors))
-    return turn_upright(raster) if content.startswith(_JPEG) else raster
+    return turn_upright(raster) if content.startswith(jpeg.START) else raster
 
 
-def _decode(content: bytes, max_bytes: int) -> containers.Decoded:
+def _decode_gif_or_bmp(content: bytes, max_bytes: int) -> containers.Decoded:
     with _opened(content, max_bytes) as image:
         _check_size(content, (image.height, image.width, len(image.getbands())), max_bytes)
         containers.check_whole(content, image)
@@ -71,7 +68,7 @@ def _decode(content: bytes, max_bytes: int) -> containers.Decoded:
         unread = tuple(dict.fromkeys(containers.unread(content, image)))
         picture = _picture(image, content)
     info = {str(key): value for key, value in image.info.items()}
-    return containers.Decoded(picture, info, unread, is_lossy=image.format == "JPEG")
+    return containers.Decoded(picture, info, unread, is_lossy=False)
 
 
 def _opened(content: bytes, max_bytes: int) -> ImageFile.ImageFile:
@@ -80,8 +77,6 @@ def _opened(content: bytes, max_bytes: int) -> ImageFile.ImageFile:
         _check_size(content, containers.gif_shape(content), max_bytes)
     try:
         return _PLUGINS[content[:2]](io.BytesIO(content))
-    except SyntaxError as error:
-        raise FormatError(f"its header is cut off, damaged or unusual ({error})") from error
     except Image.DecompressionBombError as error:  # for some frames of a GIF
         raise FormatError(
             "it has more pixels than Pillow is set to read; save it as PNG or TIFF, "
@@ -92,9 +87,7 @@ def _opened(content: bytes, max_bytes: int) -> ImageFile.ImageFile:
 def _check_size(content: bytes, shape: tuple[int, ...], max_bytes: int) -> None:
     """Refuse a picture that is too large, or that its file is too short for."""
     check_size(shape, 1, max_bytes)
-    for start, ratio in _BEST_RATIOS.items():
-        if re.match(start, content, re.DOTALL):
-            check_ratio(shape[0] * shape[1], len(content), ratio)
+    check_ratio(shape[0] * shape[1], len(content), LZW_RATIO)
 
 
 def _at_its_own_depth(bmp: ImageFile.ImageFile, content: bytes) -> Image.Image:

@@ -1,6 +1,5 @@
-"""What GIF, BMP and JPEG files hold besides the picture that Pillow reads."""
+"""What GIF and BMP files hold besides the picture that Pillow reads."""
 
-import re
 import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -17,7 +16,6 @@ GIF_MARK = NUMBERS_MARK.encode()
 WEBP_MARK = f'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{NUMBERS_MARK}"/>'.encode()
 BMP_MARK, BMP_MARK_OFFSET = b"flPN", 6
 
-_JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")  # of those that have a length
 _GIF_APPLICATIONS = {b"ICCRGBG1": "ICC profile", b"XMP Data": "XMP tags"}
 
 
@@ -47,9 +45,7 @@ def take_numbers_mark(content: bytes, tags: dict[str, object]) -> bool:
 
 def check_whole(content: bytes, image: ImageFile.ImageFile) -> None:
     """Refuse a file that lacks its end. The program may have set Pillow to fill that in."""
-    if image.format == "JPEG":
-        is_whole = b"\xff\xd9" in content[_start_of_jpeg_scan(content) :]
-    elif image.format == "GIF":
+    if image.format == "GIF":
         is_whole = all(end <= len(content) for _, end in _gif_blocks(content))
     else:
         is_whole = image.tile[0].offset + _bytes_of_bmp(content, image) <= len(content)
@@ -59,20 +55,7 @@ def check_whole(content: bytes, image: ImageFile.ImageFile) -> None:
 
 def unread(content: bytes, image: ImageFile.ImageFile) -> Iterator[str]:
     """Name what a file holds that no edit keeps."""
-    if image.format == "GIF":
-        yield from _unread_in_gif(content)
-    elif image.format == "BMP":
-        yield from _unread_in_bmp(content, image)
-    elif "mp" in image.info:
-        yield "further pictures"
-
-
-def _start_of_jpeg_scan(content: bytes) -> int:
-    """Skip the segments before the pixels, since they may hold a whole JPEG as a thumbnail."""
-    at = 2
-    while (marker := _JPEG_MARKER.search(content, at)) and marker[0] != b"\xff\xda":
-        at = marker.end() + int.from_bytes(content[marker.end() : marker.end() + 2])
-    return at
+    return _unread_in_gif(content) if image.format == "GIF" else _unread_in_bmp(content, image)
 
 
 def gif_shape(content: bytes) -> tuple[int, int]:
