@@ -142,12 +142,21 @@ def test_a_palette_keeps_its_order(suffix, palette):
         assert image.getpalette()[: len(palette)] == palette
 
 
-def test_a_four_bit_bmp_of_greys():
-    header = struct.pack("<2sI4xI3I2H6I", b"BM", 122, 118, 40, 4, 1, 1, 4, 0, 4, 0, 0, 16, 0)
-    palette = b"".join(bytes([level] * 3 + [0]) for level in range(16))
-    Path("a.bmp").write_bytes(header + palette + b"\x12\x3f\0\0")
+@pytest.mark.parametrize(("bits", "compression"), [(4, 0), (8, 0), (4, 2), (8, 1)])
+@pytest.mark.parametrize("greys", [[0], [0, 255], [0, 1, 2], range(16), range(0, 256, 17)])
+def test_a_bmp_of_greys_with_or_without_run_lengths(bits, compression, greys):
+    indices = np.arange(7, dtype="u1") % len(greys)
+    row = np.packbits(np.unpackbits(indices[:, None], axis=1)[:, 8 - bits :]).tobytes()
+    row += bytes(-len(row) % 4)
+    # One run of 7 pixels that are given as they are, and the ends of the row and the picture.
+    pixels = b"\0\7" + row + b"\0\0\0\1" if compression else row
+    palette = b"".join(bytes([grey] * 3 + [0]) for grey in greys)
+    start = 54 + len(palette)
+    header = struct.pack("<2sI4xI3I2H", b"BM", start + len(pixels), start, 40, 7, 1, 1, bits)
+    header += struct.pack("<2I8xI4x", compression, len(pixels), len(greys))
+    Path("a.bmp").write_bytes(header + palette + pixels)
     write(read("a.bmp"), "b.png")
-    assert seen("b.png")[0, :, 0].tolist() == [1, 2, 3, 15]
+    assert seen("b.png")[0, :, 0].tolist() == [greys[index] for index in indices]
 
 
 def test_alpha_in_a_bmp_is_read_if_declared_and_else_named():
@@ -158,7 +167,8 @@ def test_alpha_in_a_bmp_is_read_if_declared_and_else_named():
     assert np.array_equal(read("a.bmp"), data)
     with pytest.warns(Note, match="ICC profile"):
         write(read("a.bmp"), "a.png")
-    Image.fromarray(data).save("b.bmp")
+    header = struct.pack("<2sI4xI3I2H6I", b"BM", 66, 54, 40, 3, 1, 1, 32, 0, 12, 0, 0, 0, 0)
+    Path("b.bmp").write_bytes(header + data[..., [2, 1, 0, 3]].tobytes())
     assert np.array_equal(read("b.bmp"), data[..., :3])
     with pytest.raises(FileError, match=r"fourth byte.*would be lost"):
         write(read("b.bmp"), "b.bmp")

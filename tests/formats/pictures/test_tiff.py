@@ -35,7 +35,8 @@ def test_fax_pages(compression):
     Image.fromarray(ink).save("a.tif", compression=compression)
     with pytest.warns(Note, match="CCITT"):
         fp.open("a.tif").save("a.tif")
-    assert np.array_equal(Image.open("a.tif"), ink)
+    with Image.open("a.tif") as image:
+        assert np.array_equal(image, ink)
 
 
 @pytest.mark.parametrize("bits", [2, 4, 12])
@@ -118,7 +119,8 @@ def test_jpeg_compression_is_not_applied_twice():
     assert unwrapped(fp.open("a.tif")).coding.is_lossy
     with pytest.warns(Note, match="JPEG compression"):
         fp.open("a.tif").save("b.tif")
-    assert np.array_equal(Image.open("b.tif"), tifffile.imread("a.tif"))
+    with Image.open("b.tif") as image:
+        assert np.array_equal(image, tifffile.imread("a.tif"))
 
 
 @pytest.mark.parametrize("size", [(12, 12), (24, 24), (48, 48), (22, 22), (5, 7)])

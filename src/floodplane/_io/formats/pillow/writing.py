@@ -50,7 +50,7 @@ def write(raster: RasterData, output: Output) -> None:
 def _for_bmp(raster: RasterData, options: dict[str, object]) -> Picture:
     lose_look(raster, keeps_dpi=True)
     options["dpi"] = raster.look.dpi or (0, 0)
-    raster = without_alpha(raster, "BMP")  # Pillow reads its alpha, but cannot write it
+    raster = without_alpha(raster, "BMP")  # many programs take no notice of a BMP's alpha
     samples, colors = raster.picture
     if colors.palette is None:
         is_bilevel = colors.bits == colors.channels == 1
