@@ -83,3 +83,28 @@ def test_a_failed_write_leaves_the_old_file(cli, kind, limit):
         fitted = limit == "RLIMIT_AS" and run.status == 0
         assert (run.status, left) == ((0, right) if fitted else (2, old)), run.err
         assert run.err.count("\n") == 1, run.err
+
+
+NO_MORE_IMPORTS = """
+import sys
+from floodplane._io import saving
+
+class Short:
+    def find_spec(*_):
+        raise MemoryError
+
+def write_and_run_out(*args, write=saving.write):
+    write(*args)
+    sys.meta_path.insert(0, Short)
+    raise MemoryError
+
+saving.write = write_and_run_out
+"""
+
+
+def test_a_draft_is_cleared_away_with_no_memory_to_import_anything(cli):
+    np.save("a.npy", NOISE)
+    old = contents()
+    run = cli.process("fill a.npy -o a.npy --at 0,0 --value 255", before=NO_MORE_IMPORTS)
+    assert (run.status, run.err) == (2, "floodplane: a.npy: there is not enough memory for it\n")
+    assert contents() == old

@@ -55,7 +55,7 @@ def _on_grain(image: RasterData, tolerance: float, tally: Tally) -> None:
         image.cropped(tuple(slice(max(s.start - 1, 0), min(s.stop + 1, n)) for s, n in ends))
     )
     assert near.colors is not None
-    pixels = near.samples.reshape(-1, near.samples.shape[-1]).astype(float)
+    pixels = near.samples.reshape(-1, near.samples.shape[-1])
     grain = GRAIN * near.colors.peak // 255
     apart = abs(pixels - np.median(pixels, axis=0)).max(axis=1)
     if tolerance < grain and np.count_nonzero(apart <= grain) > max(tally.cells, len(apart) / 2):

@@ -3,12 +3,15 @@
 import contextlib
 import errno
 import os
+import shutil
 import stat
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Self
+
+import numpy as np
 
 from floodplane import _interruptions as interruptions
 from floodplane._chunked.schedulers import mapped
@@ -23,6 +26,7 @@ from floodplane._io.stamps import stamp_of
 from floodplane._io.streams import moved_stream, write_output
 
 _LOCK_SECONDS = 600
+_RESERVE = 3 << 20  # bytes, which are never touched
 
 
 class Drafts:
@@ -36,6 +40,8 @@ class Drafts:
     def __init__(self, finisher: Finisher | None = None) -> None:
         self._drafts: list[_Draft] = []
         self._clearing, self._finisher = contextlib.ExitStack(), finisher
+        # If memory runs out, giving this back leaves enough to clear the drafts away and say why.
+        self._reserve = np.empty(_RESERVE, np.uint8)
 
     def __enter__(self) -> Self:
         return self
@@ -63,6 +69,7 @@ class Drafts:
         encode(output)
 
     def __exit__(self, kind: object, *_: object) -> None:
+        del self._reserve
         with self._clearing:
             if kind is not None or not self._drafts:
                 return
@@ -201,8 +208,6 @@ class _Draft:
             if placed.setdefault(file, place) == place:
                 paths.rename_when_closed(partial(file.replace, place))
             else:
-                import shutil
-
                 shutil.copy(placed[file], place)
         if self._is_store or not is_last:  # otherwise one rename is all that is left
             undo.enter_context(_set_aside(self.place, self._aside(), may_link=True))
@@ -221,8 +226,6 @@ class _Draft:
         if moved := moved_stream(self.place):
             write_output(self.file.read_bytes(), moved)
         else:
-            import shutil
-
             with self.file.open("rb") as source, self.place.open("ab") as stream:
                 shutil.copyfileobj(source, stream)
         for companion in self._companions:
@@ -260,8 +263,6 @@ def _move(source: Path, target: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        import shutil
-
         shutil.move(source, target)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil  # not on demand, since clearing up must work when memory has run out
 import sys
 from pathlib import Path
 
@@ -29,8 +30,6 @@ def clear_away(spare: Path) -> None:
     if _remove_if_empty(spare):
         return
     with interruptions.held():
-        import shutil
-
         # A cluster's workers may still be writing. They stop once their path leads nowhere.
         abandoned = spare.with_suffix(".abandoned")
         with contextlib.suppress(OSError):
