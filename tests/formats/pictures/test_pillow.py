@@ -145,7 +145,7 @@ def test_a_palette_keeps_its_order(suffix, palette):
 @pytest.mark.parametrize(("bits", "compression"), [(4, 0), (8, 0), (4, 2), (8, 1)])
 @pytest.mark.parametrize("greys", [[0], [0, 255], [0, 1, 2], range(16), range(0, 256, 17)])
 def test_a_bmp_of_greys_with_or_without_run_lengths(bits, compression, greys):
-    indices = np.arange(7, dtype="u1") % len(greys)
+    indices = np.array([1, 2, 3, 15, 0, 4, 5], "u1") % len(greys)
     row = np.packbits(np.unpackbits(indices[:, None], axis=1)[:, 8 - bits :]).tobytes()
     row += bytes(-len(row) % 4)
     # One run of 7 pixels that are given as they are, and the ends of the row and the picture.

@@ -13,6 +13,7 @@ from floodplane._io.contract import Reading
 from floodplane._io.errors import FormatError, check_size
 from floodplane._io.exif import exif_orientation
 from floodplane._io.formats.pillow import containers, jpeg, webp
+from floodplane._io.formats.pillow.containers import COLORS
 from floodplane._io.formats.pillow.writing import write as write
 from floodplane._io.header_sizes import LZW_RATIO, check_ratio
 from floodplane._io.narrowing import ANIMATION
@@ -21,12 +22,6 @@ from floodplane._raster.raster_data import RasterData
 from floodplane._raster.records import Axes, Coding, Look
 from floodplane._raster.source import Source
 
-_COLORS = {
-    "1": Colors("gray", 1),
-    "L": Colors("gray", 8),
-    "RGB": Colors("rgb", 8),
-    "RGBA": Colors("rgb", 8, alpha=True),
-}
 # By a file's first two bytes. `Image.open` would apply Pillow's limit on pixels in place of ours.
 _PLUGINS: dict[bytes, type[ImageFile.ImageFile]] = {
     b"BM": BmpImagePlugin.BmpImageFile,
@@ -108,7 +103,7 @@ def _picture(file: ImageFile.ImageFile, content: bytes) -> Picture:
     data = np.asarray(image).reshape(image.height, image.width, -1).astype(np.uint8, copy=False)
     clear = image.info.get("transparency")
     if image.mode != "P":
-        colors = _COLORS[image.mode] if clear is None else Colors("gray", 8, key=(clear,))
+        colors = COLORS[image.mode] if clear is None else Colors("gray", 8, key=(clear,))
         return Picture(data, colors)
     table = np.reshape(image.getpalette() or [], (-1, 3))[:256]
     # Viewers show an index past the end of the palette as black.

@@ -1,4 +1,4 @@
-"""What GIF and BMP files hold besides the picture that Pillow reads."""
+"""What the decoders share, and what GIF and BMP files hold besides the picture."""
 
 import struct
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import ImageFile
 
+from floodplane._color.model import Colors
 from floodplane._color.picture import Picture
 from floodplane._io.errors import CUT_OFF, FormatError
 from floodplane._io.narrowing import NUMBERS_MARK
@@ -16,6 +17,14 @@ GIF_MARK = NUMBERS_MARK.encode()
 WEBP_MARK = f'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="{NUMBERS_MARK}"/>'.encode()
 BMP_MARK, BMP_MARK_OFFSET = b"flPN", 6
 
+# By Pillow's name for the mode.
+COLORS = {
+    "1": Colors("gray", 1),
+    "L": Colors("gray", 8),
+    "RGB": Colors("rgb", 8),
+    "RGBA": Colors("rgb", 8, alpha=True),
+    "CMYK": Colors("cmyk", 8),
+}
 _GIF_APPLICATIONS = {b"ICCRGBG1": "ICC profile", b"XMP Data": "XMP tags"}
 
 
