@@ -13,6 +13,7 @@ from floodplane._io.formats.text.puzzle import ANSWER, ANSWER_WORD, has_words, i
 from floodplane._io.formats.text.separators import best_separator, share_of_cells
 
 FENCE = "```"
+TABLE_RULE = re.compile(r'(?=.*(?:--|:-|-:|-\+-)|\|-)[-+|: ]++|[| "]++')
 _TO_LINE_FEED = re.compile(r"[^\n]+")
 _UNDERLINE = re.compile("-{3,}|={3,}")
 _LETTER = re.compile(r"[^\W\d_]|[\udc80-\udcff]")
@@ -84,6 +85,9 @@ def _is_words(line: str, above: str, known: set[str]) -> bool:
         return False
     if not above:
         return has_words(line)
+    # The dashes under a table's header say nothing of the letters in its rows, as in nan.
+    if TABLE_RULE.fullmatch(above) and best_separator(line) == "|":
+        return False
     new = set(_LETTER.findall(line)) - known
     has_new_letters = len(new) >= (3 if line.isascii() else 2)
     if not (has_new_letters or has_words(line)):

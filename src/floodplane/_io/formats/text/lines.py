@@ -6,7 +6,7 @@ from itertools import pairwise
 from floodplane._errors import Keyword
 from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.blocks import FENCE, end_of_rows, lines_in
+from floodplane._io.formats.text.blocks import FENCE, TABLE_RULE, end_of_rows, lines_in
 from floodplane._io.formats.text.errors import check_limit, line_at
 from floodplane._io.formats.text.fields import PACKED, SPACES
 from floodplane._io.formats.text.layout import Span, TextLayout
@@ -14,7 +14,6 @@ from floodplane._io.formats.text.separators import find_separator
 from floodplane._io.formats.text.titles import count_titles
 
 _DECLARED = re.compile(r'\ufeff?"?sep=([|,;\t])"? *+[\r\n]', re.IGNORECASE)  # Excel's way
-_TABLE_RULE = re.compile(r'(?=.*(?:--|:-|-:|-\+-)|\|-)[-+|: ]++|[| "]++')
 _EMPTY = re.compile(r'[\s,;"]*+')
 
 
@@ -33,7 +32,7 @@ def find_lines(
     sample = [plain[start:stop][:400] for start, stop in rows[:-15][:5] + rows[-15:]]
     separator = declared[1] if declared else find_separator(sample, is_table)
     if separator == "|":
-        rows = [row for row in rows if not _TABLE_RULE.fullmatch(plain, *row)] or rows
+        rows = [row for row in rows if not TABLE_RULE.fullmatch(plain, *row)] or rows
     elif separator in (PACKED, SPACES):
         rows = [row for line in lines if (row := _stripped(text, line, separator))[0] < row[1]]
     titles = count_titles(TextLayout(text, rows, separator), alphabet) if has_titles else 0
