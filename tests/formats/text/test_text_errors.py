@@ -111,6 +111,7 @@ def test_any_bytes_give_a_grid_or_a_clear_error(data, suffix, alphabet):
         ("7\n1 1 1\n1 0 1\n", "title_lines=1"),
         ("[[1, , 2]]", "an empty cell is not a number"),
         ("[]", "no cells"),
+        ("| west | east |\n|---|---|\n", "'west' is not a number"),
     ],
 )
 def test_faults_are_named(source, message):

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.layout import Span
 from floodplane._io.formats.text.puzzle import ANSWER, ANSWER_WORD, has_words, is_label
-from floodplane._io.formats.text.separators import best_separator, share_of_cells
+from floodplane._io.formats.text.separators import TABLE_RULE, best_separator, share_of_cells
 
 FENCE = "```"
-TABLE_RULE = re.compile(r'(?=.*(?:--|:-|-:|-\+-)|\|-)[-+|: ]++|[| "]++')
 _TO_LINE_FEED = re.compile(r"[^\n]+")
 _UNDERLINE = re.compile("-{3,}|={3,}")
 _LETTER = re.compile(r"[^\W\d_]|[\udc80-\udcff]")

@@ -6,11 +6,11 @@ from itertools import pairwise
 from floodplane._errors import Keyword
 from floodplane._io.errors import FormatError
 from floodplane._io.formats.text import fields
-from floodplane._io.formats.text.blocks import FENCE, TABLE_RULE, end_of_rows, lines_in
+from floodplane._io.formats.text.blocks import FENCE, end_of_rows, lines_in
 from floodplane._io.formats.text.errors import check_limit, line_at
 from floodplane._io.formats.text.fields import PACKED, SPACES
 from floodplane._io.formats.text.layout import Span, TextLayout
-from floodplane._io.formats.text.separators import find_separator
+from floodplane._io.formats.text.separators import TABLE_RULE, find_separator
 from floodplane._io.formats.text.titles import count_titles
 
 _DECLARED = re.compile(r'\ufeff?"?sep=([|,;\t])"? *+[\r\n]', re.IGNORECASE)  # Excel's way

@@ -7,12 +7,15 @@ from floodplane._io.formats.text import fields
 from floodplane._io.formats.text.fields import PACKED, SPACES
 from floodplane._io.formats.text.puzzle import has_words
 
+TABLE_RULE = re.compile(r'(?=.*(?:--|:-|-:|-\+-)|\|-)[-+|: ]++|[| "]++')
 _CANDIDATES = ("|", ";", "\t", ",", SPACES)
 
 
 def find_separator(sample: list[str], is_table: bool) -> str:
     """Find the separator that cuts most lines into cells. A table is a .csv or .tsv file."""
     lines = [line for line in sample if not has_words(line)] or sample
+    if len(sample) > 1 and _is_markdown(lines):
+        return "|"
     votes = Counter(best_separator(line.strip()) for line in reversed(lines))
     separator = votes.most_common(1)[0][0]
     if separator == "\t":  # tabs that only line cells up are uneven, or always come in runs
@@ -32,6 +35,20 @@ def find_separator(sample: list[str], is_table: bool) -> str:
         return "," if is_table and not any(re.match(r"\s*0\d", line) for line in lines) else PACKED
     number = r'-?\d+(\.\d+)?([eE][-+]\d+)?|(?i:nan)|".+"'
     return "," if all(re.fullmatch(number, line.strip()) for line in lines) else PACKED
+
+
+def _is_markdown(lines: list[str]) -> bool:
+    """Tell whether lines are a Markdown table, even one that has a single row or column."""
+    rules = [line for line in lines if TABLE_RULE.fullmatch(line)]
+    if len(rules) != 1 or "|" not in rules[0] or "-" not in rules[0]:
+        return False
+    rows = (line.strip() for line in lines if line not in rules)
+    return all(best_separator(row) == "|" or _is_one_cell(row) for row in rows)
+
+
+def _is_one_cell(row: str) -> bool:
+    """Tell whether a row is one cell between bars. Bars that touch it are a drawing's walls."""
+    return row.startswith("| ") and row.endswith(" |") and fields.is_cell(row[1:-1].strip())
 
 
 def best_separator(line: str) -> str:
