@@ -14,7 +14,7 @@ _CANDIDATES = ("|", ";", "\t", ",", SPACES)
 def find_separator(sample: list[str], is_table: bool) -> str:
     """Find the separator that cuts most lines into cells. A table is a .csv or .tsv file."""
     lines = [line for line in sample if not has_words(line)] or sample
-    if len(sample) > 1 and _is_markdown(lines):
+    if len(sample) > 1 and _is_markdown(lines):  # one with a single row or column loses the vote
         return "|"
     votes = Counter(best_separator(line.strip()) for line in reversed(lines))
     separator = votes.most_common(1)[0][0]
@@ -38,7 +38,7 @@ def find_separator(sample: list[str], is_table: bool) -> str:
 
 
 def _is_markdown(lines: list[str]) -> bool:
-    """Tell whether lines are a Markdown table, even one that has a single row or column."""
+    """Tell whether lines are a Markdown table: rows of cells, and one line such as `|---|---|`."""
     rules = [line for line in lines if TABLE_RULE.fullmatch(line)]
     if len(rules) != 1 or "|" not in rules[0] or "-" not in rules[0]:
         return False
@@ -47,7 +47,7 @@ def _is_markdown(lines: list[str]) -> bool:
 
 
 def _is_one_cell(row: str) -> bool:
-    """Tell whether a row is one cell between bars. Bars that touch it are a drawing's walls."""
+    """Tell whether a row is like `| 7 |`. Without the spaces, it may be part of a drawn maze."""
     return row.startswith("| ") and row.endswith(" |") and fields.is_cell(row[1:-1].strip())
 
 
